@@ -1,0 +1,9 @@
+# The warnings that Keel's own targets are held to.
+function(keel_enable_warnings target)
+  set(flags -Wall -Wextra -Wpedantic -Wshadow)
+  if(KEEL_WARNINGS_AS_ERRORS)
+    list(APPEND flags -Werror)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+endfunction()

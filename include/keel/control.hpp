@@ -1,0 +1,91 @@
+// Choices, loops and requirements.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "keel/array_expr.hpp"
+#include "keel/detail/state.hpp"
+
+namespace keel {
+
+/// `a` where `c` holds, else `b`. A failure in the side not taken is no failure, but both may be evaluated.
+template <detail::Operand C, detail::Operand A, detail::Operand B>
+auto select(const C& c, const A& a, const B& b, detail::Location source = detail::here()) {
+  using T = detail::common_t<A, B>;
+  const detail::Value condition = detail::condition(c, source);
+  detail::Values chosen = detail::to_values<T>(detail::as_scalar(a), source);
+  const detail::Values other = detail::to_values<T>(detail::as_scalar(b), source);
+  for (std::size_t k = 0; k < chosen.size(); ++k) chosen[k] = detail::select(condition, chosen[k], other[k], source);
+  return detail::Access::make<detail::Lifted<T, C, A, B>>(chosen);
+}
+
+/// Runs one of two branches, which give scalars, arrays, or a tuple of both.
+template <class IfTrue, class IfFalse>
+auto cond(const Expr<bool>& c, IfTrue if_true, IfFalse if_false, detail::Location source = detail::here()) {
+  using State = detail::join_state_t<decltype(if_true()), decltype(if_false())>;
+  return detail::make_state<State>(detail::branch(
+      detail::condition(c, source), detail::layout_of<State>(),
+      [&](detail::Fields) { return detail::state_values<State>(if_true(), source); },
+      [&](detail::Fields) { return detail::state_values<State>(if_false(), source); }, source));
+}
+
+/// Replaces `state` by `body(state)` while `test(state)` holds. The state is a scalar, an array, or a tuple of both.
+template <class Initial, class Test, class Body>
+auto while_loop(const Initial& state, Test test, Body body, detail::Location source = detail::here()) {
+  using State = detail::state_t<Initial>;
+  return detail::make_state<State>(detail::while_loop(
+      detail::state_values<State>(state, source), detail::layout_of<State>(),
+      [&](detail::Fields values) {
+        auto now = detail::make_state<State>(values);
+        return detail::to_values<bool>(test(now), source);
+      },
+      [&](detail::Fields values) {
+        auto now = detail::make_state<State>(values);
+        return detail::state_values<State>(body(now), source);
+      },
+      source));
+}
+
+/// Replaces `state` by `body(i, state)` for each `i` in `[begin, end)`.
+template <class Initial, class Body>
+auto for_loop(const detail::Integer& begin, const detail::Integer& end, const Initial& state, Body body,
+              detail::Location source = detail::here()) {
+  using State = detail::state_t<Initial>;
+  return detail::make_state<State>(detail::for_loop(
+      begin.value, end.value, detail::state_values<State>(state, source), detail::layout_of<State>(),
+      [&](detail::Fields values) {
+        auto i = detail::take<Expr<std::int64_t>>(values);
+        auto now = detail::make_state<State>(values);
+        return detail::state_values<State>(body(i, now), source);
+      },
+      source));
+}
+
+namespace detail {
+
+/// A `bool` or its Expr, with the line that gave it.
+struct Condition {
+  template <ScalarLike C>
+  // NOLINTNEXTLINE(google-explicit-constructor): an argument type
+  Condition(const C& c, Location place = here()) : value(condition(c, place)), source(place) {}
+
+  Value value;
+  Location source;
+};
+
+}  // namespace detail
+
+/// `value`, or a `RequirementError` if `c` is false. Each `{}` in `text` shows one of the numbers in `arguments`.
+template <detail::ScalarLike X, detail::ScalarLike... Arguments>
+auto require(const detail::Condition& c, const X& value, std::string_view text, const Arguments&... arguments) {
+  using T = detail::element_t<X>;
+  const detail::Values shown{detail::convert<detail::unwrap_t<Arguments>>(arguments, c.source)...};
+  return detail::make_expr<T>(detail::require(c.value, detail::to_values<T>(value, c.source), text, shown, c.source));
+}
+
+}  // namespace keel

@@ -1,0 +1,120 @@
+// The array operations on untyped values. The public templates check types and call these.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "keel/detail/value.hpp"
+
+namespace keel::detail {
+
+inline constexpr std::size_t max_rank = 8;
+
+Values shape_of(const Value& array, Location source);
+Value size_of(const Value& array, Location source);
+
+/// An axis counted from the front. One that the rank does not have is a `UsageError`.
+std::size_t resolve_axis(std::int64_t axis, std::size_t rank, Location source);
+
+/// The bounds-checked element at `index`.
+Values read(Fields array, Fields index, Location source);
+
+/// Gives the scalars among `fields` the shape of the arrays among them.
+Values spread(Values fields, Location source);
+
+Values generate(Fields shape, Callback element, Location source);
+Values fill(Fields shape, Fields value, Location source);
+
+/// `f` gets the fields of all `arrays`, in order.
+Values map(std::span<const Fields> arrays, Callback f, Location source);
+Values zip(std::span<const Fields> arrays, Location source);
+
+/// What `slice` takes from one axis: the element at `begin` alone, a range, or everything.
+struct AxisSlice {
+  enum class Kind : std::uint8_t { index, range, all };
+  Kind kind = Kind::all;
+  Value begin{}, end{}, step{};
+};
+
+Values reshape(Fields array, Fields shape, Location source);
+Values flatten(Fields array, Location source);
+Values replicate(Fields array, std::int64_t axis, const Value& extent, Location source);
+Values broadcast_to(Fields array, Fields shape, Location source);
+Values slice(Fields array, std::span<const AxisSlice> slices, Location source);
+Values transpose(Fields array, std::span<const int> order, Location source);
+Values reverse(Fields array, std::int64_t axis, Location source);
+Values roll(Fields array, const Value& by, std::int64_t axis, Location source);
+Values concatenate(Fields first, Fields second, std::int64_t axis, Location source);
+Values stack(std::span<const Fields> arrays, Location source);
+
+/// What a fold or scan runs along.
+struct Along {
+  enum class Kind : std::uint8_t { everything, axis, segments };
+  Kind kind = Kind::everything;
+  std::int64_t axis = -1;
+  Value offsets{};
+};
+
+Value offsets_from_lengths(const Value& lengths, Location source);
+
+/// `initial` is empty when there is none. `combine` gets the fields of the left operand, then of the right.
+Values fold(Fields array, const Along& along, Fields initial, Callback combine, Location source);
+
+enum class Reduction : std::uint8_t { sum, product, min, max, mean, all, any, count, argmin, argmax, variance };
+Values reduce(Reduction reduction, Fields array, const Along& along, Location source);
+
+enum class ScanKind : std::uint8_t { inclusive, exclusive, exclusive_total, full };
+enum class Direction : std::uint8_t { from_left, from_right };
+
+/// For `exclusive_total`, the fields of the scan and then those of the totals.
+Values scan(ScanKind kind, Direction direction, Fields array, const Along& along, Fields initial, Callback combine,
+            Location source);
+
+/// `targets` holds one array of integers for each axis of `into`.
+Values scatter(Fields into, Fields targets, Fields values, std::optional<Callback> combine, Location source);
+Value histogram(const Value& indices, const Value& bins, Location source);
+
+/// What lies beyond the edges of an array.
+struct Edge {
+  enum class Kind : std::uint8_t { clamp, mirror, wrap, constant, function };
+  Kind kind = Kind::clamp;
+  Values constant{};
+  std::function<Values(Fields)> function{};
+};
+
+/// A field of a constant boundary, which may be made before the type of the array is known.
+struct LooseField {
+  Value value;
+  bool is_host_number = false;
+};
+Values adapt(std::span<const LooseField> fields, std::span<const Type> types, Location source);
+
+Values pad(Fields array, Fields before, Fields after, const Edge& edge, Location source);
+
+/// Traces one stencil, and collects the neighbours that its function asks for.
+class StencilTrace {
+ public:
+  struct Input {
+    Fields array;
+    Edge edge;
+  };
+
+  StencilTrace(std::vector<Input> inputs, Location source);
+
+  /// `f` is called once, with no arguments, and may call `read` and `index`.
+  Values run(Callback f);
+  [[nodiscard]] Values read(std::size_t input, std::span<const std::int64_t> offsets) const;
+  [[nodiscard]] Values index() const;
+
+  struct State;
+
+ private:
+  std::shared_ptr<State> state_;  // Shared, so that a neighbourhood kept too long can say so.
+};
+
+}  // namespace keel::detail

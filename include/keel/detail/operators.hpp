@@ -1,0 +1,127 @@
+// The C++ operators of Expr, ArrayExpr and Array.
+//
+// An operator cannot have a default argument, so it learns its caller's line from an operand that converts to
+// `Located`. That operand must not be deduced, which makes the operators friends of a base class. Of two different
+// operand types, the one with the greater `seniority` supplies the operator, so that exactly one is viable.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "keel/detail/elementwise.hpp"
+
+namespace keel::detail {
+
+// NOLINTBEGIN(google-explicit-constructor): the conversion is the point
+template <class X>
+struct Located {
+  template <std::same_as<X> Same>
+  Located(const Same& x, Location place = here()) : value(x), source(place) {}
+
+  const X& value;
+  Location source;
+};
+
+/// The name that a compound assignment rebinds.
+template <class X>
+struct Rebound {
+  template <std::same_as<X> Same>
+  Rebound(Same& x, Location place = here()) : value(x), source(place) {}
+
+  X& value;
+  Location source;
+};
+// NOLINTEND(google-explicit-constructor)
+
+template <class X>
+inline constexpr int seniority = [] {
+  using T = unwrap_t<X>;
+  if constexpr (!is_expr<X> && !ArrayLike<X>) {
+    return 0;
+  } else {
+    const int kind = is_expr<X> ? 1 : 2 + int{std::same_as<X, ArrayExpr<T, rank_of<X>>>};
+    const bool twin = std::same_as<T, long long> || std::same_as<T, unsigned long long> || std::same_as<T, char>;
+    return (kind * 16 + static_cast<int>(rank_of<X>)) * 64 + 2 * static_cast<int>(field_types<T>[0]) + int{twin};
+  }
+}();
+
+template <class X, class Self>
+concept RightOperandOf = Operand<X> && !std::same_as<X, Self> && seniority<X> <= seniority<Self>;
+
+template <class X, class Self>
+concept LeftOperandOf = Operand<X> && (seniority<X> < seniority<Self>);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operator symbols
+#define KEEL_DETAIL_OPERATOR(symbol, ...)                                                                           \
+  friend auto operator symbol(Located<Self> a, Located<Self> b) { return __VA_ARGS__(a.source, a.value, b.value); } \
+  template <RightOperandOf<Self> B>                                                                                 \
+  friend auto operator symbol(Located<Self> a, const B& b) {                                                        \
+    return __VA_ARGS__(a.source, a.value, b);                                                                       \
+  }                                                                                                                 \
+  template <LeftOperandOf<Self> A>                                                                                  \
+  friend auto operator symbol(const A& a, Located<Self> b) {                                                        \
+    return __VA_ARGS__(b.source, a, b.value);                                                                       \
+  }
+
+#define KEEL_DETAIL_ARITHMETIC(symbol, ...)                      \
+  KEEL_DETAIL_OPERATOR(symbol, __VA_ARGS__)                      \
+  template <Operand B>                                           \
+  friend Self& operator symbol##=(Rebound<Self> a, const B& b) { \
+    return a.value = __VA_ARGS__(a.source, a.value, b);          \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+template <Op op, class A, class B>
+auto swapped(Location source, const A& a, const B& b) {
+  return elementwise<op>(source, b, a);
+}
+
+template <class A, class B>
+auto not_equal(Location source, const A& a, const B& b) {
+  return elementwise<Op::logical_not>(source, detail::equal(source, a, b));
+}
+
+template <Value (*connect)(const Value&, const Value&, Location), class A, class B>
+auto logical(Location source, const A& a, const B& b) {
+  return lift<bool, A, B>(connect(condition(a, source), condition(b, source), source));
+}
+
+template <class Self>
+class Operators {
+  KEEL_DETAIL_ARITHMETIC(+, elementwise<Op::add>)
+  KEEL_DETAIL_ARITHMETIC(-, elementwise<Op::subtract>)
+  KEEL_DETAIL_ARITHMETIC(*, elementwise<Op::multiply>)
+  KEEL_DETAIL_ARITHMETIC(/, elementwise<Op::divide>)
+  KEEL_DETAIL_ARITHMETIC(%, elementwise<Op::remainder>)
+  KEEL_DETAIL_ARITHMETIC(&, elementwise<Op::bit_and>)
+  KEEL_DETAIL_ARITHMETIC(|, elementwise<Op::bit_or>)
+  KEEL_DETAIL_ARITHMETIC(^, elementwise<Op::bit_xor>)
+  KEEL_DETAIL_ARITHMETIC(<<, detail::shift<Op::shift_left>)
+  KEEL_DETAIL_ARITHMETIC(>>, detail::shift<Op::shift_right>)
+  KEEL_DETAIL_OPERATOR(==, detail::equal)
+  KEEL_DETAIL_OPERATOR(!=, detail::not_equal)
+  KEEL_DETAIL_OPERATOR(<, elementwise<Op::less>)
+  KEEL_DETAIL_OPERATOR(<=, elementwise<Op::less_equal>)
+  KEEL_DETAIL_OPERATOR(>, swapped<Op::less>)
+  KEEL_DETAIL_OPERATOR(>=, swapped<Op::less_equal>)
+  KEEL_DETAIL_OPERATOR(&&, logical<logical_and>)
+  KEEL_DETAIL_OPERATOR(||, logical<logical_or>)
+
+  friend Self operator+(Located<Self> a) { return a.value; }
+  friend auto operator-(Located<Self> a) { return elementwise<Op::negate>(a.source, a.value); }
+  friend auto operator~(Located<Self> a) { return elementwise<Op::bit_not>(a.source, a.value); }
+  friend auto operator!(Located<Self> a) { return elementwise<Op::logical_not>(a.source, a.value); }
+
+ public:
+  template <class Later = Self>
+  explicit operator bool() const {
+    static_assert(never<Later>,
+                  "keel: C++ cannot branch on a value that is still to be computed; use keel::select or keel::cond");
+    return false;
+  }
+};
+
+#undef KEEL_DETAIL_ARITHMETIC
+#undef KEEL_DETAIL_OPERATOR
+
+}  // namespace keel::detail

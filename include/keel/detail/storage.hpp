@@ -1,0 +1,26 @@
+// Values that hold data, as those of an Array do: making them from host memory, and reading them back.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "keel/detail/value.hpp"
+
+namespace keel::detail {
+
+/// One value for each field, over `count` elements at `data`. A shape of another size is a `ShapeError`.
+Values store(std::span<const std::int64_t> shape, std::size_t count, std::span<const Type> types,
+             std::span<const std::shared_ptr<const void>> data, Location source);
+
+std::int64_t stored_extent(const Value& value, std::size_t axis);
+std::int64_t stored_size(const Value& value);
+
+// These wait for the device, and throw what the computation of the value met.
+void copy_all(const Value& value, void* destination);
+void copy_one(const Value& value, std::span<const std::int64_t> index, void* destination, Location source);
+void print(std::ostream& out, Fields array);
+
+}  // namespace keel::detail

@@ -1,0 +1,175 @@
+// Folds: all of an array, one axis, or segments of its last axis, combined to one element each.
+//
+// An operator must be associative. It need not commute, and an initial value need not be neutral. Floating results
+// are summed in blocks, and have the same bits on every run for one device and shape.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "keel/array_expr.hpp"
+#include "keel/detail/state.hpp"
+
+namespace keel {
+
+/// Cuts the last axis of an array, the same way in every row. Empty segments are fine.
+class Segments {
+ public:
+  /// k + 1 integers that rise from 0 to the extent. Anything else is a `ShapeError` where the segments are used.
+  template <detail::ArrayLike A>
+  static Segments from_offsets(const A& offsets) {
+    return Segments(integers(offsets));
+  }
+
+  /// k integers, none negative, that add up to the extent.
+  template <detail::ArrayLike A>
+  static Segments from_lengths(const A& lengths, detail::Location source = detail::here()) {
+    return Segments(detail::offsets_from_lengths(integers(lengths), source));
+  }
+
+ private:
+  friend detail::Access;
+
+  explicit Segments(detail::Value offsets) : values_(std::move(offsets)) {}
+
+  template <class A>
+  static const detail::Value& integers(const A& array) {
+    static_assert(detail::HostInteger<detail::unwrap_t<A>> && A::rank == 1,
+                  "keel: segments are given by a rank-1 array of integers");
+    return detail::fields_of(array)[0];
+  }
+
+  detail::Value values_;
+};
+
+namespace detail {
+
+/// No `where` was given.
+struct Whole {};
+
+template <class W>
+concept Where = std::same_as<W, Axis> || std::same_as<W, Segments> || std::same_as<W, Whole>;
+
+inline Along along(Whole /*where*/) { return {}; }
+inline Along along(Axis axis) { return {.kind = Along::Kind::axis, .axis = axis.index}; }
+inline Along along(const Segments& segments) {
+  return {.kind = Along::Kind::segments, .offsets = Access::values(segments)};
+}
+
+template <class A, class W>
+inline constexpr std::size_t folded_rank = [] {
+  static_assert(std::same_as<W, Whole> || A::rank > 0, "keel: an array of rank 0 has no axis to go along");
+  if (std::same_as<W, Whole>) return std::size_t{0};
+  return std::same_as<W, Axis> ? A::rank - 1 : A::rank;
+}();
+
+/// What is left of `A` after a fold along `W`, with elements `T`.
+template <class T, class A, class W>
+using Folded = std::conditional_t<folded_rank<A, W> == 0, Expr<T>, ArrayExpr<T, folded_rank<A, W>>>;
+
+template <class A, class W, class F>
+auto fold_array(const A& xs, const W& where, Fields initial, F& op, Location source) {
+  using T = unwrap_t<A>;
+  return Access::make<Folded<T, A, W>>(
+      detail::fold(fields_of(xs), along(where), initial, combiner<T>(op, source), source));
+}
+
+template <class T, class A, class W>
+auto reduce_array(Reduction reduction, const A& xs, const W& where, Location source) {
+  return Access::make<Folded<T, A, W>>(detail::reduce(reduction, fields_of(xs), along(where), source));
+}
+
+template <class T>
+struct Number {
+  static_assert(!std::same_as<T, bool>, "keel: bool has no arithmetic; use count, or convert with keel::cast<int>(xs)");
+  using Sum = std::conditional_t<std::is_integral_v<T>,
+                                 std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>, T>;
+  using Mean = std::conditional_t<std::is_integral_v<T>, double, T>;
+};
+
+template <class T>
+using FieldSum = typename Number<T>::Sum;
+template <class T>
+using FieldMean = typename Number<T>::Mean;
+
+template <class A>
+using sum_t = change_fields_t<unwrap_t<A>, FieldSum>;
+template <class A>
+using mean_t = change_fields_t<unwrap_t<A>, FieldMean>;
+
+/// `Result`, provided that the elements of `A` can be compared.
+template <class A, class Result = unwrap_t<A>>
+struct IfOrdered {
+  static_assert(Primitive<unwrap_t<A>>, "keel: compound elements have no order; use fold with an operator of your own");
+  using type = Result;
+};
+
+template <class A, class Result>
+struct IfBool {
+  static_assert(std::same_as<unwrap_t<A>, bool>, "keel: all, any and count need an array of bool, such as xs != 0");
+  using type = Result;
+};
+
+}  // namespace detail
+
+/// `init` and the elements, combined in order. `where` is an `Axis`, which goes away, or `Segments`, which leave one
+/// element each. With no `where`, all elements are folded. A result of rank 0 is an `Expr`.
+template <detail::ArrayLike A, detail::Where W, detail::ScalarLike Init, class F>
+auto fold(const A& xs, const W& where, const Init& init, F op, detail::Location source = detail::here()) {
+  return detail::fold_array(xs, where, detail::to_values<detail::unwrap_t<A>>(init, source), op, source);
+}
+
+template <detail::ArrayLike A, detail::ScalarLike Init, class F>
+auto fold(const A& xs, const Init& init, F op, detail::Location source = detail::here()) {
+  return keel::fold(xs, detail::Whole{}, init, op, source);
+}
+
+/// The same with no initial value. An empty row or segment is a `ShapeError`.
+template <detail::ArrayLike A, detail::Where W, class F>
+auto fold(const A& xs, const W& where, F op, detail::Location source = detail::here()) {
+  return detail::fold_array(xs, where, {}, op, source);
+}
+
+template <detail::ArrayLike A, class F>
+auto fold(const A& xs, F op, detail::Location source = detail::here()) {
+  return detail::fold_array(xs, detail::Whole{}, {}, op, source);
+}
+
+#define KEEL_DETAIL_REDUCTION(name, ...)                                                  \
+  template <detail::ArrayLike A, detail::Where W = detail::Whole>                         \
+  auto name(const A& xs, const W& where = {}, detail::Location source = detail::here()) { \
+    return detail::reduce_array<__VA_ARGS__>(detail::Reduction::name, xs, where, source); \
+  }
+
+/// `sum(xs [, where])` and `product`: 64-bit for integers, and field by field for compound elements.
+KEEL_DETAIL_REDUCTION(sum, detail::sum_t<A>)
+KEEL_DETAIL_REDUCTION(product, detail::sum_t<A>)
+
+/// The mean and the population variance: `double` for integers, and NaN of nothing.
+KEEL_DETAIL_REDUCTION(mean, detail::mean_t<A>)
+KEEL_DETAIL_REDUCTION(variance, detail::mean_t<A>)
+
+/// The least and the greatest element. NaN wins. Of nothing they are a `ShapeError`.
+KEEL_DETAIL_REDUCTION(min, typename detail::IfOrdered<A>::type)
+KEEL_DETAIL_REDUCTION(max, typename detail::IfOrdered<A>::type)
+
+/// The first position of that element within its row or segment.
+KEEL_DETAIL_REDUCTION(argmin, typename detail::IfOrdered<A, std::int64_t>::type)
+KEEL_DETAIL_REDUCTION(argmax, typename detail::IfOrdered<A, std::int64_t>::type)
+
+/// Whether all elements are true, whether any is, and how many are.
+KEEL_DETAIL_REDUCTION(all, typename detail::IfBool<A, bool>::type)
+KEEL_DETAIL_REDUCTION(any, typename detail::IfBool<A, bool>::type)
+KEEL_DETAIL_REDUCTION(count, typename detail::IfBool<A, std::int64_t>::type)
+
+#undef KEEL_DETAIL_REDUCTION
+
+/// `sum(xs * ys)`.
+template <detail::ArrayLike A, detail::ArrayLike B>
+auto dot(const A& xs, const B& ys, detail::Location source = detail::here()) {
+  return keel::sum(detail::elementwise<detail::Op::multiply>(source, xs, ys), detail::Whole{}, source);
+}
+
+}  // namespace keel

@@ -1,0 +1,109 @@
+// Function: a program traced once, to be called with arrays of any extents.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "keel/array.hpp"
+#include "keel/detail/state.hpp"
+
+namespace keel {
+namespace detail {
+
+class Program;
+
+/// The results hold data, as the values of an Array do.
+Values call_program(const Program& program, Fields arguments);
+
+template <class X>
+struct Computed {
+  using type = unwrap_t<X>;
+};
+
+/// What running a state gives: an Array for an ArrayExpr, a host value for an Expr.
+template <class X>
+using computed_t = typename Computed<X>::type;
+
+template <class T, std::size_t R>
+struct Computed<ArrayExpr<T, R>> {
+  using type = Array<T, R>;
+};
+
+template <class... Xs>
+struct Computed<std::tuple<Xs...>> {
+  using type = std::tuple<computed_t<Xs>...>;
+};
+
+template <class Result>
+Result take_result(Fields& values) {
+  if constexpr (is_std_tuple<Result>) {
+    return [&]<class... Items>(std::type_identity<std::tuple<Items...>>) {
+      return Result{take_result<Items>(values)...};  // Braces evaluate in order.
+    }(std::type_identity<Result>{});
+  } else if constexpr (ArrayLike<Result>) {
+    return take<Result>(values);
+  } else {
+    return take<Array<Result, 0>>(values).at();
+  }
+}
+
+template <class Result>
+Result make_result(Fields values) {
+  return take_result<Result>(values);
+}
+
+/// A host value for a scalar parameter of type `T`, converted as it would be beside an Expr.
+template <class T>
+struct ScalarArgument {
+  template <class X>
+    requires(Primitive<X> || Compound<X>)
+  // NOLINTNEXTLINE(google-explicit-constructor): an argument type
+  ScalarArgument(const X& x, Location source = here()) : values_(to_values<T>(x, source)) {
+    static_assert(std::same_as<X, element_t<X>>, "keel: a compiled Function takes Arrays and host values, not Exprs");
+  }
+
+  Values values_;
+};
+
+template <class Parameter>
+using Argument = std::conditional_t<ArrayLike<Parameter>, Parameter, ScalarArgument<Parameter>>;
+
+/// One parameter of a program.
+struct ParameterType {
+  std::span<const Type> fields;
+  std::size_t rank = 0;
+  bool is_array = false;
+};
+
+}  // namespace detail
+
+template <class Signature>
+class Function;
+
+/// What `compile` gives. Its signature is in host terms, as in `Function<float(Array<float>, int)>`. It is cheap to
+/// copy, safe to call from several threads, and keeps its context alive.
+template <class Result, class... Parameters>
+class Function<Result(Parameters...)> {
+ public:
+  /// Returns what `run` would, and throws what it would.
+  Result operator()(const detail::Argument<Parameters>&... arguments) const {
+    detail::Values values;
+    values.reserve((detail::field_count<detail::unwrap_t<Parameters>> + ... + 0));
+    (values.insert(values.end(), detail::Access::values(arguments).begin(), detail::Access::values(arguments).end()),
+     ...);
+    return detail::make_result<Result>(detail::call_program(*program_, values));
+  }
+
+ private:
+  friend class Context;
+
+  explicit Function(std::shared_ptr<const detail::Program> program) : program_(std::move(program)) {}
+
+  std::shared_ptr<const detail::Program> program_;
+};
+
+}  // namespace keel

@@ -1,0 +1,65 @@
+// Scans: the folds of all prefixes of each row or segment, or with `_right` of all suffixes.
+//
+// A scan goes along the last axis, unless an `Axis` or `Segments` follow the array. Of [a, b, c], with z:
+//
+//   inclusive_scan(xs, op)            [a, ab, abc]          _right: [abc, bc, c]
+//   inclusive_scan(xs, z, op)         [za, zab, zabc]               [abcz, bcz, cz]
+//   exclusive_scan(xs, z, op)         [z, za, zab]                  [bcz, cz, z]
+//   exclusive_scan_total(xs, z, op)   that and zabc                 that and abcz
+//   full_scan(xs, z, op)              [z, za, zab, zabc]            [abcz, bcz, cz, z]
+#pragma once
+
+#include <tuple>
+
+#include "keel/fold.hpp"
+
+namespace keel {
+namespace detail {
+
+template <ScanKind kind, class A, class W, class F>
+auto scan_array(Direction direction, const A& xs, const W& where, Fields initial, F& op, Location source) {
+  using T = unwrap_t<A>;
+  using Totals = Folded<T, A, W>;
+  using Result = std::conditional_t<kind == ScanKind::exclusive_total, std::tuple<Like<A>, Totals>, Like<A>>;
+  return make_state<Result>(
+      detail::scan(kind, direction, fields_of(xs), along(where), initial, combiner<T>(op, source), source));
+}
+
+}  // namespace detail
+
+#define KEEL_DETAIL_SCAN(name, kind, direction)                                                                       \
+  template <detail::ArrayLike A, detail::Where W, detail::ScalarLike Init, class F>                                   \
+  auto name(const A& xs, const W& where, const Init& z, F op, detail::Location source = detail::here()) {             \
+    return detail::scan_array<detail::ScanKind::kind>(detail::Direction::direction, xs, where,                        \
+                                                      detail::to_values<detail::unwrap_t<A>>(z, source), op, source); \
+  }                                                                                                                   \
+  template <detail::ArrayLike A, detail::ScalarLike Init, class F>                                                    \
+  auto name(const A& xs, const Init& z, F op, detail::Location source = detail::here()) {                             \
+    return keel::name(xs, Axis{-1}, z, op, source);                                                                   \
+  }
+
+#define KEEL_DETAIL_PLAIN_SCAN(name, direction)                                                                      \
+  template <detail::ArrayLike A, detail::Where W, class F>                                                           \
+  auto name(const A& xs, const W& where, F op, detail::Location source = detail::here()) {                           \
+    return detail::scan_array<detail::ScanKind::inclusive>(detail::Direction::direction, xs, where, {}, op, source); \
+  }                                                                                                                  \
+  template <detail::ArrayLike A, class F>                                                                            \
+  auto name(const A& xs, F op, detail::Location source = detail::here()) {                                           \
+    return keel::name(xs, Axis{-1}, op, source);                                                                     \
+  }
+
+KEEL_DETAIL_PLAIN_SCAN(inclusive_scan, from_left)
+KEEL_DETAIL_PLAIN_SCAN(inclusive_scan_right, from_right)
+KEEL_DETAIL_SCAN(inclusive_scan, inclusive, from_left)
+KEEL_DETAIL_SCAN(inclusive_scan_right, inclusive, from_right)
+KEEL_DETAIL_SCAN(exclusive_scan, exclusive, from_left)
+KEEL_DETAIL_SCAN(exclusive_scan_right, exclusive, from_right)
+KEEL_DETAIL_SCAN(exclusive_scan_total, exclusive_total, from_left)
+KEEL_DETAIL_SCAN(exclusive_scan_total_right, exclusive_total, from_right)
+KEEL_DETAIL_SCAN(full_scan, full, from_left)
+KEEL_DETAIL_SCAN(full_scan_right, full, from_right)
+
+#undef KEEL_DETAIL_PLAIN_SCAN
+#undef KEEL_DETAIL_SCAN
+
+}  // namespace keel

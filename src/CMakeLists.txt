@@ -1,0 +1,25 @@
+# The library. It is shared, so that a user's project links nothing of its dependencies.
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+file(GLOB sources CONFIGURE_DEPENDS
+  support/*.cpp ir/*.cpp trace/*.cpp interpreter/*.cpp plan/*.cpp codegen/*.cpp runtime/*.cpp
+  backend/*.cpp backend/gpu/*.cpp api/*.cpp io/*.cpp)
+add_library(keel SHARED ${sources})
+add_library(keel::keel ALIAS keel)
+keel_enable_warnings(keel)
+set_target_properties(keel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  VISIBILITY_INLINES_HIDDEN ON)
+target_compile_features(keel PUBLIC cxx_std_20)
+target_compile_definitions(keel PRIVATE KEEL_VERSION="${PROJECT_VERSION}")
+# The interpreter and constant folding must round as every device does.
+target_compile_options(keel PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-semantic-interposition>")
+target_include_directories(keel
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(keel PRIVATE fmt::fmt spdlog::spdlog Threads::Threads ZLIB::ZLIB PkgConfig::xxhash
+  ${CMAKE_DL_LIBS})
