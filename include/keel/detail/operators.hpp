@@ -52,16 +52,26 @@ template <class X, class Self>
 concept LeftOperandOf = Operand<X> && (seniority<X> < seniority<Self>);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operator symbols
-#define KEEL_DETAIL_OPERATOR(symbol, ...)                                                                           \
-  friend auto operator symbol(Located<Self> a, Located<Self> b) { return __VA_ARGS__(a.source, a.value, b.value); } \
-  template <RightOperandOf<Self> B>                                                                                 \
-  friend auto operator symbol(Located<Self> a, const B& b) {                                                        \
-    return __VA_ARGS__(a.source, a.value, b);                                                                       \
-  }                                                                                                                 \
-  template <LeftOperandOf<Self> A>                                                                                  \
-  friend auto operator symbol(const A& a, Located<Self> b) {                                                        \
-    return __VA_ARGS__(b.source, a, b.value);                                                                       \
+#define KEEL_DETAIL_MIXED(symbol, ...)                       \
+  template <RightOperandOf<Self> B>                          \
+  friend auto operator symbol(Located<Self> a, const B& b) { \
+    return __VA_ARGS__(a.source, a.value, b);                \
+  }                                                          \
+  template <LeftOperandOf<Self> A>                           \
+  friend auto operator symbol(const A& a, Located<Self> b) { \
+    return __VA_ARGS__(b.source, a, b.value);                \
   }
+
+#define KEEL_DETAIL_OPERATOR(symbol, ...) \
+  KEEL_DETAIL_MIXED(symbol, __VA_ARGS__)  \
+  friend auto operator symbol(Located<Self> a, Located<Self> b) { return __VA_ARGS__(a.source, a.value, b.value); }
+
+// The built-in `&&`, `||` and `!` are viable through `operator bool`, and only an exact operand beats them.
+#define KEEL_DETAIL_LOGICAL(symbol, ...)                                                                    \
+  KEEL_DETAIL_MIXED(symbol, __VA_ARGS__)                                                                    \
+  friend auto operator symbol(const Self& a, Located<Self> b) { return __VA_ARGS__(b.source, a, b.value); } \
+  friend auto operator symbol(const Self& a, std::same_as<bool> auto b) { return __VA_ARGS__({}, a, b); }   \
+  friend auto operator symbol(std::same_as<bool> auto a, const Self& b) { return __VA_ARGS__({}, a, b); }
 
 #define KEEL_DETAIL_ARITHMETIC(symbol, ...)                      \
   KEEL_DETAIL_OPERATOR(symbol, __VA_ARGS__)                      \
@@ -104,13 +114,13 @@ class Operators {
   KEEL_DETAIL_OPERATOR(<=, elementwise<Op::less_equal>)
   KEEL_DETAIL_OPERATOR(>, swapped<Op::less>)
   KEEL_DETAIL_OPERATOR(>=, swapped<Op::less_equal>)
-  KEEL_DETAIL_OPERATOR(&&, logical<logical_and>)
-  KEEL_DETAIL_OPERATOR(||, logical<logical_or>)
+  KEEL_DETAIL_LOGICAL(&&, logical<logical_and>)
+  KEEL_DETAIL_LOGICAL(||, logical<logical_or>)
 
   friend Self operator+(Located<Self> a) { return a.value; }
   friend auto operator-(Located<Self> a) { return elementwise<Op::negate>(a.source, a.value); }
   friend auto operator~(Located<Self> a) { return elementwise<Op::bit_not>(a.source, a.value); }
-  friend auto operator!(Located<Self> a) { return elementwise<Op::logical_not>(a.source, a.value); }
+  friend auto operator!(const Self& a) { return elementwise<Op::logical_not>({}, a); }
 
  public:
   template <class Later = Self>
@@ -122,6 +132,8 @@ class Operators {
 };
 
 #undef KEEL_DETAIL_ARITHMETIC
+#undef KEEL_DETAIL_LOGICAL
 #undef KEEL_DETAIL_OPERATOR
+#undef KEEL_DETAIL_MIXED
 
 }  // namespace keel::detail
