@@ -59,8 +59,7 @@ Result make_result(Fields values) {
 /// A host value for a scalar parameter of type `T`, converted as it would be beside an Expr.
 template <class T>
 struct ScalarArgument {
-  template <class X>
-    requires(Primitive<X> || Compound<X>)
+  template <ScalarLike X>
   // NOLINTNEXTLINE(google-explicit-constructor): an argument type
   ScalarArgument(const X& x, Location source = here()) : values_(to_values<T>(x, source)) {
     static_assert(std::same_as<X, element_t<X>>, "keel: a compiled Function takes Arrays and host values, not Exprs");

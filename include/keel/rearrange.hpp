@@ -104,6 +104,14 @@ auto transpose(const A& xs, const std::array<int, A::rank>& order, detail::Locat
   return detail::make_like<A>(detail::transpose(detail::fields_of(xs), order, source));
 }
 
+// Without this, `{0, 1}` would suit the `Location` below just as well.
+template <detail::ArrayLike A, std::size_t R>
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): only a C array's length is deduced from braces
+auto transpose(const A& xs, const int (&order)[R], detail::Location source = detail::here()) {
+  static_assert(R == A::rank, "keel: the order of a transpose names each axis of the array");
+  return keel::transpose(xs, std::to_array(order), source);
+}
+
 /// The axes in reverse order.
 template <detail::ArrayLike A>
 auto transpose(const A& xs, detail::Location source = detail::here()) {
