@@ -10,6 +10,7 @@
 #include "keel/expr.hpp"
 #include "keel/fold.hpp"
 #include "keel/function.hpp"
+#include "keel/io.hpp"
 #include "keel/map.hpp"
 #include "keel/math.hpp"
 #include "keel/permute.hpp"
