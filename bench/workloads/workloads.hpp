@@ -1,0 +1,72 @@
+// The workloads. Each gives Keel's program, the job that a peer gets, and what both must compute.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "keel/config.hpp"
+#include "peers/job.hpp"
+
+namespace keel::bench {
+
+/// The right value of one element, worked out on the host.
+struct Expected {
+  Place place;
+  double value = 0;
+  double tolerance = 0;
+};
+
+struct Workload {
+  Job job;
+  std::vector<Expected> expected;
+
+  /// Keel's side, in a context of its own. Empty for a job that only peers run.
+  std::function<std::unique_ptr<Contender>(const Config&)> start{};
+};
+
+/// The elements that a workload uses: `size` of them along each axis, after `skip` that a `slice` leaves out.
+struct Extent {
+  std::int64_t size = 0;
+  std::int64_t skip = 0;
+};
+
+// maps.cpp
+Workload copy(std::int64_t n);
+Workload saxpy(Extent n);
+Workload black_scholes(std::int64_t n);
+
+// folds.cpp
+Workload total(Extent n);
+Workload dot_product(Extent n);
+Workload statistics(std::int64_t n);
+Workload row_sums(std::int64_t rows, std::int64_t columns);
+Workload column_sums(std::int64_t rows, std::int64_t columns);
+Workload softmax(std::int64_t rows, std::int64_t columns);
+
+// scans.cpp
+Workload scan_floats(Extent n);
+Workload scan_integers(Extent n);
+Workload scan_affine(std::int64_t n);
+Workload fold_affine(std::int64_t n);
+
+// irregular.cpp
+enum class Lengths : std::uint8_t { uniform, pareto };
+Workload segment_sums(std::int64_t n, Lengths lengths);
+Workload without_empty_segments(const Workload& segment_sums);
+Workload even_histogram(std::int64_t n, int bins);
+Workload crowded_histogram(std::int64_t n, int bins);
+
+// grids.cpp
+Workload heat(Extent side, int steps);
+Workload transposed(std::int64_t side);
+
+// latency.cpp
+enum class Cache : std::uint8_t { empty, on_disk };
+Workload empty_launch();
+Workload fresh_expression();
+Workload first_call(Cache cache);
+Workload planning(int nodes);
+
+}  // namespace keel::bench
