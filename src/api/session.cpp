@@ -1,0 +1,130 @@
+#include "api/session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "interpreter/interpreter.hpp"
+#include "ir/print.hpp"
+#include "ir/verify.hpp"
+#include "support/host_memory.hpp"
+
+namespace keel::detail {
+namespace {
+
+constexpr std::size_t max_cached_plans = 4096;
+
+/// After this many, all constants of a graph become parameters at once.
+constexpr int max_replans = 3;
+
+std::vector<runtime::Result> interpret(const ir::Graph& graph, std::span<const runtime::Argument> arguments) {
+  std::vector<std::shared_ptr<const void>> data;
+  for (std::size_t k = 0; k < arguments.size(); ++k) {
+    if (const auto* storage = std::get_if<runtime::StoragePtr>(&arguments[k])) {
+      data.push_back((*storage)->on_host());
+    } else {
+      const auto word = std::make_shared<ir::Word>();
+      ir::store_word(graph.type_of(graph.regions[0].parameters[k]), word.get(), 0, std::get<ir::Word>(arguments[k]));
+      data.push_back(word);
+    }
+  }
+  return collect(interpreter::interpret(graph, data), [](const interpreter::HostArray& array) {
+    const std::int64_t bytes = element_count(array.shape, {}) * size_of(array.type);
+    return runtime::Result{array.type, array.shape, std::make_shared<runtime::Storage>(array.data, bytes)};
+  });
+}
+
+}  // namespace
+
+Session::Session(const Config& config, backend::Opened opened) : info_(std::move(opened.info)) {
+  plan::Options options(config);
+  if (opened.device) runtime_.emplace(std::move(opened.device), std::move(options));
+}
+
+std::shared_ptr<Runnable> Session::prepare(ir::Graph graph) {
+  ir::verify(graph);
+  if (!runtime_) return std::make_shared<Runnable>(std::move(graph));
+  plan::Plan plan = plan::make_plan(graph, runtime_->device().target(), runtime_->options());
+  const std::scoped_lock lock(mutex_);
+  return std::make_shared<Runnable>(runtime::Executor(std::move(plan), *runtime_));
+}
+
+std::shared_ptr<Runnable> Session::specialise(trace::Flattened& traced) {
+  ir::Graph& graph = traced.graph;
+  ir::Ids constants;
+  for (ir::Id id = 0; id < graph.nodes.size(); ++id) {
+    if (graph.nodes[id].as<ir::Constant>() != nullptr) constants.push_back(id);
+  }
+  const auto word_of = [&](ir::Id id) { return std::optional(graph.nodes[id].as<ir::Constant>()->word); };
+
+  if (cache_.size() >= max_cached_plans) clear_caches();
+  const auto [entry, is_new] = cache_.try_emplace(ir::structure_of(graph));
+  Cached& cached = entry->second;
+  if (is_new) cached.fixed = collect(constants, word_of);
+  bool changed = false;
+  for (std::size_t k = 0; k < constants.size(); ++k) {
+    if (!cached.fixed[k] || cached.fixed[k] == word_of(constants[k])) continue;
+    cached.fixed[k].reset();
+    changed = true;
+  }
+  if (changed && ++cached.replans >= max_replans) std::ranges::fill(cached.fixed, std::nullopt);
+  if (changed) cached.runnable.reset();
+
+  for (std::size_t k = 0; k < constants.size(); ++k) {
+    if (cached.fixed[k]) continue;
+    traced.arguments.emplace_back(*word_of(constants[k]));
+    graph.nodes[constants[k]].operation = ir::Parameter{true};
+    graph.regions[0].parameters.push_back({constants[k], 0});
+  }
+  if (!cached.runnable) cached.runnable = prepare(std::move(graph));
+  return cached.runnable;
+}
+
+std::vector<runtime::Result> Session::run(trace::Flattened traced) {
+  if (!runtime_) return run(*prepare(std::move(traced.graph)), traced.arguments);
+  const std::scoped_lock lock(mutex_);
+  const std::shared_ptr<Runnable> runnable = specialise(traced);
+  return run(*runnable, traced.arguments);
+}
+
+std::vector<runtime::Result> Session::run(Runnable& runnable, std::span<const runtime::Argument> arguments) {
+  if (const auto* graph = std::get_if<ir::Graph>(&runnable)) return interpret(*graph, arguments);
+  const std::scoped_lock lock(mutex_);
+  return std::get<runtime::Executor>(runnable).run(arguments);
+}
+
+std::string Session::explain(ir::Graph graph) {
+  if (!runtime_) return "the interpreter computes each node of this graph in full:\n" + ir::to_string(graph);
+  return std::get<runtime::Executor>(*prepare(std::move(graph))).explain();
+}
+
+void Session::sync() {
+  if (!runtime_) return;
+  runtime_->device().synchronize();
+  runtime_->ledger().report();
+}
+
+void Session::clear_caches() {
+  if (!runtime_) return;
+  const std::scoped_lock lock(mutex_);
+  runtime_->clear_caches();
+  cache_.clear();
+}
+
+Stats Session::stats() const { return runtime_ ? runtime_->stats() : Stats{}; }
+
+std::string Session::report() {
+  const Stats now = stats();
+  std::string text =
+      fmt::format("{} ({})\n{} kernels compiled, {} launched; {} bytes in use, {} at the peak\n", info_.id, info_.name,
+                  now.kernels_compiled, now.kernels_launched, now.bytes_in_use, now.peak_bytes);
+  if (!runtime_) return text;
+  const std::scoped_lock lock(mutex_);
+  text += fmt::format("{:>10}  kernel\n", "runs");
+  for (const auto& [kernel, runs] : runtime_->runs()) {
+    if (runs > 0) text += fmt::format("{:>10}  {}\n", runs, kernel);
+  }
+  return text;
+}
+
+}  // namespace keel::detail

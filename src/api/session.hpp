@@ -1,0 +1,55 @@
+// What a Context is: a device, and the programs that were planned for it.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+
+#include "backend/registry.hpp"
+#include "runtime/executor.hpp"
+#include "trace/flatten.hpp"
+
+namespace keel::detail {
+
+/// A graph that is ready to run: planned for a device, or kept as it is for the interpreter.
+using Runnable = std::variant<ir::Graph, runtime::Executor>;
+
+class Session {
+ public:
+  Session(const Config& config, backend::Opened opened);
+
+  /// Runs a graph that was just traced, planning it only if none of its structure has been seen.
+  std::vector<runtime::Result> run(trace::Flattened traced);
+
+  std::shared_ptr<Runnable> prepare(ir::Graph graph);
+  std::vector<runtime::Result> run(Runnable& runnable, std::span<const runtime::Argument> arguments);
+  std::string explain(ir::Graph graph);
+
+  void sync();
+  void clear_caches();
+  [[nodiscard]] Stats stats() const;
+  [[nodiscard]] std::string report();
+  [[nodiscard]] const DeviceInfo& info() const { return info_; }
+
+ private:
+  /// Constants are compiled in at first, so that a divisor or a trip count folds. One that is seen to change becomes
+  /// a parameter.
+  struct Cached {
+    std::vector<std::optional<ir::Word>> fixed;  // For each constant of the graph.
+    int replans = 0;
+    std::shared_ptr<Runnable> runnable{};
+  };
+
+  std::shared_ptr<Runnable> specialise(trace::Flattened& traced);
+
+  DeviceInfo info_;
+  std::optional<runtime::Runtime> runtime_;  // None for the interpreter.
+  std::recursive_mutex mutex_;               // A device works in order, so runs take turns.
+  std::unordered_map<Digest, Cached, DigestHash> cache_;
+};
+
+/// Values that hold the results.
+Values hold(std::vector<runtime::Result> results);
+
+}  // namespace keel::detail

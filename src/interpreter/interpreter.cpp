@@ -1,0 +1,85 @@
+#include "interpreter/interpreter.hpp"
+
+#include "interpreter/operations.hpp"
+
+namespace keel::detail::interpreter {
+namespace {
+
+using Data = std::vector<std::shared_ptr<const void>>;
+
+class Interpreter {
+ public:
+  explicit Interpreter(const ir::Graph& graph)
+      : graph_(graph), bodies_(graph.regions.size()), values_(graph.nodes.size()), unused_after_(graph.nodes.size()) {
+    // An array goes after its last user. One that another region uses, or that a region gives, is kept.
+    ir::Ids last_user(graph.nodes.size(), 0);
+    for (ir::Id id = 0; id < graph.nodes.size(); ++id) {
+      bodies_[graph.nodes[id].home].push_back(id);
+      for (const ir::Ref operand : graph.nodes[id].all) {
+        const bool local = graph[operand].home == graph.nodes[id].home;
+        last_user[operand.node] = std::max(last_user[operand.node], local ? id : ir::none);
+      }
+    }
+    for (const ir::Graph::Region& region : graph.regions) {
+      for (const ir::Ref result : region.results) last_user[result.node] = ir::none;
+    }
+    for (ir::Id id = 0; id < graph.nodes.size(); ++id) {
+      if (last_user[id] > id && last_user[id] != ir::none) unused_after_[last_user[id]].push_back(id);
+    }
+  }
+
+  std::vector<HostArray> run_region(ir::Id region, const Data& arguments) {
+    const ir::Graph::Region& code = graph_.regions[region];
+    for (std::size_t k = 0; k < arguments.size(); ++k)
+      values_[code.parameters[k].node] = {{.shape{}, .data = arguments[k]}};
+    for (const ir::Id id : bodies_[region]) {
+      values_[id] = run_node(id);
+      for (const ir::Id done : unused_after_[id]) values_[done].clear();
+    }
+    return collect(code.results, [&](ir::Ref ref) { return value_of(ref); });
+  }
+
+ private:
+  [[nodiscard]] const HostArray& value_of(ir::Ref ref) const { return values_[ref.node][ref.result]; }
+
+  std::vector<HostArray> run_node(ir::Id id) {
+    const ir::Node& node = graph_.nodes[id];
+    const ir::Operands<HostArray> operands(node, [&](ir::Ref ref) { return value_of(ref); });
+    const auto shaped = [&](const HostArray& raw) {
+      return std::vector<HostArray>{{node.types[0], collect(operands.shape(), integer_of), raw.data}};
+    };
+    if (node.as<ir::Parameter>() != nullptr) return shaped(values_[id][0]);
+    if (const auto* result = node.as<ir::Result>()) return shaped(values_[node.inputs()[0].node][result->index]);
+    if (const auto* control = node.as<ir::Control>()) return run_control(*control, operands);
+    return compute(node, operands);
+  }
+
+  std::vector<HostArray> run_control(const ir::Control& control, const ir::Operands<HostArray>& operands) {
+    const auto [first, second] = control.regions;
+    if (control.op == Op::branch) return run_region(integer_of(operands.extras()[0]) != 0 ? first : second, {});
+
+    std::vector<HostArray> state = joined(operands.inputs());
+    const auto data = [&] { return collect(state, &HostArray::data); };
+    if (control.op == Op::while_loop) {
+      while (integer_of(run_region(first, data())[0]) != 0) state = run_region(second, data());
+    } else {
+      for (std::int64_t i = integer_of(operands.extras()[0]); i < integer_of(operands.extras()[1]); ++i) {
+        state = run_region(first, joined(Data{std::make_shared<std::int64_t>(i)}, data()));
+      }
+    }
+    return state;
+  }
+
+  const ir::Graph& graph_;
+  std::vector<ir::Ids> bodies_;
+  std::vector<std::vector<HostArray>> values_;
+  std::vector<ir::Ids> unused_after_;
+};
+
+}  // namespace
+
+std::vector<HostArray> interpret(const ir::Graph& graph, const Data& arguments) {
+  return Interpreter(graph).run_region(0, arguments);
+}
+
+}  // namespace keel::detail::interpreter

@@ -1,0 +1,251 @@
+#include "interpreter/operations.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "ir/evaluate.hpp"
+#include "ir/segments.hpp"
+#include "support/host_memory.hpp"
+
+namespace keel::detail::interpreter {
+namespace {
+
+using ir::Word;
+using Element = std::vector<Word>;
+using Index = std::vector<std::int64_t>;
+using Arrays = std::span<const HostArray>;
+
+Word word_at(const HostArray& array, std::int64_t i) { return ir::load_word(array.type, array.data.get(), i); }
+std::int64_t integer_at(const HostArray& array, std::int64_t i) {
+  return ir::from_word<std::int64_t>(word_at(array, i));
+}
+
+Element element_at(Arrays arrays, std::int64_t i) {
+  return collect(arrays, [&](const HostArray& array) { return word_at(array, i); });
+}
+
+std::int64_t flat_index(const Index& index, const Index& shape) {
+  std::int64_t flat = 0;
+  for (std::size_t k = 0; k < shape.size(); ++k) flat = flat * shape[k] + index[k];
+  return flat;
+}
+
+/// The elements of a row or segment: `length` of them, from `first`, `stride` apart.
+struct Line {
+  std::int64_t first, length, stride;
+  std::int64_t number;  // Its place among the results of a fold.
+};
+
+class Computation {
+ public:
+  Computation(const ir::Node& node, const ir::Operands<HostArray>& operands)
+      : node_(node),
+        inputs_(operands.inputs()),
+        extras_(operands.extras()),
+        shape_(collect(operands.shape(), integer_of)),
+        size_(element_count(shape_, node.source)) {
+    for (const Type type : node.types) data_.push_back(allocate_host(size_ * size_of(type), node.source));
+    for (const HostArray& capture : operands.captures()) {
+      captures_.push_back(capture.shape.empty() ? word_at(capture, 0) : views_.size());
+      views_.push_back({capture.data.get(), capture.shape});
+    }
+  }
+
+  [[nodiscard]] std::vector<HostArray> results() const {
+    std::vector<HostArray> arrays;
+    for (std::size_t k = 0; k < data_.size(); ++k) arrays.push_back({node_.types[k], shape_, data_[k]});
+    return arrays;
+  }
+
+  void operator()(const ir::Constant& constant) { write(0, {constant.word}); }
+
+  void operator()(const ir::Map& /*map*/) {
+    generate([&](const Index& index, std::int64_t i) {
+      return call(joined(Element(index.begin(), index.end()), element_at(inputs_, i)));
+    });
+  }
+
+  void operator()(const ir::Reshape& /*reshape*/) {
+    generate([&](const Index& /*index*/, std::int64_t i) { return element_at(inputs_, i); });
+  }
+
+  void operator()(const ir::Reindex& reindex) {
+    generate([&](const Index& index, std::int64_t /*i*/) {
+      Index from;
+      for (std::size_t k = 0; k < reindex.axes.size(); ++k) {
+        const std::int64_t along = reindex.axes[k] == ir::none ? 0 : index[reindex.axes[k]];
+        from.push_back(integer_of(extras_[2 * k]) + integer_of(extras_[2 * k + 1]) * along);
+      }
+      return element_at(inputs_, flat_index(from, inputs_[0].shape));
+    });
+  }
+
+  void operator()(const ir::Stencil& stencil) {
+    generate([&](const Index& index, std::int64_t /*i*/) {
+      Element arguments(index.begin(), index.end());
+      for (const ir::Stencil::Tap& tap : stencil.taps) arguments.push_back(neighbour(stencil, tap, index));
+      return call(arguments);
+    });
+  }
+
+  void operator()(const ir::Fold& fold) {
+    const Element initial = initial_of(fold);
+    for_each_line(fold, fold.has_initial, [&](const Line& line) {
+      if (line.length == 0) return write(line.number, initial);
+      const Element total = fold_tree(line, 0, line.length);
+      write(line.number, fold.has_initial ? call(joined(initial, total)) : total);
+    });
+  }
+
+  void operator()(const ir::Scan& scan) {
+    const Element initial = initial_of(scan);
+    for_each_line(scan, true, [&](Line line) {
+      if (scan.from_right) line = {line.first + (line.length - 1) * line.stride, line.length, -line.stride, 0};
+      const auto join = [&](const Element& earlier, const Element& later) {
+        return call(scan.from_right ? joined(later, earlier) : joined(earlier, later));
+      };
+      if (line.length > 0) scan_tree(line, 0, line.length, initial, scan.exclusive, join);
+    });
+  }
+
+  void operator()(const ir::Permute& permute) {
+    generate([&](const Index& /*index*/, std::int64_t i) { return element_at(extras_, i); });
+    const std::vector<HostArray> so_far = results();
+    for (std::int64_t i = 0, n = element_count(inputs_[0].shape, {}); i < n; ++i) {
+      const std::int64_t target = integer_at(inputs_[0], i);
+      if (target < 0) continue;
+      const Element value = element_at(inputs_.subspan(1), i);
+      write(target, permute.combine ? call(joined(element_at(so_far, target), value)) : value);
+    }
+  }
+
+  void operator()(const ir::Sort& /*sort*/) {
+    const std::span order(static_cast<std::int64_t*>(data_[0].get()), static_cast<std::size_t>(size_));
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::int64_t i) { return integer_at(inputs_[0], i); });
+  }
+
+  void operator()(const auto& /*control*/) { fail_internally("a node that only its region can run"); }
+
+ private:
+  Element call(Element arguments) {
+    extend(arguments, captures_);
+    const auto results = evaluate_(*ir::function_of(node_.operation), arguments, views_);
+    return {results.begin(), results.end()};
+  }
+
+  void write(std::int64_t i, const Element& element) {
+    for (std::size_t k = 0; k < element.size(); ++k) ir::store_word(node_.types[k], data_[k].get(), i, element[k]);
+  }
+
+  /// Writes `f(index, flat index)` everywhere.
+  template <class F>
+  void generate(const F& f) {
+    Index index(shape_.size());
+    for (std::int64_t i = 0; i < size_; ++i) {
+      write(i, f(index, i));
+      for (std::size_t k = index.size(); k-- > 0 && ++index[k] == shape_[k];) index[k] = 0;
+    }
+  }
+
+  [[nodiscard]] Word neighbour(const ir::Stencil& stencil, const ir::Stencil::Tap& tap, Index index) const {
+    using Rule = ir::Stencil::Rule;
+    const HostArray& input = inputs_[tap.input];
+    for (std::size_t k = 0; k < index.size(); ++k) {
+      const std::int64_t n = input.shape[k];
+      std::int64_t& i = index[k] += tap.offsets[k];
+      if (i >= 0 && i < n) continue;
+      const std::int64_t period = std::max<std::int64_t>(2 * n - 2, 1);
+      switch (stencil.rules[tap.input]) {
+        case Rule::clamp: i = i < 0 ? 0 : n - 1; break;
+        case Rule::wrap: i = (i % n + n) % n; break;
+        case Rule::mirror: i = std::min(std::abs(i) % period, period - std::abs(i) % period); break;
+        case Rule::constant: return word_at(extras_[stencil.constant_of(tap.input)], 0);
+      }
+    }
+    return word_at(input, flat_index(index, input.shape));
+  }
+
+  /// Empty if there is none.
+  [[nodiscard]] Element initial_of(const ir::Combining& along) const {
+    return element_at(extras_.first(along.has_initial ? inputs_.size() : 0), 0);
+  }
+
+  Index checked_offsets(std::int64_t extent, bool allow_empty) {
+    ir::Builder builder;
+    const ir::Ids in = builder.parameters(std::vector(5, Type::i64));
+    const ir::Id token = ir::check_offset(builder, in[0], in[1], in[2], in[3], in[4], allow_empty, node_.source);
+    const ir::FunctionPtr check = std::move(builder).finish({token});
+    const std::int64_t count = extras_.back().shape[0] - 1;
+    Index offsets;
+    for (std::int64_t k = 0; k <= count; ++k) {
+      offsets.push_back(integer_at(extras_.back(), k));
+      const Index arguments{k, offsets[std::max<std::int64_t>(k - 1, 0)], offsets.back(), count, extent};
+      evaluate_(*check, Element(arguments.begin(), arguments.end()));
+    }
+    return offsets;
+  }
+
+  template <class F>
+  void for_each_line(const ir::Combining& along, bool allow_empty, const F& f) {
+    const std::span shape(inputs_[0].shape);
+    const std::int64_t outer = element_count(shape.first(along.first_axis), node_.source);
+    const std::int64_t length = element_count(shape.first(along.end_axis).subspan(along.first_axis), node_.source);
+    const std::int64_t inner = element_count(shape.subspan(along.end_axis), node_.source);
+    const Index cuts = along.segmented ? checked_offsets(length, allow_empty) : Index{0, length};
+    std::int64_t number = 0;
+    for (std::int64_t row = 0; row < outer && size_ > 0; ++row) {
+      for (std::size_t s = 0; s + 1 < cuts.size(); ++s) {
+        for (std::int64_t column = 0; column < inner; ++column) {
+          f(Line{(row * length + cuts[s]) * inner + column, cuts[s + 1] - cuts[s], inner, number++});
+        }
+      }
+    }
+  }
+
+  /// A balanced tree keeps floating sums accurate, and exposes an operator that is not associative.
+  Element fold_tree(const Line& line, std::int64_t begin, std::int64_t end) {
+    if (end - begin == 1) return element_at(inputs_, line.first + begin * line.stride);
+    const std::int64_t middle = std::midpoint(begin, end);
+    const Element left = fold_tree(line, begin, middle);
+    return call(joined(left, fold_tree(line, middle, end)));
+  }
+
+  /// Writes the scan of part of a line, after `before` (empty if there is nothing), and gives that part's own fold.
+  template <class Join>
+  Element scan_tree(const Line& line, std::int64_t begin, std::int64_t end, const Element& before, bool exclusive,
+                    const Join& join) {
+    const auto after = [&](const Element& more) { return before.empty() ? more : join(before, more); };
+    if (end - begin == 1) {
+      const std::int64_t i = line.first + begin * line.stride;
+      Element element = element_at(inputs_, i);
+      write(i, exclusive ? before : after(element));
+      return element;
+    }
+    const std::int64_t middle = std::midpoint(begin, end);
+    const Element left = scan_tree(line, begin, middle, before, exclusive, join);
+    return join(left, scan_tree(line, middle, end, after(left), exclusive, join));
+  }
+
+  const ir::Node& node_;
+  Arrays inputs_;
+  Arrays extras_;
+  Index shape_;
+  std::int64_t size_;
+  std::vector<std::shared_ptr<void>> data_;
+  Element captures_;
+  std::vector<ir::ArrayView> views_;
+  ir::Evaluator evaluate_;
+};
+
+}  // namespace
+
+std::int64_t integer_of(const HostArray& scalar) { return integer_at(scalar, 0); }
+
+std::vector<HostArray> compute(const ir::Node& node, const ir::Operands<HostArray>& operands) {
+  Computation computation(node, operands);
+  std::visit(computation, node.operation);
+  return computation.results();
+}
+
+}  // namespace keel::detail::interpreter

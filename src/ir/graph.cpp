@@ -1,0 +1,93 @@
+#include "ir/graph.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace keel::detail::ir {
+
+std::size_t Stencil::constant_of(Id input) const {
+  return static_cast<std::size_t>(std::count(rules.begin(), rules.begin() + input, Rule::constant));
+}
+
+Refs Graph::add(Node node) {
+  nodes.push_back(std::move(node));
+  return results_of(static_cast<Id>(nodes.size() - 1));
+}
+
+Refs Graph::results_of(Id node) const {
+  Refs results(nodes[node].types.size());
+  for (Id k = 0; k < results.size(); ++k) results[k] = {node, k};
+  return results;
+}
+
+const Combining* combining_of(const Operation& operation) {
+  if (const auto* fold = std::get_if<Fold>(&operation)) return fold;
+  return std::get_if<Scan>(&operation);
+}
+
+const Function* function_of(const Operation& operation) {
+  return std::visit(
+      [](const auto& op) -> const Function* {
+        if constexpr (requires { op.function; }) return op.function.get();
+        if constexpr (requires { op.combine; }) return op.combine.get();
+        return nullptr;
+      },
+      operation);
+}
+
+void encode(const Operation& operation, std::vector<Word>& words) {
+  const auto add = [&](auto... values) { (words.push_back(static_cast<Word>(values)), ...); };
+  add(operation.index());
+  const Function* function = function_of(operation);
+  add(function != nullptr);
+  if (function != nullptr) add(function->identity.low, function->identity.high);
+  if (const Combining* along = combining_of(operation)) {
+    add(along->first_axis, along->end_axis, along->has_initial, along->segmented);
+  }
+  std::visit(Overloaded{[&](const Parameter& op) { add(op.on_host); }, [&](const Constant& op) { add(op.word); },
+                        [&](const Reindex& op) { extend(words, op.axes); },
+                        [&](const Stencil& op) {
+                          add(op.rules.size(), op.taps.size());
+                          for (const Stencil::Rule rule : op.rules) add(rule);
+                          for (const Stencil::Tap& tap : op.taps) {
+                            add(tap.input);
+                            for (const std::int64_t offset : tap.offsets) add(offset);
+                          }
+                        },
+                        [&](const Scan& op) { add(op.exclusive, op.from_right); },
+                        [&](const Permute& op) { add(op.collides); },
+                        [&](const Control& op) { add(op.op, op.regions[0], op.regions[1]); },
+                        [&](const Result& op) { add(op.index); }, [](const Map&) {}, [](const Reshape&) {},
+                        [](const Fold&) {}, [](const Sort&) {}},
+             operation);
+}
+
+Digest structure_of(const Graph& graph) {
+  std::vector<Word> words;
+  words.reserve(24 * graph.nodes.size());
+  const auto add_refs = [&](const Refs& refs) {
+    words.push_back(refs.size());
+    for (const Ref ref : refs) words.push_back(std::bit_cast<Word>(ref));
+  };
+  for (const Node& node : graph.nodes) {
+    extend(words, std::array<Word, 4>{node.home, std::bit_cast<Word>(node.source.file),
+                                      static_cast<Word>(node.source.line), node.types.size()});
+    for (const Type type : node.types) words.push_back(static_cast<Word>(type));
+    extend(words, node.starts());
+    add_refs(node.all);
+    encode(node.operation, words);
+    if (node.as<Constant>() != nullptr) words.pop_back();
+  }
+  for (const Graph::Region& region : graph.regions) {
+    add_refs(region.parameters);
+    add_refs(region.results);
+  }
+  return digest(words);
+}
+
+Numbering::Numbering(const Graph& graph) : first_{0} {
+  // A control node has no results, but its `Result` nodes refer to it.
+  for (const Node& node : graph.nodes) first_.push_back(first_.back() + std::max<Id>(node.types.size(), 1));
+}
+
+}  // namespace keel::detail::ir

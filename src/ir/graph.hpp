@@ -1,0 +1,212 @@
+// The array graph: a program before fusion, as a flat list of nodes in which operands come first.
+//
+// Each result of a node is an array of one primitive type, and all results of a node share its shape. A scalar is an
+// array of rank 0. Extents are such scalars, computed by the graph itself along with the checks on them, so nothing
+// that runs a graph needs rules about shapes.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "ir/function.hpp"
+#include "support/utility.hpp"
+
+namespace keel::detail::ir {
+
+/// One result of one node.
+struct Ref {
+  Id node = none;
+  Id result = 0;
+  friend auto operator<=>(const Ref&, const Ref&) = default;
+};
+
+using Refs = std::vector<Ref>;
+
+/// The operands of a node, in groups by their role.
+template <class Handle>
+class Operands {
+ public:
+  struct Groups {
+    std::span<const Handle> inputs{};    // Arrays whose elements the operation goes through.
+    std::span<const Handle> extras{};    // Each operation says what these are.
+    std::span<const Handle> captures{};  // The last parameters of its function.
+    std::span<const Handle> shape{};
+    std::span<const Handle> checks{};  // Scalars that must have been computed without failure first.
+  };
+
+  Operands() = default;
+  explicit Operands(const Groups& groups) {
+    const std::array parts{groups.inputs, groups.extras, groups.captures, groups.shape, groups.checks};
+    for (std::size_t k = 0; k < parts.size(); ++k) starts_[k + 1] = starts_[k] + static_cast<Id>(parts[k].size());
+    all.reserve(starts_.back());
+    for (const auto& part : parts) extend(all, part);
+  }
+
+  /// The same groups, of what `f` makes of each operand.
+  template <class Other, class F>
+  Operands(const Operands<Other>& other, F&& f) : all(collect(other.all, f)), starts_(other.starts()) {}
+
+  [[nodiscard]] std::span<const Handle> inputs() const { return group(0); }
+  [[nodiscard]] std::span<const Handle> extras() const { return group(1); }
+  [[nodiscard]] std::span<const Handle> captures() const { return group(2); }
+  [[nodiscard]] std::span<const Handle> shape() const { return group(3); }
+  [[nodiscard]] std::span<const Handle> checks() const { return group(4); }
+  [[nodiscard]] Groups groups() const { return {inputs(), extras(), captures(), shape(), checks()}; }
+  [[nodiscard]] const std::array<Id, 6>& starts() const { return starts_; }
+  [[nodiscard]] std::size_t rank() const { return shape().size(); }
+
+  std::vector<Handle> all;
+
+ private:
+  [[nodiscard]] std::span<const Handle> group(std::size_t k) const {
+    return std::span(all).subspan(starts_[k], starts_[k + 1] - starts_[k]);
+  }
+
+  std::array<Id, 6> starts_{};
+};
+
+/// Of the program or of a loop's region. A program's scalar comes as a number if `on_host`, and else in a buffer.
+struct Parameter {
+  bool on_host = false;
+};
+
+struct Constant {
+  Word word = 0;
+};
+
+/// function(index..., an element of each input..., captures...) at each index. With no inputs it is `generate`.
+struct Map {
+  FunctionPtr function;
+};
+
+/// The inputs' elements at coordinates offset + step * i, where i is the coordinate of result axis `axes[k]`, or 0
+/// if that is `none`. The extras are an offset and a step for each source axis k.
+struct Reindex {
+  Ids axes;
+};
+
+/// The inputs' elements, in the same order.
+struct Reshape {};
+
+/// function(index..., each tap..., captures...) at each index. The extras hold the value beyond the edges of each
+/// input whose rule is `constant`, in order.
+struct Stencil {
+  enum class Rule : std::uint8_t { clamp, mirror, wrap, constant };
+  struct Tap {
+    Id input = 0;
+    std::vector<std::int64_t> offsets;
+    friend bool operator==(const Tap&, const Tap&) = default;
+  };
+
+  FunctionPtr function;
+  std::vector<Rule> rules;
+  std::vector<Tap> taps;
+
+  /// The place among the extras of the constant of `input`.
+  [[nodiscard]] std::size_t constant_of(Id input) const;
+};
+
+/// What folds and scans share. combine(left..., right..., captures...) works along the axes from `first_axis` below
+/// `end_axis`, taken as one. The extras are the initial value, if any, and then the offsets, if segmented. Offsets
+/// are checked by the node.
+struct Combining {
+  FunctionPtr combine;
+  Id first_axis = 0;
+  Id end_axis = 0;
+  bool has_initial = false;
+  bool segmented = false;
+};
+
+struct Fold : Combining {};
+
+struct Scan : Combining {
+  bool exclusive = false;
+  bool from_right = false;
+};
+
+/// The extras are the array to write into. The first input holds its flat indices, or -1 to skip, and the rest the
+/// values. With no `combine` a value replaces the old one.
+struct Permute {
+  FunctionPtr combine;
+  bool collides = true;  // False if no two indices are equal.
+};
+
+/// The positions of the `int64` keys of its one input, in stable ascending order. The extra is a bound: keys lie
+/// from -1 to below it.
+struct Sort {};
+
+/// A branch (extra: the condition), a while loop (inputs: the state) or a counted loop (the same, and extras: begin and
+/// end), as in a scalar function. It has no results itself: `Result` nodes give them their shapes.
+struct Control {
+  Op op = Op::branch;
+  std::array<Id, 2> regions{none, none};
+
+  /// The region whose results are the node's.
+  [[nodiscard]] Id body() const { return regions[op == Op::while_loop ? 1 : 0]; }
+};
+
+struct Result {
+  Id index = 0;
+};
+
+using Operation =
+    std::variant<Parameter, Constant, Map, Reindex, Reshape, Stencil, Fold, Scan, Permute, Sort, Control, Result>;
+
+struct Node : Operands<Ref> {
+  Operation operation;
+  std::vector<Type> types;
+  Location source;
+  Id home = 0;  // The region it stands in. It may use the values of any region around that.
+
+  template <class T>
+  [[nodiscard]] const T* as() const {
+    return std::get_if<T>(&operation);
+  }
+};
+
+struct Graph {
+  struct Region {
+    Refs parameters{};
+    Refs results{};
+    Id parent = none;
+  };
+
+  std::vector<Node> nodes;                // The nodes of a region come before the control node that owns it.
+  std::vector<Region> regions{Region{}};  // The first is the program's own.
+
+  [[nodiscard]] const Node& operator[](Ref ref) const { return nodes[ref.node]; }
+  [[nodiscard]] Type type_of(Ref ref) const { return nodes[ref.node].types[ref.result]; }
+
+  /// Appends a node, and gives its results.
+  Refs add(Node node);
+  [[nodiscard]] Refs results_of(Id node) const;
+};
+
+/// The scalar function of an operation, or null.
+const Function* function_of(const Operation& operation);
+
+/// The fold or scan that an operation is, or null.
+const Combining* combining_of(const Operation& operation);
+
+/// Appends words that are equal for equal operations.
+void encode(const Operation& operation, std::vector<Word>& words);
+
+/// Equal for graphs that differ at most in the values of their constants.
+Digest structure_of(const Graph& graph);
+
+/// A number for each value of a graph, for tables.
+class Numbering {
+ public:
+  explicit Numbering(const Graph& graph);
+  [[nodiscard]] Id operator()(Ref ref) const { return first_[ref.node] + ref.result; }
+  [[nodiscard]] Id count() const { return first_.back(); }
+
+ private:
+  Ids first_;
+};
+
+}  // namespace keel::detail::ir

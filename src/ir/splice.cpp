@@ -1,0 +1,94 @@
+#include "ir/splice.hpp"
+
+#include <unordered_map>
+
+#include "support/utility.hpp"
+
+namespace keel::detail::ir {
+namespace {
+
+class Splicer {
+ public:
+  Splicer(Builder& builder, const Function& function, std::span<const Id> roots, const Substitute& substitute)
+      : builder_(builder),
+        function_(function),
+        substitute_(substitute),
+        needed_(needed_by(function, roots)),
+        copy_(function.values.size(), none) {}
+
+  void copy_region(Id region, std::span<const Id> arguments) {
+    const Function::Region& source = function_.regions[region];
+    for (std::size_t k = 0; k < source.parameters.size(); ++k) copy_[source.parameters[k]] = arguments[k];
+    for (const Id id : source.body) {
+      if (needed_[id]) copy_[id] = copy_value(id);
+    }
+  }
+
+  [[nodiscard]] Ids copies(std::span<const Id> ids) const {
+    return collect(ids, [&](Id id) { return copy_[id]; });
+  }
+
+ private:
+  Id copy_value(Id id) {
+    const Instruction& value = function_[id];
+    Ids operands = copies(value.operands);
+    if (const auto supplied = substitute_ ? substitute_(id, operands) : std::nullopt) return *supplied;
+    switch (value.op) {
+      case Op::constant: return builder_.constant(value.type, value.immediate);
+      case Op::argument: return builder_.argument(value.type, value.immediate);
+      case Op::cast:
+      case Op::bit_cast: return builder_.cast(value.type, operands[0], value.op);
+      case Op::load: return builder_.load(operands[0], std::span(operands).subspan(1));
+      case Op::check:
+        return builder_.check(operands[0], std::span(operands).subspan(1), function_.sites[value.immediate]);
+      case Op::result: return control_results_.at(value.operands[0])[value.immediate];
+      case Op::branch:
+      case Op::while_loop:
+      case Op::for_loop: control_results_[id] = copy_control(value, std::move(operands)); return none;
+      default: return builder_.apply(value.op, std::move(operands));
+    }
+  }
+
+  Ids results_of(Id region, std::span<const Id> arguments) {
+    copy_region(region, arguments);
+    return copies(function_.regions[region].results);
+  }
+
+  Ids copy_control(const Instruction& value, Ids operands) {
+    if (value.op == Op::branch) {
+      return builder_.branch(
+          operands[0], [&] { return results_of(value.regions[0], {}); },
+          [&] { return results_of(value.regions[1], {}); });
+    }
+    std::array regions = value.regions;
+    for (Id& region : regions) {
+      if (region == none) continue;
+      const Id source = std::exchange(region, builder_.open_region());
+      const Ids parameters = builder_.parameters(types_of(function_, function_.regions[source].parameters));
+      if (value.op == Op::for_loop && builder_.constant_of(operands[0]).value_or(~Word{0}) <= highest(Type::i64)) {
+        builder_.assume_inside(parameters[0], operands[1]);
+      }
+      builder_.close_region(results_of(source, parameters));
+    }
+    return builder_.control(value.op, std::move(operands), regions);
+  }
+
+  Builder& builder_;
+  const Function& function_;
+  const Substitute& substitute_;
+  std::vector<bool> needed_;
+  Ids copy_;
+  std::unordered_map<Id, Ids> control_results_;
+};
+
+}  // namespace
+
+Ids splice(Builder& builder, const Function& function, std::span<const Id> arguments, std::span<const Id> roots,
+           const Substitute& substitute) {
+  ensure(arguments.size() == function.parameters().size(), "a function spliced with the wrong number of arguments");
+  Splicer splicer(builder, function, roots, substitute);
+  splicer.copy_region(0, arguments);
+  return splicer.copies(roots);
+}
+
+}  // namespace keel::detail::ir

@@ -1,0 +1,23 @@
+#include "plan/kernel.hpp"
+
+#include <array>
+
+namespace keel::detail::plan {
+
+std::vector<const ir::Function*> Kernel::functions() const {
+  std::vector<const ir::Function*> all{produce.function.get()};
+  if (combine) all.push_back(combine.get());
+  if (consume) all.push_back(consume->function.get());
+  if (const auto* stencil = std::get_if<StencilSkeleton>(&skeleton)) all.push_back(stencil->interior.function.get());
+  if (const auto* fold = std::get_if<SegmentedFoldSkeleton>(&skeleton))
+    all.push_back(fold->check_offsets.function.get());
+  return all;
+}
+
+std::string_view Kernel::name() const {
+  static constexpr std::array<std::string_view, std::variant_size_v<Skeleton>> names{
+      "map", "stencil", "fold", "segmented fold", "scan", "permute", "sort"};
+  return names[skeleton.index()];
+}
+
+}  // namespace keel::detail::plan

@@ -1,0 +1,129 @@
+// A kernel: a skeleton, and the fused scalar code around it.
+//
+// A producer computes each element that goes into the skeleton, and a consumer does what is to be done with each that
+// comes out. Either may store any number of arrays. Nothing here depends on sizes or on the kind of device.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/function.hpp"
+
+namespace keel::detail::plan {
+
+/// A number that names both a scalar on the host and a buffer on the device.
+using Slot = ir::Id;
+using Slots = ir::Ids;
+
+/// What an `argument` instruction of a kernel's functions stands for.
+struct Argument {
+  enum class Role : std::uint8_t { scalar, read, write };
+  Role role = Role::scalar;
+  Type type = Type::boolean;
+  Slot slot = 0;
+};
+
+/// Scalar code that runs once for each index of a space.
+struct Stage {
+  /// Its parameters are the flat index, the coordinates, and what the skeleton gives it. Its results are what it
+  /// gives the skeleton, a value for each of `outputs`, and the index to store them at if it is `displaced`. Its
+  /// loads take flat indices.
+  ir::FunctionPtr function;
+  Slots space{};
+  ir::Ids outputs{};  // Arguments.
+  bool displaced = false;
+
+  [[nodiscard]] std::size_t given() const { return function->parameters().size() - 1 - space.size(); }
+  [[nodiscard]] std::size_t yields() const { return function->results().size() - outputs.size() - (displaced ? 1 : 0); }
+};
+
+/// The producer alone.
+struct MapSkeleton {};
+
+/// A map that reads neighbours. Where a position is at least `before` and `after` from the edges, `interior` does what
+/// the producer does without testing for them.
+struct StencilSkeleton {
+  Stage interior;
+  std::vector<std::int64_t> before, after;
+};
+
+/// Combines along some axes of the producer's space. The consumer is given whether there was any element, and
+/// their fold.
+struct FoldSkeleton {
+  std::size_t first_axis = 0;
+  std::size_t end_axis = 0;
+};
+
+/// The same for each segment of the last axis. `check_offsets` runs over the k + 1 offsets, and may fail.
+struct SegmentedFoldSkeleton {
+  ir::Id offsets = 0;  // An argument.
+  Stage check_offsets;
+};
+
+/// Combines along one axis, or else along the whole space in row-major order. The consumer is given the fold of the
+/// elements before its own, which means nothing for the first, and the fold up to and including its own.
+struct ScanSkeleton {
+  std::optional<std::size_t> axis;
+};
+
+/// The producer gives a flat index, or -1, and a value, which is combined into the `targets` (arguments) there.
+struct PermuteSkeleton {
+  ir::Ids targets;
+  Slots into;   // What the targets hold at first.
+  Slots shape;  // Of the targets.
+  bool collides = true;
+};
+
+/// Writes the positions of `keys` in stable ascending order to `order`. All three are arguments.
+struct SortSkeleton {
+  ir::Id keys = 0, bound = 0, order = 0;
+};
+
+using Skeleton = std::variant<MapSkeleton, StencilSkeleton, FoldSkeleton, SegmentedFoldSkeleton, ScanSkeleton,
+                              PermuteSkeleton, SortSkeleton>;
+
+/// What a kernel does about failures.
+enum class Safety : std::uint8_t {
+  cannot_fail,
+  may_fail,
+  checks_first,  // It trusts what earlier kernels wrote, so it does nothing once one has failed. It may fail too.
+};
+
+struct Kernel {
+  struct Allocation {
+    Slot slot = 0;
+    Type type = Type::boolean;
+    Slots shape;
+    Location source;
+  };
+
+  /// An operation of the user's that is part of it.
+  struct Origin {
+    std::string_view name;
+    Location source;
+  };
+
+  Skeleton skeleton;
+  Stage produce;
+  std::optional<Stage> consume;
+  std::vector<Type> value_types;  // Of what the skeleton works on.
+  ir::FunctionPtr combine;        // Of two such values. Null if the skeleton has no operator.
+
+  std::vector<Argument> arguments;
+  std::vector<Allocation> allocations;
+
+  Safety safety = Safety::cannot_fail;
+  std::size_t first_site = 0;  // Where the sites of `functions()` start among the plan's.
+
+  std::vector<Origin> origins;
+  Location source;
+
+  /// All its scalar functions, in the order in which their sites are numbered.
+  [[nodiscard]] std::vector<const ir::Function*> functions() const;
+  [[nodiscard]] std::string_view name() const;
+};
+
+}  // namespace keel::detail::plan

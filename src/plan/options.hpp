@@ -1,0 +1,26 @@
+// What a context's configuration means for planning and for the choice of kernels.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "keel/config.hpp"
+
+namespace keel::detail::plan {
+
+struct Options {
+  /// Reads the config, and KEEL_STRATEGIES for what it leaves unset. An unknown name or choice is a `UsageError`.
+  explicit Options(const Config& config);
+
+  /// Whether the user asked for this choice of that strategy.
+  [[nodiscard]] bool forces(std::string_view strategy, std::string_view choice) const;
+
+  bool fast_math;
+  bool deterministic;
+
+ private:
+  std::map<std::string, std::string, std::less<>> forced_;
+};
+
+}  // namespace keel::detail::plan

@@ -1,0 +1,100 @@
+// The plan: steps over numbered scalars and buffers. Extents are scalars like any other, so it serves every size.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/graph.hpp"
+#include "plan/kernel.hpp"
+#include "plan/options.hpp"
+
+namespace keel::detail::plan {
+
+struct Place {
+  Slot slot = 0;
+  bool on_host = false;
+};
+
+using Places = std::vector<Place>;
+
+struct Launch {
+  std::size_t kernel = 0;
+};
+
+/// Scalar code on the host.
+struct Compute {
+  ir::FunctionPtr function;
+  Slots arguments;
+  Slots results;
+};
+
+/// Copies a scalar to its slot's other side. Reading back waits for the device.
+struct Transfer {
+  Slot slot = 0;
+  Type type = Type::boolean;
+  bool to_host = false;
+};
+
+/// Two slots share one buffer.
+struct Alias {
+  Slot from = 0;
+  Slot to = 0;
+};
+
+/// A branch or loop, as `ir::Control`. The extras are on the host, as is the result of a while loop's test.
+struct Control {
+  Op op = Op::branch;
+  std::array<ir::Id, 2> blocks{};
+  Slots extras{};
+  Places initial{};
+  Places results{};
+  Slots handed_over{};  // Initial buffers that nothing else needs, and that the first round may update in place.
+};
+
+struct Step {
+  std::variant<Launch, Compute, Transfer, Alias, Control> action;
+  Slots last_uses{};  // Buffers that go back to the pool after it.
+};
+
+struct Block {
+  Places parameters{};
+  std::vector<Step> steps{};
+  Places results{};
+  Slots held_for_results{};  // Its own buffers that are still there when it ends.
+};
+
+struct Plan {
+  struct Result {
+    Type type = Type::boolean;
+    Slots shape;
+  };
+
+  std::vector<Block> blocks;  // The first is the program's own.
+  std::vector<Result> results;
+  std::vector<Kernel> kernels;
+
+  /// What the scalars hold before the first step. There are as many buffers.
+  std::vector<ir::Word> initial_scalars;
+  std::vector<ir::Site> sites;
+
+  /// Whether garbage from a failed run could keep it running for ever.
+  bool has_loops = false;
+};
+
+/// What the planner needs to know of a device.
+struct Target {
+  /// Whether a scatter whose elements collide is done by atomic operations on single fields. If not, it handles any
+  /// operator, in order.
+  bool permutes_with_atomics = true;
+};
+
+/// Runs the passes, in the order that passes.cpp lists them.
+Plan make_plan(const ir::Graph& graph, const Target& target, const Options& options);
+
+/// The plan for people. `strategy` says how the device runs each kernel.
+std::string to_string(const Plan& plan, const std::function<std::string(std::size_t kernel)>& strategy);
+
+}  // namespace keel::detail::plan

@@ -1,0 +1,107 @@
+// The boundary between Keel and a device. Everything above it is the same for all back ends.
+//
+// A device does its work in the order it was asked for. All of it may be called from any thread.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "keel/config.hpp"
+#include "plan/plan.hpp"
+
+namespace keel::detail::runtime {
+
+/// Names an allocation. It is a pointer on some devices only, so offsets travel beside it. 0 names none.
+using Address = std::uint64_t;
+
+/// Every parameter of a kernel is a buffer or 64 bits.
+struct Parameter {
+  ir::Word word = 0;
+  bool is_buffer = false;
+};
+
+struct LaunchShape {
+  std::int64_t groups = 1;
+  int threads = 1;
+  std::int64_t shared_bytes = 0;  // Beyond what the kernel declares.
+};
+
+/// One entry point of a compiled source.
+class Entry {
+ public:
+  struct Attributes {
+    int max_threads = 1;
+    int registers = 0;  // 0 if unknown.
+    std::int64_t shared_bytes = 0;
+  };
+
+  virtual ~Entry() = default;
+  [[nodiscard]] virtual Attributes attributes() const = 0;
+  virtual void launch(const LaunchShape& shape, std::span<const Parameter> parameters) = 0;
+};
+
+class Module {
+ public:
+  virtual ~Module() = default;
+
+  /// The entry lives no longer than the module.
+  virtual std::unique_ptr<Entry> entry(const std::string& name) = 0;
+};
+
+/// One run of a kernel: its arguments, and the sizes that the plan left open.
+struct Invocation {
+  std::span<const Parameter> arguments;
+  std::span<const std::int64_t> space;         // The producer's.
+  std::span<const std::int64_t> result_space;  // The consumer's, or that of a permute's targets.
+
+  /// The failure records, and this launch's ticket to one of them; kernels/prelude/failure.h has the layout.
+  Address records = 0;
+  ir::Word ticket = 0;
+};
+
+/// Runs one kernel of a plan: picks a strategy for the sizes, compiles it when first needed, and launches its passes.
+class Launcher {
+ public:
+  virtual ~Launcher() = default;
+  virtual void run(const Invocation& invocation) = 0;
+
+  /// The strategy, for `explain`.
+  [[nodiscard]] virtual std::string describe() const = 0;
+};
+
+class Runtime;
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+  [[nodiscard]] virtual plan::Target target() const = 0;
+
+  /// Whether an address is a host pointer, so that arrays need no copies.
+  [[nodiscard]] virtual bool uses_host_memory() const { return false; }
+
+  /// Nothing if the device has no room. `bytes` is above 0.
+  virtual std::optional<Address> allocate(std::int64_t bytes) = 0;
+  virtual void release(Address address, std::int64_t bytes) noexcept = 0;
+
+  /// The host's memory is free for other use when these return. `download` waits for earlier work.
+  virtual void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) = 0;
+  virtual void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) = 0;
+  virtual void copy(Address to, Address from, std::int64_t bytes) = 0;
+  virtual void clear(Address address, std::int64_t bytes) = 0;
+  virtual void synchronize() = 0;
+
+  /// Everything besides the source that shapes a binary: the compiler, its options and the processor.
+  [[nodiscard]] virtual std::string compiler_identity() const = 0;
+  virtual std::string compile(const std::string& source) = 0;
+  virtual std::unique_ptr<Module> load(const std::string& binary) = 0;
+
+  /// The kernel and the runtime outlive the launcher.
+  virtual std::unique_ptr<Launcher> make_launcher(const plan::Kernel& kernel, Runtime& runtime) = 0;
+};
+
+}  // namespace keel::detail::runtime

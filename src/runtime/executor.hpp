@@ -1,0 +1,44 @@
+// Runs a plan: walks its steps, works out scalars on the host, and queues kernels without waiting for them.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "runtime/runtime.hpp"
+#include "runtime/storage.hpp"
+
+namespace keel::detail::runtime {
+
+/// A number on the host, or the elements of an array.
+using Argument = std::variant<ir::Word, StoragePtr>;
+
+struct Result {
+  Type type = Type::boolean;
+  std::vector<std::int64_t> shape;
+  StoragePtr storage;
+};
+
+class Executor {
+ public:
+  /// The runtime outlives it.
+  Executor(plan::Plan plan, Runtime& runtime);
+
+  std::vector<Result> run(std::span<const Argument> arguments);
+  [[nodiscard]] std::string explain() const;
+
+ private:
+  class Frame;
+
+  struct Prepared {
+    std::unique_ptr<Launcher> launcher;
+    std::int64_t* runs = nullptr;
+  };
+
+  std::shared_ptr<const plan::Plan> plan_;
+  Runtime* runtime_;
+  std::vector<Prepared> kernels_;
+};
+
+}  // namespace keel::detail::runtime

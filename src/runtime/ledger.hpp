@@ -1,0 +1,89 @@
+// Failures on the device, which happen after `run` has returned.
+//
+// Each run that may fail gets a record of its own in device memory, and its results hold an `Outcome`. The ledger
+// reads all outstanding records at once, when some result is read or the records run out, so that a run itself costs
+// no copy and no wait.
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "runtime/device.hpp"
+
+namespace keel::detail::runtime {
+
+class Ledger;
+
+/// Whether a run, and the runs it took its inputs from, went well.
+class Outcome {
+ public:
+  /// Waits if that is not yet known, and throws the first failure.
+  void check();
+
+  /// Throws a failure that is already known. Otherwise, whether one may still come.
+  bool check_without_waiting();
+
+ private:
+  friend Ledger;
+
+  struct Failure {
+    std::exception_ptr error;
+    std::thread::id thread;
+    bool reported = false;
+  };
+
+  std::shared_ptr<Ledger> ledger_;
+  std::optional<std::size_t> record_;
+  std::shared_ptr<const std::vector<ir::Site>> sites_;
+  std::vector<std::shared_ptr<Outcome>> inputs_;
+  std::thread::id thread_ = std::this_thread::get_id();
+  bool settled_ = false;
+  std::shared_ptr<Failure> failure_;
+};
+
+using OutcomePtr = std::shared_ptr<Outcome>;
+
+class Ledger : public std::enable_shared_from_this<Ledger> {
+ public:
+  /// As in kernels/prelude/failure.h.
+  static constexpr std::size_t record_words = 2 + ir::max_shown;
+
+  explicit Ledger(std::shared_ptr<Device> device) : device_(std::move(device)) {}
+  Ledger(const Ledger&) = delete;
+  Ledger& operator=(const Ledger&) = delete;
+  ~Ledger();
+
+  /// The outcome of a run that is about to start, and that has a record if it has `sites`. One run is open at a time.
+  OutcomePtr open(std::shared_ptr<const std::vector<ir::Site>> sites, std::vector<OutcomePtr> inputs);
+
+  /// Waits for the open run's work so far, and throws its first failure or that of an input.
+  void check_open(const Outcome& outcome);
+
+  /// The run has queued all its work. If it was `abandoned` for an error, nothing more is reported of it.
+  void close(const OutcomePtr& outcome, bool abandoned);
+
+  /// For the `launch`-th kernel of a run, counted from 1, whose sites start at `first_site`.
+  [[nodiscard]] static ir::Word ticket(const Outcome& outcome, std::size_t first_site, std::uint32_t launch);
+  [[nodiscard]] Address records() const { return records_; }
+
+  /// Settles everything, and throws the calling thread's oldest failure that nothing has reported.
+  void report();
+  void settle();
+
+ private:
+  friend Outcome;
+
+  void settle_locked();
+
+  std::shared_ptr<Device> device_;
+  std::mutex mutex_;
+  Address records_ = 0;
+  std::vector<std::size_t> free_records_;
+  std::vector<OutcomePtr> unsettled_;  // Oldest first.
+  std::vector<std::shared_ptr<Outcome::Failure>> failures_;
+};
+
+}  // namespace keel::detail::runtime

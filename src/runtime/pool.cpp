@@ -1,0 +1,102 @@
+#include "runtime/pool.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace keel::detail::runtime {
+namespace {
+
+constexpr std::int64_t mebibyte = 1 << 20;
+
+/// Small blocks come in powers of two. Large ones waste under 1%.
+std::int64_t size_class(std::int64_t bytes) {
+  const auto size = static_cast<std::uint64_t>(bytes);
+  if (bytes <= mebibyte / 16) return static_cast<std::int64_t>(std::bit_ceil(std::max<std::uint64_t>(size, 256)));
+  return round_up(bytes, std::max(mebibyte / 16, static_cast<std::int64_t>(std::bit_floor(size) / 128)));
+}
+
+}  // namespace
+
+Buffer::Buffer(std::shared_ptr<Pool> pool, Address address, std::int64_t capacity)
+    : pool_(std::move(pool)), address_(address), capacity_(capacity) {}
+
+Buffer::Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory)
+    : pool_(std::move(pool)), address_(std::bit_cast<Address>(memory.get())), borrowed_(std::move(memory)) {}
+
+Buffer::~Buffer() {
+  if (capacity_ > 0) pool_->give_back(address_, capacity_);
+}
+
+BufferPtr Pool::allocate(std::int64_t bytes, Location source) {
+  if (bytes == 0) return std::make_shared<Buffer>(shared_from_this(), 0, 0);
+  const std::int64_t capacity = size_class(bytes);
+  const std::scoped_lock lock(mutex_);
+  std::optional<Address> address;
+  if (const auto blocks = unused_.find(capacity); blocks != unused_.end() && !blocks->second.empty()) {
+    address = blocks->second.back();
+    blocks->second.pop_back();
+    unused_bytes_ -= capacity;
+  } else if (capacity <= device_->info().memory_bytes) {
+    // Sizes that keep changing must not pile up: hold no more unused than was ever in use.
+    trim_to(std::max(peak_, 64 * mebibyte));
+    address = device_->allocate(capacity);
+    if (!address) {
+      trim_to(0);
+      address = device_->allocate(capacity);
+    }
+  }
+  if (!address) {
+    fail(ErrorKind::out_of_memory, source,
+         fmt::format("cannot allocate {} bytes on {}, which has {}; this context holds {}", bytes, device_->info().name,
+                     device_->info().memory_bytes, in_use_));
+  }
+  peak_ = std::max(peak_, in_use_ += capacity);
+  return std::make_shared<Buffer>(shared_from_this(), *address, capacity);
+}
+
+void Pool::give_back(Address address, std::int64_t capacity) noexcept {
+  const std::scoped_lock lock(mutex_);
+  in_use_ -= capacity;
+  if (closed_) return device_->release(address, capacity);
+  unused_[capacity].push_back(address);
+  unused_bytes_ += capacity;
+}
+
+void Pool::trim_to(std::int64_t bytes) {
+  while (unused_bytes_ > bytes) {
+    const auto largest = std::prev(unused_.end());
+    for (const Address address : largest->second) device_->release(address, largest->first);
+    unused_bytes_ -= largest->first * std::ssize(largest->second);
+    unused_.erase(largest);
+  }
+}
+
+void Pool::trim() {
+  const std::scoped_lock lock(mutex_);
+  trim_to(0);
+}
+
+void Pool::close() {
+  const std::scoped_lock lock(mutex_);
+  closed_ = true;
+  trim_to(0);
+}
+
+bool Pool::is_closed() const {
+  const std::scoped_lock lock(mutex_);
+  return closed_;
+}
+
+std::int64_t Pool::bytes_in_use() const {
+  const std::scoped_lock lock(mutex_);
+  return in_use_;
+}
+
+std::int64_t Pool::peak_bytes() const {
+  const std::scoped_lock lock(mutex_);
+  return peak_;
+}
+
+}  // namespace keel::detail::runtime

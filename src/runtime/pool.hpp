@@ -1,0 +1,76 @@
+// Device memory, kept for reuse in size classes.
+//
+// A device works in order, so a block can be handed out again while the kernel that last used it is still queued.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/device.hpp"
+
+namespace keel::detail::runtime {
+
+class Pool;
+
+/// Memory on a device. It goes back to its pool when the last holder lets go.
+class Buffer {
+ public:
+  Buffer(std::shared_ptr<Pool> pool, Address address, std::int64_t capacity);
+
+  /// Host memory that the device can use as it is.
+  Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory);
+
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer();
+
+  [[nodiscard]] Address address() const { return address_; }
+  [[nodiscard]] Parameter parameter() const { return {address_, true}; }
+  [[nodiscard]] Pool& pool() const { return *pool_; }
+
+ private:
+  std::shared_ptr<Pool> pool_;
+  Address address_;
+  std::int64_t capacity_ = 0;
+  std::shared_ptr<const void> borrowed_;
+};
+
+using BufferPtr = std::shared_ptr<Buffer>;
+
+class Pool : public std::enable_shared_from_this<Pool> {
+ public:
+  explicit Pool(std::shared_ptr<Device> device) : device_(std::move(device)) {}
+
+  /// Gives up its unused blocks before it throws `OutOfMemory`. For 0 bytes the address is 0.
+  BufferPtr allocate(std::int64_t bytes, Location source);
+
+  /// Gives all unused blocks back to the device.
+  void trim();
+
+  /// Trims, and keeps nothing from now on. For when the context is gone and some of its arrays are not.
+  void close();
+
+  [[nodiscard]] bool is_closed() const;
+  [[nodiscard]] Device& device() const { return *device_; }
+  [[nodiscard]] std::int64_t bytes_in_use() const;
+  [[nodiscard]] std::int64_t peak_bytes() const;
+
+ private:
+  friend Buffer;
+
+  void give_back(Address address, std::int64_t capacity) noexcept;
+  void trim_to(std::int64_t bytes);
+
+  std::shared_ptr<Device> device_;
+  mutable std::mutex mutex_;
+  std::map<std::int64_t, std::vector<Address>> unused_;
+  std::int64_t unused_bytes_ = 0;
+  std::int64_t in_use_ = 0;
+  std::int64_t peak_ = 0;
+  bool closed_ = false;
+};
+
+}  // namespace keel::detail::runtime

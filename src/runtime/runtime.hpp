@@ -1,0 +1,59 @@
+// What a context holds for its device: memory, compiled kernels, failure records and counts.
+//
+// Only one thread at a time may compile or launch through it; the session sees to that.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+
+#include "runtime/disk_cache.hpp"
+#include "runtime/ledger.hpp"
+#include "runtime/pool.hpp"
+
+namespace keel::detail::runtime {
+
+class Runtime {
+ public:
+  Runtime(std::shared_ptr<Device> device, plan::Options options);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  [[nodiscard]] Device& device() const { return *device_; }
+  [[nodiscard]] Pool& pool() const { return *pool_; }
+  [[nodiscard]] Ledger& ledger() const { return *ledger_; }
+  [[nodiscard]] const plan::Options& options() const { return options_; }
+
+  /// From memory, else from the disk, else from the compiler.
+  std::shared_ptr<Module> module(const std::string& source);
+
+  void launch(Entry& entry, const LaunchShape& shape, std::span<const Parameter> parameters) {
+    entry.launch(shape, parameters);
+    count_launches(1);
+  }
+
+  void count_launches(std::int64_t count) { launched_.fetch_add(count, std::memory_order_relaxed); }
+
+  /// How often the kernel that a line gave rise to has run. The counter lives as long as the runtime.
+  std::int64_t& runs_of(const std::string& kernel) { return runs_[kernel]; }
+  [[nodiscard]] const std::map<std::string, std::int64_t>& runs() const { return runs_; }
+
+  [[nodiscard]] Stats stats() const;
+  void clear_caches();
+
+ private:
+  std::shared_ptr<Device> device_;
+  plan::Options options_;
+  std::shared_ptr<Pool> pool_;
+  std::shared_ptr<Ledger> ledger_;
+  DiskCache disk_;
+  std::unordered_map<Digest, std::shared_ptr<Module>, DigestHash> modules_;
+  std::map<std::string, std::int64_t> runs_;
+  std::atomic<std::int64_t> compiled_ = 0;
+  std::atomic<std::int64_t> launched_ = 0;
+};
+
+}  // namespace keel::detail::runtime

@@ -1,0 +1,32 @@
+#include "support/host_memory.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "support/failure.hpp"
+
+namespace keel::detail {
+
+std::int64_t element_count(std::span<const std::int64_t> shape, Location source) {
+  if (std::ranges::find(shape, 0) != shape.end()) return 0;
+  std::int64_t count = 1;
+  for (const std::int64_t extent : shape) {
+    if (__builtin_mul_overflow(count, extent, &count) || count > max_elements) {
+      fail(ErrorKind::out_of_memory, source,
+           fmt::format("an array of shape [{}] is larger than any memory", fmt::join(shape, ", ")));
+    }
+  }
+  return count;
+}
+
+std::shared_ptr<void> allocate_host(std::int64_t bytes, Location source) {
+  void* memory = std::malloc(static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1)));
+  if (memory == nullptr) {
+    fail(ErrorKind::out_of_memory, source, fmt::format("cannot allocate {} bytes of host memory", bytes));
+  }
+  return {memory, std::free};
+}
+
+}  // namespace keel::detail

@@ -1,0 +1,21 @@
+// Host memory for the elements of arrays.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "keel/detail/location.hpp"
+
+namespace keel::detail {
+
+/// The product of `shape`. One too large for any memory, or for 64 bits, is `OutOfMemory`.
+std::int64_t element_count(std::span<const std::int64_t> shape, Location source);
+
+/// The most elements an array may have: their bytes can still be counted in an `int64`.
+inline constexpr std::int64_t max_elements = std::int64_t{1} << 59;
+
+/// Uninitialised memory, or `OutOfMemory`.
+std::shared_ptr<void> allocate_host(std::int64_t bytes, Location source);
+
+}  // namespace keel::detail

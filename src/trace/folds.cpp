@@ -1,0 +1,179 @@
+// Folds, and the named reductions that are written with them.
+#include "trace/folds.hpp"
+
+#include <fmt/core.h>
+
+namespace keel::detail {
+namespace trace {
+
+Lines::Lines(Fields array, const Along& along, Location place)
+    : source(place), shape(shape_of(array[0], place)), end_axis(shape.size()) {
+  if (along.kind != Along::Kind::everything) {
+    first_axis = resolve_axis(along.axis, shape.size(), source);
+    end_axis = first_axis + 1;
+  }
+  folded.extents = joined(Fields(shape).first(first_axis), Fields(shape).subspan(end_axis));
+  if (along.kind != Along::Kind::segments) return;
+  offsets = {along.offsets};
+  const Int count = as_int(trace::shape(offsets, source)[0]) - 1;
+  folded.checks = check_shape(count >= 0, ErrorKind::shape, source,
+                              [] { return "k segments have k + 1 offsets, and there are none"; }, {});
+  extend(folded.extents, guard(folded.checks, {untyped(count)}));
+}
+
+ir::Combining Lines::combining(const Cut& code, Fields initial) const {
+  return {code.function, static_cast<ir::Id>(first_axis), static_cast<ir::Id>(end_axis), !initial.empty(),
+          !offsets.empty()};
+}
+
+Values Lines::extras(Fields initial) const { return joined(initial, offsets); }
+
+Int Lines::length() const { return product(Fields(shape).first(end_axis).subspan(first_axis)); }
+
+std::pair<Int, Int> Lines::bounds(Fields index) const {
+  if (offsets.empty()) return {as_int(zero()), length()};
+  const auto offset = [&](const Int& k) {
+    return as_int(to_index(load(offsets, {&untyped(k), 1}, source)[0], source));
+  };
+  return {offset(as_int(index.back())), offset(as_int(index.back()) + 1)};
+}
+
+Values Lines::index_at(Fields index, const Int& i) const {
+  return joined(index.first(first_axis), Values{untyped(i)},
+                index.subspan(offsets.empty() ? first_axis : index.size()));
+}
+
+}  // namespace trace
+
+namespace {
+
+using trace::as_int;
+using trace::Int;
+using trace::Lines;
+using trace::untyped;
+
+Values fold_named(std::string_view name, Fields array, const Along& along, Fields initial, Callback combine,
+                  Location source) {
+  const Lines lines(array, along, source);
+  if (lines.shape.empty()) return fold_named(name, flatten(array, source), along, initial, combine, source);
+  Values checks = lines.folded.checks;
+  if (initial.empty() && lines.offsets.empty()) {
+    const auto text = [&] {
+      return fmt::format("{} of nothing, in an array of shape {}. Use fold with an initial value.", name,
+                         ir::list_format(lines.shape.size()));
+    };
+    extend(checks, trace::check_shape((lines.length() > 0) | (trace::product(lines.folded.extents) == 0),
+                                      ErrorKind::shape, source, text, lines.shape));
+  }
+  const trace::Cut code = trace::trace_operator(trace::types_of(array, source), combine, source);
+  return trace::make(ir::Fold{lines.combining(code, initial)}, code.types(),
+                     {array, lines.extras(initial), code.captures, lines.folded.extents, checks}, source);
+}
+
+/// Folds each field by itself with `op`.
+Values fold_fields(Op op, Fields array, const Along& along, std::optional<std::int64_t> initial, Location source) {
+  const auto combine = [&](Fields operands) {
+    Values combined;
+    for (std::size_t k = 0; k < array.size(); ++k)
+      combined.push_back(apply(op, {operands[k], operands[array.size() + k]}, source));
+    return combined;
+  };
+  const auto start = [&](const Value& field) {
+    return cast(trace::type_of(field, source), untyped(Int(*initial)), source);
+  };
+  return fold_named(ir::info(op).name, array, along, initial ? collect(array, start) : Values{}, combine, source);
+}
+
+/// The fields in the types they are summed in, or averaged in.
+Values widen(Fields array, bool for_mean, Location source) {
+  return collect(array, [&](const Value& field) {
+    const Type type = trace::type_of(field, source);
+    if (is_floating(type)) return field;
+    return cast(for_mean ? Type::f64 : is_unsigned(type) ? Type::u64 : Type::i64, field, source);
+  });
+}
+
+/// `f(index, element)` for each result of a fold.
+Values map_folded(const Lines& lines, Fields folded, const std::function<Values(Fields, Fields)>& f) {
+  const std::size_t rank = lines.folded.extents.size();
+  const auto split = [&](Fields arguments) { return f(arguments.first(rank), arguments.subspan(rank)); };
+  return trace::map_indexed({lines.folded.extents, {}}, folded, split, lines.source);
+}
+
+Values mean(Fields array, const Along& along, Location source) {
+  const Lines lines(array, along, source);
+  return map_folded(lines, fold_fields(Op::add, widen(array, true, source), along, 0, source),
+                    [&](Fields index, Fields sums) {
+                      const auto [begin, end] = lines.bounds(index);
+                      return collect(sums, [&, count = untyped(end - begin)](const Value& sum) {
+                        return apply(Op::divide, {sum, cast(trace::type_of(sum), count, source)}, source);
+                      });
+                    });
+}
+
+/// Merges (count, mean, sum of squared deviations), after Chan, Golub and LeVeque.
+template <class T>
+Value variance(const Value& field, const Along& along, Location source) {
+  const auto number = [](const Value& value) { return lift<T>(value); };
+  const auto single = [&](Fields x) {
+    return to_values<std::array<T, 3>>(std::tuple{1, number(x[0]), number(x[0]) - number(x[0])}, source);
+  };
+  const auto merge = [&](Fields x) {
+    const Expr<T> count = number(x[0]) + number(x[3]);
+    const Expr<T> delta = number(x[4]) - number(x[1]);
+    const Expr<T> shift = delta * (number(x[3]) / count);
+    const Expr<T> squares = number(x[2]) + number(x[5]) + delta * (shift * number(x[0]));
+    return Values{untyped(count), untyped(number(x[1]) + shift), untyped(squares)};
+  };
+  const Values moments =
+      fold(map(std::array{Fields(&field, 1)}, single, source), along, Values(3, untyped(Expr<T>(0))), merge, source);
+  return apply(Op::divide, {moments[2], moments[0]}, source);
+}
+
+Values best_position(Reduction reduction, Fields array, const Along& along, Location source) {
+  const Values elements = along.kind == Along::Kind::everything ? flatten(array, source) : joined(array);
+  const Lines lines(elements, along, source);
+  const auto placed = [&](Fields arguments) { return Values{arguments.back(), arguments[lines.first_axis]}; };
+  const bool least = reduction == Reduction::argmin;
+  const auto first_best = [&](Fields x) {
+    // The later one wins only by being strictly better. NaN is best, and the two zeros are equal.
+    const Value best = apply(least ? Op::min : Op::max, {x[0], x[2]}, source);
+    trace::Bool stays = lift<bool>(apply(Op::equal, {best, x[0]}, source));
+    if (is_floating(trace::type_of(best))) stays |= lift<bool>(apply(Op::isnan, {x[0]}, source));
+    return Values{select(untyped(stays), x[0], x[2], source), select(untyped(stays), x[1], x[3], source)};
+  };
+  const Values best =
+      fold_named(least ? "argmin" : "argmax", trace::map_indexed({lines.shape, {}}, elements, placed, source), along,
+                 {}, first_best, source);
+  if (lines.offsets.empty()) return {best[1]};
+  return map_folded(lines, {&best[1], 1}, [&](Fields index, Fields position) {
+    return Values{untyped(as_int(position[0]) - lines.bounds(index).first)};
+  });
+}
+
+}  // namespace
+
+Values fold(Fields array, const Along& along, Fields initial, Callback combine, Location source) {
+  return fold_named("fold", array, along, initial, combine, source);
+}
+
+Values reduce(Reduction reduction, Fields array, const Along& along, Location source) {
+  switch (reduction) {
+    case Reduction::count:
+    case Reduction::sum: return fold_fields(Op::add, widen(array, false, source), along, 0, source);
+    case Reduction::product: return fold_fields(Op::multiply, widen(array, false, source), along, 1, source);
+    case Reduction::min: return fold_fields(Op::min, array, along, std::nullopt, source);
+    case Reduction::max: return fold_fields(Op::max, array, along, std::nullopt, source);
+    case Reduction::all: return fold_fields(Op::bit_and, array, along, 1, source);
+    case Reduction::any: return fold_fields(Op::bit_or, array, along, 0, source);
+    case Reduction::mean: return mean(array, along, source);
+    case Reduction::variance:
+      return collect(widen(array, true, source), [&](const Value& field) {
+        return trace::type_of(field) == Type::f32 ? variance<float>(field, along, source)
+                                                  : variance<double>(field, along, source);
+      });
+    default: return best_position(reduction, array, along, source);
+  }
+}
+
+}  // namespace keel::detail

@@ -1,0 +1,96 @@
+// Scans. The graph has inclusive and exclusive ones; totals and full scans are written with those.
+#include "trace/folds.hpp"
+
+namespace keel::detail {
+namespace {
+
+using trace::as_int;
+using trace::Int;
+using trace::Lines;
+using trace::untyped;
+
+struct Scanner {
+  [[nodiscard]] Values scan(Fields elements, Fields start, bool exclusive) const {
+    const trace::Cut code = trace::trace_operator(trace::types_of(elements, source), combine, source);
+    return trace::make(
+        ir::Scan{lines.combining(code, start), exclusive, from_right}, code.types(),
+        {elements, lines.extras(start), code.captures, trace::shape(elements, source), lines.folded.checks}, source);
+  }
+
+  /// The last element that the walk meets, joined to what the scan has before it.
+  [[nodiscard]] Values totals(Fields exclusive) const {
+    const auto total = [&](Fields index) {
+      const std::pair<Int, Int> bounds = lines.bounds(index);
+      const auto joined_last = [&] {
+        const Values last = lines.index_at(index, from_right ? bounds.first : bounds.second - 1);
+        const Values before = trace::load(exclusive, last, source);
+        const Values element = trace::load(array, last, source);
+        return combine(from_right ? joined(element, before) : joined(before, element));
+      };
+      return trace::choose(
+          bounds.first < bounds.second, array.size(), joined_last, [&] { return joined(initial); }, source);
+    };
+    return trace::map_indexed({lines.folded.extents, {}}, {}, total, source);
+  }
+
+  [[nodiscard]] Values full_rows() const {
+    Values one_each = lines.shape;
+    one_each[lines.first_axis] = trace::one();
+    const Values start = fill(one_each, initial, source);
+    const auto axis = static_cast<std::int64_t>(lines.first_axis);
+    return scan(from_right ? concatenate(array, start, axis, source) : concatenate(start, array, axis, source), {},
+                false);
+  }
+
+  /// Segment s starts at its offset plus s. Each position finds its segment by halving.
+  [[nodiscard]] Values full_segments() const {
+    const Values inclusive = scan(array, initial, false);
+    const Int count = as_int(lines.folded.extents.back());
+    const auto bounds = [&](const Int& s) { return lines.bounds({&untyped(s), 1}); };
+    const auto element = [&](Fields index) {
+      const Int place = as_int(index.back());
+      const Int s = std::get<0>(keel::while_loop(
+          std::tuple{Int(0), count}, [](const auto& range) { return std::get<1>(range) - std::get<0>(range) > 1; },
+          [&](const auto& range) {
+            const auto& [low, high] = range;
+            const Int middle = (low + high) >> 1;
+            const trace::Bool reached = bounds(middle).first + middle <= place;
+            return std::tuple{keel::select(reached, middle, low), keel::select(reached, high, middle)};
+          }));
+      const Int i = place - s;
+      return trace::choose(
+          i == (from_right ? bounds(s).second : bounds(s).first), array.size(), [&] { return joined(initial); },
+          [&] { return trace::load(inclusive, lines.index_at(index, from_right ? i : i - 1), source); }, source);
+    };
+    Values shape = lines.shape;
+    shape.back() = untyped(as_int(shape.back()) + count);
+    return trace::map_indexed({shape, {}}, {}, element, source);
+  }
+
+  Fields array;
+  Fields initial;
+  Callback combine;
+  bool from_right;
+  Lines lines;
+  Location source;
+};
+
+}  // namespace
+
+Values scan(ScanKind kind, Direction direction, Fields array, const Along& along, Fields initial, Callback combine,
+            Location source) {
+  const Scanner scanner{array, initial, combine, direction == Direction::from_right, Lines(array, along, source),
+                        source};
+  if (kind == ScanKind::full)
+    return along.kind == Along::Kind::segments ? scanner.full_segments() : scanner.full_rows();
+  const Values scanned = scanner.scan(array, initial, kind != ScanKind::inclusive);
+  return kind == ScanKind::exclusive_total ? joined(scanned, scanner.totals(scanned)) : scanned;
+}
+
+Value offsets_from_lengths(const Value& lengths, Location source) {
+  const auto add = [&](Fields x) { return Values{apply(Op::add, {x[0], x[1]}, source)}; };
+  return scan(ScanKind::full, Direction::from_left, Values{to_index(lengths, source)}, {.kind = Along::Kind::axis},
+              {&trace::zero(), 1}, add, source)[0];
+}
+
+}  // namespace keel::detail

@@ -1,0 +1,66 @@
+#include "trace/scope.hpp"
+
+#include <atomic>
+#include <string_view>
+
+namespace keel::detail::trace {
+namespace {
+
+constexpr std::uint32_t max_depth = 62;
+
+thread_local Scope* innermost = nullptr;
+
+std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+}  // namespace
+
+Scope::Scope(Level level, Location source)
+    : outer_(innermost), id_{next_serial(), current_scope().depth + 1}, level_(level), source_(users_line(source)) {
+  if (id_.depth > max_depth) fail(ErrorKind::usage, source_, "functions, branches and loops nest at most 62 deep");
+  innermost = this;
+}
+
+Scope::~Scope() { innermost = outer_; }
+
+Values Scope::parameters(std::span<const Type> types) const {
+  return collect(types, [&](Type type) { return make_parameter(id_, type); });
+}
+
+bool is_open(ScopeId scope) {
+  if (scope.serial == 0) return true;
+  const Scope* open = innermost;
+  while (open != nullptr && open->id_.serial != scope.serial) open = open->outer_;
+  return open != nullptr;
+}
+
+ScopeId current_scope() { return innermost != nullptr ? innermost->id_ : ScopeId{}; }
+
+bool in_scalar_function() { return innermost != nullptr && innermost->level_ == Scope::Level::scalars; }
+
+std::uint64_t current_region() {
+  const Scope* scope = innermost;
+  while (scope != nullptr && scope->level_ == Scope::Level::scalars) scope = scope->outer_;
+  return scope != nullptr ? scope->id_.serial : 0;
+}
+
+std::uint64_t place_array(std::uint64_t depends, Location source) {
+  for (Scope* scope = innermost; scope != nullptr; scope = scope->outer_) {
+    if (scope->level_ == Scope::Level::scalars && (depends & bit_of(scope->id_)) != 0) {
+      fail(ErrorKind::usage, users_line(source),
+           "this array operation depends on the arguments of the scalar function around it. Use for_loop over the "
+           "elements, or give the outer array another axis.");
+    }
+    scope->has_arrays_ = true;
+  }
+  return current_region();
+}
+
+Location users_line(Location source) {
+  const bool known = source.file != nullptr && std::string_view(source.file).find("/c++/") == std::string_view::npos;
+  return known || innermost == nullptr ? source : innermost->source_;
+}
+
+}  // namespace keel::detail::trace

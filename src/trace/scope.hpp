@@ -1,0 +1,61 @@
+// The stack of functions, branches and loop bodies that the calling thread is tracing.
+#pragma once
+
+#include <cstdint>
+
+#include "trace/term.hpp"
+
+namespace keel::detail::trace {
+
+/// Open while it lives, so an exception from a user's lambda leaves the stack as it was.
+class Scope {
+ public:
+  /// An array may depend on the parameters of a scope of `arrays`, and not on those of a scope of `scalars`.
+  enum class Level : std::uint8_t { scalars, arrays };
+
+  Scope(Level level, Location source);
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope();
+
+  [[nodiscard]] ScopeId id() const { return id_; }
+  [[nodiscard]] Values parameters(std::span<const Type> types) const;
+
+  /// Whether an array operation was traced in it.
+  [[nodiscard]] bool has_arrays() const { return has_arrays_; }
+
+ private:
+  friend bool is_open(ScopeId scope);
+  friend ScopeId current_scope();
+  friend bool in_scalar_function();
+  friend std::uint64_t current_region();
+  friend std::uint64_t place_array(std::uint64_t depends, Location source);
+  friend Location users_line(Location source);
+
+  Scope* outer_;
+  ScopeId id_;
+  Level level_;
+  Location source_;
+  bool has_arrays_ = false;
+};
+
+constexpr std::uint64_t bit_of(ScopeId scope) { return std::uint64_t{1} << scope.depth; }
+
+bool is_open(ScopeId scope);
+ScopeId current_scope();
+bool in_scalar_function();
+
+/// The bits of all open scopes.
+inline std::uint64_t open_scopes() { return 2 * bit_of(current_scope()) - 1; }
+
+/// The innermost scope that may contain arrays.
+std::uint64_t current_region();
+
+/// The same, for an array operation. One that depends on the arguments of a scalar function is a `UsageError`.
+std::uint64_t place_array(std::uint64_t depends, Location source);
+
+/// `source`, unless it is unknown or inside the standard library (as in `std::divides`): then the enclosing
+/// operation's line.
+Location users_line(Location source);
+
+}  // namespace keel::detail::trace

@@ -1,0 +1,119 @@
+#include "trace/term.hpp"
+
+#include <algorithm>
+
+#include "trace/scope.hpp"
+
+namespace keel::detail {
+namespace {
+
+/// Deletes a term and whatever only it held, in a loop: a chain can be far deeper than the stack.
+void destroy(const Term* term) {
+  thread_local const Term* waiting = nullptr;
+  thread_local bool draining = false;
+  term->next_to_delete = std::exchange(waiting, term);
+  if (std::exchange(draining, true)) return;
+  while (waiting != nullptr) delete std::exchange(waiting, waiting->next_to_delete);
+  draining = false;
+}
+
+}  // namespace
+
+Value::Value(const Term* term, std::uint32_t result) noexcept : term_(term), result_(result) {
+  if (term_ != nullptr) term_->references.fetch_add(1, std::memory_order_relaxed);
+}
+
+Value::~Value() {
+  if (term_ != nullptr && term_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy(term_);
+}
+
+bool Term::is_scalar_code() const {
+  if (const auto* control = as<trace::Control>()) return !control->of_arrays;
+  const auto* instruction = as<trace::Instruction>();
+  return instruction != nullptr && instruction->op != Op::constant && instruction->op != Op::parameter;
+}
+
+const ir::Map* Term::as_map() const { return std::get_if<ir::Map>(as<ir::Operation>()); }
+
+namespace trace {
+namespace {
+
+std::unique_ptr<Term> new_term(Term::What what, std::vector<Type> types, const Groups& operands) {
+  auto term = std::make_unique<Term>();
+  static_cast<ir::Operands<Value>&>(*term) = ir::Operands<Value>(operands);
+  term->what = std::move(what);
+  term->types = std::move(types);
+  return term;
+}
+
+bool can_fail(const Term& term) {
+  const auto fails = [](const Value& value) { return value.term()->may_fail; };
+  if (const ir::Map* map = term.as_map()) {
+    const auto scalar_fails = [&](const Value& value) { return value.term()->rank() == 0 && fails(value); };
+    return map->function->may_fail() || std::ranges::any_of(term.inputs(), fails) ||
+           std::ranges::any_of(term.captures(), scalar_fails);
+  }
+  if (!term.is_scalar_code()) return false;
+  if (const auto* control = term.as<Control>()) {
+    const auto block_fails = [&](const Control::Block& block) { return std::ranges::any_of(block.results, fails); };
+    if (std::ranges::any_of(control->blocks, block_fails)) return true;
+  } else if (term.as<Instruction>()->immediate != 0 && term.as<Instruction>()->op == Op::check) {
+    return true;
+  }
+  return std::ranges::any_of(term.inputs(), fails) || std::ranges::any_of(term.extras(), fails);
+}
+
+}  // namespace
+
+const Term& term_of(const Value& value, Location source) {
+  if (value.term() == nullptr) {
+    fail(ErrorKind::usage, users_line(source), "an Expr or ArrayExpr is used before anything was assigned to it");
+  }
+  if (!is_open(value.term()->home)) {
+    fail(ErrorKind::usage, users_line(source),
+         "an Expr is used outside the function it belongs to. Return it from that function instead.");
+  }
+  return *value.term();
+}
+
+const Instruction* constant_of(const Value& value) {
+  const auto* instruction = value.term() != nullptr ? value.term()->as<Instruction>() : nullptr;
+  return instruction != nullptr && instruction->op == Op::constant ? instruction : nullptr;
+}
+
+Values make(Term::What what, std::vector<Type> types, const Groups& operands, Location source) {
+  std::unique_ptr<Term> term = new_term(std::move(what), std::move(types), operands);
+  term->source = source;
+  term->home = current_scope();
+  for (const Fields used : {term->inputs(), term->extras()}) {
+    for (const Value& operand : used) term_of(operand, source);
+  }
+  for (const Value& operand : term->all) term->depends |= operand.term()->depends;
+  if (const auto* control = term->as<Control>()) {
+    for (const Control::Block& block : control->blocks) {
+      for (const Value& result : block.results) term->depends |= result.term()->depends & open_scopes();
+    }
+  }
+  term->may_fail = can_fail(*term);
+  term->region = term->rank() == 0 && term->is_scalar_code() ? current_region() : place_array(term->depends, source);
+
+  Values results(std::max<std::size_t>(term->types.size(), 1));
+  const Term* shared = term.release();
+  for (std::uint32_t k = 0; k < results.size(); ++k) results[k] = Value(shared, k);
+  return results;
+}
+
+Value make_free(Term::What what, Type type, Fields shape) {
+  return {new_term(std::move(what), {type}, {.shape = shape}).release(), 0};
+}
+
+Value make_parameter(ScopeId scope, Type type, Fields shape) {
+  std::unique_ptr<Term> term = new_term(Instruction{Op::parameter}, {type}, {.shape = shape});
+  term->home = scope;
+  term->region = scope.serial;
+  term->depends = bit_of(scope);
+  return {term.release(), 0};
+}
+
+}  // namespace trace
+}  // namespace keel::detail
