@@ -106,7 +106,7 @@ void add_grids(Table& table) {
   table.add(steps("18", 100, side / 2, {Peer::torch, 4}), 1.5);
   table.add(steps("19", 1000, std::max<int64_t>(side / 64, 4), {Peer::jax, 5}));
   table.add({"21", "sum, squares, min, max, vs sum", [=] { return statistics(n); },
-             against(Peer::cub, 0.9, [=] { return total({n}); }), false, false});
+             against(Peer::cub, 0.9, [=] { return total({n}); })});
 }
 
 /// Awkward sizes and offsets against Keel's own round case, and smaller arrays against CUB.

@@ -1,13 +1,13 @@
 // The peers on the CPU: the loops a good programmer would write with OpenMP, into results allocated beforehand.
 //
 // They are a library of their own, built for the machine that runs them. To move keel-bench to another machine,
-// build it again there:
+// build it again there, in the folder of keel-bench:
 //
-//   c++ -std=c++20 -O3 -march=native -fopenmp -shared -fPIC bench/peers/openmp.cpp -o
-//   build/bench/libkeel_bench_openmp.so
+//   c++ -std=c++20 -O3 -march=native -fopenmp -shared -fPIC path/to/openmp.cpp -o libkeel_bench_openmp.so
 #include <omp.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <map>
 #include <numeric>
@@ -101,11 +101,15 @@ void copy(Loop& loop, const Job& job) {
   };
 }
 
+void scale_and_add(const float* xs, const float* ys, float* out, int64_t n) {
+#pragma omp parallel for simd if (parallel : n > 10'000)
+  for (int64_t i = 0; i < n; ++i) out[i] = 2.5F * xs[i] + ys[i];
+}
+
 void saxpy(Loop& loop, const Job& job) {
   const int64_t n = job.size();
   loop.call = [n, xs = loop.noise_array(0, n), ys = loop.noise_array(1, n), out = loop.result(n)] {
-#pragma omp parallel for simd if (parallel : n > 10'000)
-    for (int64_t i = 0; i < n; ++i) out[i] = 2.5F * xs[i] + ys[i];
+    scale_and_add(xs, ys, out, n);
   };
 }
 
@@ -125,13 +129,17 @@ void sum(Loop& loop, const Job& job) {
   loop.call = [n, xs = loop.noise_array(0, n), out = loop.result(1)] { *out = parallel_sum(xs, n); };
 }
 
+float parallel_dot(const float* xs, const float* ys, int64_t n) {
+  float total = 0;
+#pragma omp parallel for simd reduction(+ : total)
+  for (int64_t i = 0; i < n; ++i) total += xs[i] * ys[i];
+  return total;
+}
+
 void dot(Loop& loop, const Job& job) {
   const int64_t n = job.size();
   loop.call = [n, xs = loop.noise_array(0, n), ys = loop.noise_array(1, n), out = loop.result(1)] {
-    float total = 0;
-#pragma omp parallel for simd reduction(+ : total)
-    for (int64_t i = 0; i < n; ++i) total += xs[i] * ys[i];
-    *out = total;
+    *out = parallel_dot(xs, ys, n);
   };
 }
 
@@ -239,19 +247,25 @@ void heat(Loop& loop, const Job& job) {
   };
 }
 
-void transpose(Loop& loop, const Job& job) {
-  constexpr int64_t tile = 32;
-  loop.call = [rows = job.rows, columns = job.columns, xs = loop.noise_array(0, job.size()),
-               out = loop.result(job.size())] {
+/// Through a small tile, as rows a power of two apart would evict one another from the cache.
+void transpose_tiles(const float* xs, float* out, int64_t rows, int64_t columns) {
+  constexpr int64_t side = 64;
 #pragma omp parallel for collapse(2)
-    for (int64_t left = 0; left < columns; left += tile) {
-      for (int64_t top = 0; top < rows; top += tile) {
-        for (int64_t j = left; j < std::min(left + tile, columns); ++j) {
-          for (int64_t i = top; i < std::min(top + tile, rows); ++i) out[j * rows + i] = xs[i * columns + j];
-        }
+  for (int64_t left = 0; left < columns; left += side) {
+    for (int64_t top = 0; top < rows; top += side) {
+      const int64_t height = std::min(side, rows - top), width = std::min(side, columns - left);
+      std::array<std::array<float, side>, side> tile;
+      for (int64_t i = 0; i < height; ++i) std::copy_n(xs + (top + i) * columns + left, width, tile[i].begin());
+      for (int64_t j = 0; j < width; ++j) {
+        for (int64_t i = 0; i < height; ++i) out[(left + j) * rows + top + i] = tile[i][j];
       }
     }
-  };
+  }
+}
+
+void transpose(Loop& loop, const Job& job) {
+  loop.call = [rows = job.rows, columns = job.columns, xs = loop.noise_array(0, job.size()),
+               out = loop.result(job.size())] { transpose_tiles(xs, out, rows, columns); };
 }
 
 }  // namespace
