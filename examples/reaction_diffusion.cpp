@@ -68,9 +68,10 @@ int main(int argc, char** argv) try {
     return examples::failure;
   }
   const char* path = argc > 1 ? argv[1] : "reaction_diffusion.png";
-  const int side = argc > 2 ? positive_number(argv[2]) : 512;
-  const int steps = argc > 3 ? positive_number(argv[3]) : 6000;
   if (!examples::open_device()) return examples::no_device;
+  const bool is_slow = default_context().device().backend == "interpreter";
+  const int side = argc > 2 ? positive_number(argv[2]) : is_slow ? 96 : 512;
+  const int steps = argc > 3 ? positive_number(argv[3]) : is_slow ? 1000 : 6000;
 
   const auto simulation = compile(simulate);
   const double compile_seconds = examples::timed([&] { return simulation(side, 1); }).second;
