@@ -1,6 +1,9 @@
 # The warnings that Keel's own targets are held to.
 function(keel_enable_warnings target)
   set(flags -Wall -Wextra -Wpedantic -Wshadow)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    list(APPEND flags -Wno-restrict) # g++ 12 wrongly reports "text" + std::string at -O3.
+  endif()
   if(KEEL_WARNINGS_AS_ERRORS)
     list(APPEND flags -Werror)
   endif()
