@@ -1,0 +1,51 @@
+#include "support/device.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+#include <map>
+
+#include "keel/error.hpp"
+
+namespace keel::test {
+
+Context make_context(const Config& config) { return Context(config); }
+
+bool device_is_present() {
+  try {
+    context();
+    return true;
+  } catch (const DeviceError& error) {
+    const char* variable = std::getenv("KEEL_DEVICE");
+    const std::string wanted = variable != nullptr ? variable : "";
+    const auto is_wanted = [&](const DeviceInfo& device) { return wanted.starts_with(device.backend); };
+    if (wanted.empty() || std::ranges::any_of(devices(), is_wanted)) throw;
+    std::cout << "Skipped: " << error.what() << "\n";
+    return false;
+  }
+}
+
+const Context& context() {
+  static const Context shared = make_context();
+  return shared;
+}
+
+const std::vector<Strategy>& strategies(const std::string& operation) {
+  static const std::map<std::string, std::vector<std::string>> choices{
+      {"fold", {"cub", "skeleton"}},
+      {"scan", {"single_pass", "multi_pass"}},
+      {"permute", {"private", "atomic", "sorted"}},
+  };
+  static std::map<std::string, std::vector<Strategy>> made;
+
+  std::vector<Strategy>& all = made[operation];
+  if (all.empty()) {
+    all.push_back({"not forced", context()});
+    for (const std::string& choice : choices.at(operation)) {
+      all.push_back({choice, make_context({.strategies = {{operation, choice}}})});
+    }
+  }
+  return all;
+}
+
+}  // namespace keel::test

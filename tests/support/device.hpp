@@ -1,0 +1,31 @@
+// The device under test, which the variable KEEL_DEVICE names. Every context of a device test comes from here.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "keel/context.hpp"
+
+namespace keel::test {
+
+/// The exit status that CTest shows as skipped.
+inline constexpr int skipped = 77;
+
+/// False, after saying so, if this machine has no such device. One that is there but does not start throws.
+bool device_is_present();
+
+/// A new context on the device under test, with the rest of `config`.
+Context make_context(const Config& config = {});
+
+/// The context that most cases share.
+const Context& context();
+
+struct Strategy {
+  std::string name;
+  Context context;
+};
+
+/// For `fold`, `scan` or `permute`: a context that makes its own choice, and one for each choice that can be forced.
+const std::vector<Strategy>& strategies(const std::string& operation);
+
+}  // namespace keel::test
