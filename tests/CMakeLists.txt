@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+find_package(Threads REQUIRED)
 
 # Tests spend their time in the library and in kernels, so their own code is built for a quick compile.
 add_compile_options(-O0 -g0 -ffp-contract=off)
@@ -14,6 +15,56 @@ target_link_libraries(keel_test_catch PUBLIC Catch2::Catch2)
 add_library(keel_test_main STATIC support/main.cpp)
 keel_enable_warnings(keel_test_main)
 target_link_libraries(keel_test_main PUBLIC keel_test_catch)
+
+# The device under test, which KEEL_DEVICE names.
+add_library(keel_test_device STATIC support/device.cpp)
+keel_enable_warnings(keel_test_device)
+target_include_directories(keel_test_device PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(keel_test_device PUBLIC keel::keel)
+
+# The same as keel_test_main, for a program that runs on that device and is skipped where it is absent.
+add_library(keel_test_device_main STATIC support/device_main.cpp support/checks.cpp support/data.cpp)
+keel_enable_warnings(keel_test_device_main)
+target_link_libraries(keel_test_device_main PUBLIC keel_test_catch keel_test_device Threads::Threads)
+
+# A program of all sources in a folder.
+function(keel_add_test_program folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(keel_${folder}_tests ${sources})
+  keel_enable_warnings(keel_${folder}_tests)
+  target_link_libraries(keel_${folder}_tests PRIVATE ${ARGN})
+endfunction()
+
+# Runs a folder's program on a device. Further arguments select test cases.
+function(keel_test_on_device folder device)
+  add_test(NAME ${folder}.${device} COMMAND keel_${folder}_tests ${ARGN})
+  set_tests_properties(${folder}.${device} PROPERTIES LABELS ${device} SKIP_RETURN_CODE 77 TIMEOUT 3600
+    ENVIRONMENT "KEEL_DEVICE=${device};KEEL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache")
+endfunction()
+
+add_executable(keel_small_program support/small_program.cpp)
+keel_enable_warnings(keel_small_program)
+target_link_libraries(keel_small_program PRIVATE keel_test_device)
+
+# Tags: [large] has more than 2^22 elements, [gpu] needs all of a GPU's memory, [planned] needs a planner, and
+# [skeleton] is one small case of each kind of kernel, for compute-sanitizer and Oclgrind.
+keel_add_test_program(conformance keel_test_device_main)
+add_dependencies(keel_conformance_tests keel_small_program)
+set_source_files_properties(conformance/processes.cpp PROPERTIES
+  COMPILE_DEFINITIONS KEEL_SMALL_PROGRAM="$<TARGET_FILE:keel_small_program>")
+keel_test_on_device(conformance interpreter "~[large]~[planned]")
+keel_test_on_device(conformance cuda)
+
+keel_add_test_program(fusion keel_test_device_main)
+keel_test_on_device(fusion cuda)
+
+keel_add_test_program(testing keel_test_main keel::keel)
+keel_test_on_device(testing interpreter)
+
+add_test(NAME structure.includes_point_one_way
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/structure/includes.cmake)
+
+add_subdirectory(misuse)
 
 foreach(folder IN ITEMS io unit)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)

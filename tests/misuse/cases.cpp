@@ -1,0 +1,104 @@
+// Programs that must not compile. Each `#if` names a case; the comment after it is part of the message that the user
+// must see. With no case chosen, the file holds the correct form of each, and compiles.
+#include "keel/keel.hpp"
+
+using namespace keel;
+
+struct Body {
+  float x, y;
+};
+struct Undeclared {
+  float x;
+};
+
+#if defined(struct_with_a_field_left_out)  // structured binding|decomposes into 2
+KEEL_STRUCT(Body, x);
+#else
+KEEL_STRUCT(Body, x, y);
+#endif
+
+auto program(Expr<int> i, Expr<unsigned> u, Expr<float> x, Expr<double> d, Expr<bool> b, Expr<Body> body,
+             Expr<std::array<int, 2>> items, ArrayExpr<float> xs, ArrayExpr<int> is, ArrayExpr<float, 2> grid) {
+#if defined(if_on_an_expr)  // use keel::select or keel::cond
+  if (x > 0) return x;
+#elif defined(if_on_an_array)                          // use keel::select or keel::cond
+  if (xs > 0) return x;
+#elif defined(conditional_operator_on_an_expr)         // use keel::select or keel::cond
+  return b ? x : -x;
+#elif defined(floating_number_beside_an_integer)       // a floating number cannot stand beside an integer Expr
+  return i * 0.5;
+#elif defined(floating_initial_value_for_integers)     // a floating number cannot stand beside an integer Expr
+  return fold(is, 0.5, std::plus<>{});
+#elif defined(integer_beside_a_float)                  // write keel::cast<T>
+  return i + x;
+#elif defined(signed_beside_unsigned)                  // write keel::cast<T>
+  return i < u;
+#elif defined(narrowing_assignment)                    // write keel::cast<T>
+  x = d;
+#elif defined(loop_body_that_widens_its_state)         // write keel::cast<T>
+  return for_loop(0, 3, 0, [](auto k, auto s) { return s + k; });
+#elif defined(arithmetic_on_bools)                     // bool has no arithmetic
+  return b + b;
+#elif defined(sum_of_bools)                            // use count, or convert
+  return sum(xs > 0);
+#elif defined(bool_beside_a_number)                    // bool does not mix with numbers
+  return i + true;
+#elif defined(number_as_a_condition)                   // a condition must be a bool
+  return select(i, x, x);
+#elif defined(count_of_numbers)                        // need an array of bool
+  return count(is);
+#elif defined(square_root_of_an_integer)               // needs a floating operand
+  return sqrt(i);
+#elif defined(remainder_of_floats)                     // this operation needs integers
+  return x % x;
+#elif defined(bit_cast_to_another_size)                // bit_cast needs two number types of one size
+  return bit_cast<double>(i);
+#elif defined(arithmetic_on_a_struct)                  // unpack the compound element first
+  return body + body;
+#elif defined(minimum_of_structs)                      // compound elements have no order
+  return min(fill(2, body));
+#elif defined(undeclared_struct)                       // declare a struct with KEEL_STRUCT
+  return Array<Undeclared>();
+#elif defined(assignment_to_an_item)                   // discards qualifiers|no viable overloaded '='
+  items[0] = i;
+#elif defined(different_ranks)                         // use replicate or broadcast_to
+  return xs + grid;
+#elif defined(nine_axes)                               // at most 8 axes
+  return ArrayExpr<float, 9>();
+#elif defined(too_few_indices)                         // give one index for each axis
+  return grid(i);
+#elif defined(too_few_slices)                          // slice takes one index or Range for each axis
+  return slice(grid, Range{});
+#elif defined(too_few_axes_in_an_order)                // the order of a transpose names each axis
+  return transpose(grid, {1});
+#elif defined(floating_indices)                        // an index or extent must be an integer
+  return gather(xs, xs);
+#elif defined(floating_targets)                        // a target must be an integer
+  return scatter(xs, xs, xs);
+#elif defined(integer_targets_for_a_matrix)            // a target has one integer for each axis
+  return scatter(grid, is, xs);
+#elif defined(floating_segments)                       // segments are given by a rank-1 array of integers
+  return Segments::from_offsets(xs);
+#elif defined(function_with_too_few_parameters)        // the function must take one Expr
+  return generate({2, 2}, [](auto k) { return k; });
+#elif defined(scalar_function_that_returns_an_array)   // a scalar function must return an Expr
+  return map(xs, [&](auto) { return xs; });
+#elif defined(computed_stencil_offset)                 // a stencil's offsets are host ints
+  return stencil(xs, Boundary::clamp, [&](auto at) { return at(i); });
+#elif defined(loop_body_that_changes_rank)             // must give arrays of the same ranks
+  return for_loop(0, 3, grid, [](auto, auto s) { return flatten(s); });
+#elif defined(loop_body_that_drops_a_part)             // must return a tuple like its initial state
+  return for_loop(0, 3, std::tuple{x, xs}, [](auto, auto s) { return get<1>(s); });
+#elif defined(compiled_function_with_auto_parameters)  // spell the parameters of a compiled function
+  return compile([](auto ys) { return ys; });
+#elif defined(expr_passed_to_a_function)               // takes Arrays and host values, not Exprs
+  return compile([](Expr<int> k) { return k; })(i);
+#else
+  d = x;
+  items = update(items, 0, i);
+  return std::tuple{select(b, x, -x), cast<float>(i) * 0.5,
+                    i < cast<int>(u), count(xs > 0),
+                    body.x + d,       replicate(xs, Axis{0}, 2) + grid,
+                    gather(xs, is),   compile([](Expr<int> k) { return k; })(1)};
+#endif
+}
