@@ -23,3 +23,21 @@ target_include_directories(keel
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(keel PRIVATE fmt::fmt spdlog::spdlog Threads::Threads ZLIB::ZLIB PkgConfig::xxhash
   ${CMAKE_DL_LIBS})
+
+# The sources that are compiled at run time travel inside the library.
+set(kernel_root ${PROJECT_SOURCE_DIR}/kernels)
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${kernel_root} ${kernel_root}/*.h)
+list(TRANSFORM kernel_files PREPEND ${kernel_root}/ OUTPUT_VARIABLE kernel_paths)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/generated/kernel_files.inc)
+add_custom_command(OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${kernel_root} "-DFILES=${kernel_files}" -DOUTPUT=${embedded}
+    -P ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake
+  DEPENDS ${kernel_paths} ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake
+  COMMENT "Embedding kernel sources" VERBATIM)
+target_sources(keel PRIVATE ${embedded})
+target_include_directories(keel PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+option(KEEL_WITH_CUDA "Build the CUDA back end, if the toolkit is there" ON)
+if(KEEL_WITH_CUDA)
+  add_subdirectory(backend/cuda)
+endif()

@@ -1,5 +1,22 @@
-#include "plan/plan.hpp"
+// The way from a graph to a plan.
+#include "plan/passes.hpp"
+
+#include "ir/verify.hpp"
+#include "plan/schedule.hpp"
+
 namespace keel::detail::plan {
-Plan make_plan(const ir::Graph&, const Target&, const Options&) { fail_internally("no device plans"); }
-std::string to_string(const Plan&, const std::function<std::string(std::size_t kernel)>&) { return {}; }
+
+Plan make_plan(const ir::Graph& graph, const Target& target, const Options& options) {
+  ir::Graph ready = simplify(graph);
+  ready = lower(ready, target, options);
+  ready = prune(ready);
+  ir::verify(ready);
+
+  const Placement placement(ready);
+  const Equalities equalities(ready, placement);
+  const Inlining inlining(ready, placement);
+  const Grouping grouping(ready, placement, equalities, inlining);
+  return schedule({ready, placement, equalities, inlining, grouping});
+}
+
 }  // namespace keel::detail::plan

@@ -31,9 +31,10 @@ struct Compute {
   Slots results;
 };
 
-/// Copies a scalar to its slot's other side. Reading back waits for the device.
+/// Copies a scalar between the host and a buffer. Reading back waits for the device.
 struct Transfer {
-  Slot slot = 0;
+  Slot from = 0;
+  Slot to = 0;
   Type type = Type::boolean;
   bool to_host = false;
 };

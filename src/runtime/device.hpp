@@ -26,7 +26,6 @@ struct Parameter {
 struct LaunchShape {
   std::int64_t groups = 1;
   int threads = 1;
-  std::int64_t shared_bytes = 0;  // Beyond what the kernel declares.
 };
 
 /// One entry point of a compiled source.

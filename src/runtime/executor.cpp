@@ -114,13 +114,13 @@ class Executor::Frame {
 
   void perform(const plan::Transfer& transfer, const plan::Step& /*step*/) {
     ir::Word bytes = 0;
-    BufferPtr& buffer = buffers_[transfer.slot];
+    BufferPtr& buffer = buffers_[transfer.to_host ? transfer.from : transfer.to];
     if (transfer.to_host) {
       check_failures();
       runtime_.device().download(&bytes, buffer->address(), 0, size_of(transfer.type));
-      scalars_[transfer.slot] = ir::load_word(transfer.type, &bytes);
+      scalars_[transfer.to] = ir::load_word(transfer.type, &bytes);
     } else {
-      ir::store_word(transfer.type, &bytes, 0, scalars_[transfer.slot]);
+      ir::store_word(transfer.type, &bytes, 0, scalars_[transfer.from]);
       buffer = runtime_.pool().allocate(size_of(transfer.type), {});
       runtime_.device().upload(buffer->address(), 0, &bytes, size_of(transfer.type));
     }

@@ -1,0 +1,125 @@
+// CUDA, as the skeletons and generated code expect a target to look. README.md lists the names.
+
+typedef signed char i8;
+typedef short i16;
+typedef int i32;
+typedef long long i64;
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef float f32;
+typedef double f64;
+
+#define DEVICE static __device__ __forceinline__
+#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_GROUPS)
+#define GLOBAL
+#define SHARED
+#define SHARED_VARIABLE __shared__
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+DEVICE int thread_id() { return (int)threadIdx.x; }
+DEVICE int group_id() { return (int)blockIdx.x; }
+DEVICE int group_count() { return (int)gridDim.x; }
+DEVICE void group_barrier() { __syncthreads(); }
+
+DEVICE f32 as_f32(u32 bits) { return __uint_as_float(bits); }
+DEVICE u32 as_u32(f32 x) { return __float_as_uint(x); }
+DEVICE f64 as_f64(u64 bits) { return __longlong_as_double((i64)bits); }
+DEVICE u64 as_u64(f64 x) { return (u64)__double_as_longlong(x); }
+
+DEVICE int popcount(u32 x) { return __popc(x); }
+DEVICE int popcount(u64 x) { return __popcll(x); }
+DEVICE int clz(u32 x) { return __clz((int)x); }
+DEVICE int clz(u64 x) { return __clzll((i64)x); }
+DEVICE i32 mul_hi(i32 a, i32 b) { return __mulhi(a, b); }
+DEVICE u32 mul_hi(u32 a, u32 b) { return __umulhi(a, b); }
+DEVICE i64 mul_hi(i64 a, i64 b) { return __mul64hi(a, b); }
+DEVICE u64 mul_hi(u64 a, u64 b) { return __umul64hi(a, b); }
+
+template <class Narrow>
+DEVICE Narrow mul_hi(Narrow a, Narrow b) {
+  return (Narrow)((i64)a * (i64)b >> (8 * sizeof(Narrow)));
+}
+
+// Inputs never change while a kernel runs, so all of them come through the read-only path.
+#define LOAD(from) __ldg(from)
+#define LOAD_RUN(T, to, from, count) load_run<T>(to, from, count)
+#define STORE_RUN(T, to, from, count) store_run<T>(to, from, count)
+
+// clang-format off
+template <int Bytes> struct Vector;
+template <> struct Vector<1> { typedef u8 Type; };
+template <> struct Vector<2> { typedef u16 Type; };
+template <> struct Vector<4> { typedef u32 Type; };
+template <> struct Vector<8> { typedef uint2 Type; };
+template <> struct Vector<16> { typedef uint4 Type; };
+// clang-format on
+
+// A run as the one access that moves it, which must be aligned to its size.
+template <class T>
+union Packed {
+  typedef typename Vector<RUN * sizeof(T)>::Type Whole;
+  Whole whole;
+  T elements[RUN];
+
+  DEVICE bool fits(const T* place, int count) { return count == RUN && (u64)place % sizeof(Whole) == 0; }
+};
+
+template <class T>
+DEVICE void load_run(T* to, const T* from, int count) {
+  if (Packed<T>::fits(from, count)) {
+    Packed<T> run;
+    run.whole = __ldg((const typename Packed<T>::Whole*)from);
+    UNROLL
+    for (int j = 0; j < RUN; ++j) to[j] = run.elements[j];
+  } else {
+    UNROLL
+    for (int j = 0; j < RUN; ++j) to[j] = j < count ? __ldg(from + j) : (T)0;
+  }
+}
+
+template <class T>
+DEVICE void store_run(T* to, const T* from, int count) {
+  if (Packed<T>::fits(to, count)) {
+    Packed<T> run;
+    UNROLL
+    for (int j = 0; j < RUN; ++j) run.elements[j] = from[j];
+    __stwb((typename Packed<T>::Whole*)to, run.whole);
+  } else {
+    UNROLL
+    for (int j = 0; j < RUN; ++j) {
+      if (j < count) to[j] = from[j];
+    }
+  }
+}
+
+// `space` is GLOBAL or SHARED, which CUDA's pointers do not tell apart.
+#define COMPARE_AND_SWAP(Word, space, place, expected, wanted) atomicCAS(place, expected, wanted)
+#define ATOMIC(op, T, space, place, x) atomic_##op(place, (T)(x))
+
+// clang-format off
+template <class T> DEVICE void atomic_add(T* place, T x) { atomicAdd(place, x); }
+template <class T> DEVICE void atomic_min(T* place, T x) { atomicMin(place, x); }
+template <class T> DEVICE void atomic_max(T* place, T x) { atomicMax(place, x); }
+template <class T> DEVICE void atomic_bit_and(T* place, T x) { atomicAnd(place, x); }
+template <class T> DEVICE void atomic_bit_or(T* place, T x) { atomicOr(place, x); }
+template <class T> DEVICE void atomic_bit_xor(T* place, T x) { atomicXor(place, x); }
+// clang-format on
+
+DEVICE void atomic_add(i64* place, i64 x) { atomicAdd((u64*)place, (u64)x); }
+
+// The hardware's addition flushes subnormal numbers to zero. That cannot change a sum with an operand of at least
+// 2^-100, so only smaller ones take the long way.
+DEVICE void atomic_add(f32* place, f32 x) {
+  if (!(fabs(x) < 0x1p-100f)) {
+    atomicAdd(place, x);
+    return;
+  }
+  for (u32 seen = *(volatile u32*)place, expected = ~seen; seen != expected;) {
+    expected = seen;
+    const u32 sum = as_u32(as_f32(expected) + x);
+    if (sum != expected) seen = atomicCAS((u32*)place, expected, sum);
+  }
+}

@@ -1,0 +1,22 @@
+// Fold of contiguous rows. A row is cut into `chunks`, and 2^width_log threads fold each.
+//
+// With one chunk to a row that is all. Otherwise `fold_partials` finishes. A fold of everything is a single row.
+
+KERNEL fold_rows(PARAMETERS, i64 rows, i64 length, i64 chunks, i64 chunk_length, i64 width_log,
+                 GLOBAL Value* partials) {
+  SHARED_VARIABLE Value scratch[FOLD_SCRATCH];
+  BIND_ARGUMENTS();
+  const int width = 1 << width_log;
+  const Index item = (Index)group_id() * (THREADS >> width_log) + (thread_id() >> width_log);
+  const Index row = chunks == 1 ? item : item / (Index)chunks;
+  const Index start = (item - row * (Index)chunks) * (Index)chunk_length;
+  const Index own = row < rows ? least_of((Index)length - start, (Index)chunk_length) : 0;
+
+  const Value total = fold_range(args, row * (Index)length + start, own, (Index)chunk_length, width, scratch);
+  if (row >= rows || (thread_id() & (width - 1)) != 0) return;
+  if (chunks == 1) {
+    consume_one(args, row, true, total);
+  } else {
+    partials[item] = total;
+  }
+}

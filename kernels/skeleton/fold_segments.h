@@ -1,0 +1,155 @@
+// Fold of segments, balanced whatever their lengths, after Merrill and Garland's merge-based sparse product (2016).
+//
+// A row's elements and the ends of its segments are merged into one sequence of steps, in which the end of segment s
+// has position offset(s + 1) + s. Every tile, and every thread in it, takes the same number of steps.
+//
+//   split_segments   checks the offsets, and finds the segment that is open at the start of each tile
+//   fold_segments    folds all that lies within a tile, and stores the parts of segments that cross its edges
+//   join_segments    finishes those
+
+#define TILE (THREADS * STEPS)
+
+KERNEL split_segments(PARAMETERS, i64 segments, i64 tiles, GLOBAL i64* splits) {
+  BIND_ARGUMENTS();
+  const Index tile = global_thread_id();
+  if (tile <= tiles) {
+    Index low = 0;
+    for (Index high = (Index)segments; low < high;) {
+      const Index middle = low + (high - low) / 2;
+      if ((i64)offset_at(args, middle + 1) + middle < (i64)tile * TILE) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    splits[tile] = low;
+  }
+  for (Index k = global_thread_id(); k <= segments; k += (Index)group_count() * THREADS) check_offset(args, k);
+}
+
+KERNEL fold_segments(PARAMETERS, i64 length, i64 segments, i64 tiles, GLOBAL const i64* splits, GLOBAL Value* heads,
+                     GLOBAL Value* tails) {
+  SHARED_VARIABLE Value elements[THREADS * RUNS * RUN];
+  SHARED_VARIABLE Value scanned[THREADS];
+  SHARED_VARIABLE i16 ends[TILE + 1];  // Positions among the tile's steps.
+  BIND_ARGUMENTS();
+  const Index row = group_id() / (Index)tiles;
+  const Index tile = group_id() % (Index)tiles;
+  const int steps = (int)least_of((Index)(length + segments) - tile * TILE, TILE);
+  const Index first_segment = (Index)splits[tile];
+  const int end_count = (int)(splits[tile + 1] - first_segment);
+  const Index first_element = tile * TILE - first_segment;
+
+  // Loading starts a little early, at an aligned run.
+  const int lead = (int)((row * (Index)length + first_element) % RUN);
+  const Index first = row * (Index)length + first_element - lead;
+  const int loaded = lead + steps - end_count;
+  Inputs in[RUNS];
+  UNROLL
+  for (int r = 0; r < RUNS; ++r) {
+    const int at = (r * THREADS + thread_id()) * RUN;
+    fetch_produce(args, first + at, run_count(loaded - at), in + r);
+  }
+  for (int s = thread_id(); s <= end_count; s += THREADS) {
+    ends[s] = (i16)(s < end_count ? offset_at(args, first_segment + s + 1) - first_element + s : TILE);
+  }
+  const bool began_earlier = offset_at(args, first_segment) < first_element;
+  UNROLL
+  for (int r = 0; r < RUNS; ++r) {
+    const int at = (r * THREADS + thread_id()) * RUN;
+    Value values[RUN] = {{0}};
+    produce(args, first + at, run_count(loaded - at), in + r, values);
+    UNROLL
+    for (int j = 0; j < RUN; ++j) elements[at + j] = values[j];
+  }
+  group_barrier();
+
+  // The segment that is open at this thread's first step.
+  const int begin = thread_id() * STEPS;
+  int opening = 0;
+  for (int high = end_count; opening < high;) {
+    const int middle = (opening + high) / 2;
+    if (ends[middle] < begin) {
+      opening = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+
+  // The first segment to end here may have begun in an earlier thread, so its part is kept as `head`.
+  const Index first_result = row * (Index)segments + first_segment;
+  Value head = {0};
+  Value total = {0};
+  bool has_head = false;
+  bool begun = false;
+  int s = opening;
+  int next_end = ends[s];
+  UNROLL
+  for (int k = 0; k < STEPS; ++k) {
+    const int step = begin + k;
+    if (step == next_end) {
+      if (s == opening) {
+        head = total;
+        has_head = begun;
+      } else {
+        consume_one(args, first_result + s, begun, total);
+      }
+      begun = false;
+      next_end = ends[++s];
+    } else if (step < steps) {
+      accumulate(args, &total, &begun, elements[lead + step - s]);
+    }
+  }
+  scan_threads(args, total, begun ? (s > 0 ? ends[s - 1] + 1 : 0) / STEPS : THREADS, scanned);
+
+  if (s > opening) {
+    if ((opening > 0 ? ends[opening - 1] + 1 : 0) < begin) {
+      head = has_head ? combine(args, scanned[thread_id() - 1], head) : scanned[thread_id() - 1];
+      has_head = true;
+    }
+    if (opening == 0 && began_earlier) {
+      heads[group_id()] = head;
+    } else {
+      consume_one(args, first_result + opening, has_head, head);
+    }
+  }
+  if (thread_id() == THREADS - 1) tails[group_id()] = scanned[THREADS - 1];
+}
+
+// How many tiles before `tile` hold part of the first segment that ends in it.
+DEVICE Index tiles_crossed(const Args* args, Index tile, GLOBAL const i64* splits) {
+  const Index s = (Index)splits[tile];
+  return s < splits[tile + 1] ? tile - (offset_at(args, s) + s) / TILE : 0;
+}
+
+DEVICE void finish_segment(const Args* args, Index item, Value earlier, i64 segments, i64 tiles,
+                           GLOBAL const i64* splits, GLOBAL const Value* heads) {
+  const Index tile = item % (Index)tiles;
+  const Index s = (Index)splits[tile];
+  if (offset_at(args, s + 1) + s > tile * TILE) earlier = combine(args, earlier, heads[item]);
+  consume_one(args, item / (Index)tiles * (Index)segments + s, true, earlier);
+}
+
+// A thread takes a tile. A segment that crosses many tiles is left to the whole group.
+KERNEL join_segments(PARAMETERS, i64 items, i64 segments, i64 tiles, GLOBAL const i64* splits,
+                     GLOBAL const Value* heads, GLOBAL const Value* tails) {
+  SHARED_VARIABLE Value scratch[FOLD_SCRATCH];
+  SHARED_VARIABLE Index long_spans[THREADS];
+  BIND_ARGUMENTS();
+  const Index item = global_thread_id();
+  const Index crossed = item < items ? tiles_crossed(args, item % (Index)tiles, splits) : 0;
+  long_spans[thread_id()] = crossed > 16 ? crossed : 0;
+  if (crossed > 0 && crossed <= 16) {
+    Value total = tails[item - crossed];
+    for (Index k = item - crossed + 1; k < item; ++k) total = combine(args, total, tails[k]);
+    finish_segment(args, item, total, segments, tiles, splits, heads);
+  }
+  group_barrier();
+  for (int t = 0; t < THREADS; ++t) {
+    const Index span = long_spans[t];
+    if (span == 0) continue;
+    const Index theirs = (Index)group_id() * THREADS + t;
+    const Value total = fold_stored(args, tails + theirs - span, span, THREADS, scratch);
+    if (thread_id() == 0) finish_segment(args, theirs, total, segments, tiles, splits, heads);
+  }
+}

@@ -1,0 +1,206 @@
+// The CUDA back end: memory, modules and launches on one stream.
+#include "backend/gpu/device.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <limits>
+
+#include "backend/cuda/compiler.hpp"
+#include "backend/cuda/cub_fold.hpp"
+#include "backend/cuda/stream.hpp"
+#include "backend/registry.hpp"
+
+namespace keel::detail {
+namespace cuda {
+namespace {
+
+using runtime::Address;
+
+CUdevice device_number(std::size_t number) {
+  CUdevice device = 0;
+  driver().check(driver().cuDeviceGet(&device, static_cast<int>(number)), "finding a GPU");
+  return device;
+}
+
+int attribute(CUdevice device, CUdevice_attribute which) {
+  int value = 0;
+  driver().check(driver().cuDeviceGetAttribute(&value, which, device), "asking about a GPU");
+  return value;
+}
+
+int capability_of(CUdevice device) {
+  return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+         attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+DeviceInfo describe(std::size_t number) {
+  std::array<char, 256> name{};
+  std::size_t bytes = 0;
+  driver().check(driver().cuDeviceGetName(name.data(), name.size(), device_number(number)), "asking a GPU's name");
+  driver().check(driver().cuDeviceTotalMem(&bytes, device_number(number)), "asking about a GPU's memory");
+  return {fmt::format("cuda:{}", number), "cuda", name.data(), static_cast<std::int64_t>(bytes), true};
+}
+
+class Entry final : public runtime::Entry {
+ public:
+  Entry(const Stream& stream, CUfunction function) : stream_(stream), function_(function) {}
+
+  [[nodiscard]] Attributes attributes() const override {
+    const Stream::Current current(stream_);
+    const auto ask = [&](CUfunction_attribute which) {
+      int value = 0;
+      driver().check(driver().cuFuncGetAttribute(&value, which, function_), "asking about a kernel");
+      return value;
+    };
+    return {ask(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), ask(CU_FUNC_ATTRIBUTE_NUM_REGS),
+            ask(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)};
+  }
+
+  void launch(const runtime::LaunchShape& shape, std::span<const runtime::Parameter> parameters) override {
+    if (shape.groups > std::numeric_limits<int>::max()) throw DeviceError("an array is too large for one CUDA launch");
+    places_.clear();
+    for (const runtime::Parameter& parameter : parameters) places_.push_back(const_cast<ir::Word*>(&parameter.word));
+    const Stream::Current current(stream_);
+    driver().check(driver().cuLaunchKernel(function_, static_cast<unsigned>(shape.groups), 1, 1,
+                                           static_cast<unsigned>(shape.threads), 1, 1, 0, stream_.handle(),
+                                           places_.data(), nullptr),
+                   "launching a kernel");
+  }
+
+ private:
+  const Stream& stream_;
+  CUfunction function_;
+  std::vector<void*> places_;
+};
+
+class Module final : public runtime::Module {
+ public:
+  Module(std::shared_ptr<const Stream> stream, const std::string& binary) : stream_(std::move(stream)) {
+    const Stream::Current current(*stream_);
+    driver().check(driver().cuModuleLoadData(&module_, binary.data()), "loading a kernel");
+  }
+
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+
+  ~Module() override {
+    const Stream::Current current(*stream_);
+    driver().cuStreamSynchronize(stream_->handle());  // Its kernels may still be queued.
+    driver().cuModuleUnload(module_);
+  }
+
+  std::unique_ptr<runtime::Entry> entry(const std::string& name) override {
+    const Stream::Current current(*stream_);
+    CUfunction function = nullptr;
+    driver().check(driver().cuModuleGetFunction(&function, module_, name.c_str()), "finding a kernel");
+    return std::make_unique<Entry>(*stream_, function);
+  }
+
+ private:
+  std::shared_ptr<const Stream> stream_;
+  CUmodule module_ = nullptr;
+};
+
+class Device final : public gpu::Device {
+ public:
+  Device(std::size_t number, const Config& config) : Device(describe(number), device_number(number), config) {}
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  [[nodiscard]] const gpu::Limits& limits() const override { return limits_; }
+  [[nodiscard]] gpu::Dialect dialect() const override { return {"prelude/cuda.h", "block/cuda.h"}; }
+
+  std::optional<Address> allocate(std::int64_t bytes) override {
+    const Stream::Current current(*stream_);
+    CUdeviceptr address = 0;
+    const CUresult result = driver().cuMemAlloc(&address, size(bytes));
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) return std::nullopt;
+    driver().check(result, "allocating memory");
+    return address;
+  }
+
+  void release(Address address, std::int64_t /*bytes*/) noexcept override {
+    const Stream::Current current(*stream_);
+    driver().cuStreamSynchronize(stream_->handle());
+    driver().cuMemFree(address);
+  }
+
+  // From pageable memory the driver has staged the data by the time it returns.
+  void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
+    queue("uploading", driver().cuMemcpyHtoDAsync, to + size(offset), from, size(bytes));
+  }
+
+  void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
+    queue("downloading", driver().cuMemcpyDtoHAsync, to, from + size(offset), size(bytes));
+    synchronize();
+  }
+
+  void copy(Address to, Address from, std::int64_t bytes) override {
+    queue("copying", driver().cuMemcpyDtoDAsync, to, from, size(bytes));
+  }
+
+  void clear(Address address, std::int64_t bytes) override {
+    queue("clearing memory", driver().cuMemsetD8Async, address, std::uint8_t{0}, size(bytes));
+  }
+
+  void synchronize() override { queue("waiting for the GPU", driver().cuStreamSynchronize); }
+
+  [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
+  std::string compile(const std::string& source) override { return compiler_.compile(source); }
+  std::unique_ptr<runtime::Module> load(const std::string& binary) override {
+    return std::make_unique<Module>(stream_, binary);
+  }
+
+  std::unique_ptr<runtime::Launcher> make_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) override {
+    return prefer_cub(kernel, runtime, *stream_, gpu::Device::make_launcher(kernel, runtime));
+  }
+
+ private:
+  Device(DeviceInfo info, CUdevice device, const Config& config)
+      : info_(std::move(info)),
+        limits_{attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+                attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK), true},
+        compiler_(capability_of(device), config.fast_math),
+        stream_(std::make_shared<Stream>(device)) {}
+
+  static std::size_t size(std::int64_t bytes) { return static_cast<std::size_t>(bytes); }
+
+  /// Calls a driver function whose last argument is the stream.
+  template <class F, class... Arguments>
+  void queue(std::string_view doing, F function, Arguments... arguments) {
+    const Stream::Current current(*stream_);
+    driver().check(function(arguments..., stream_->handle()), doing);
+  }
+
+  DeviceInfo info_;
+  gpu::Limits limits_;
+  Compiler compiler_;
+  std::shared_ptr<const Stream> stream_;
+};
+
+std::vector<DeviceInfo> list() {
+  int count = 0;
+  driver().check(driver().cuDeviceGetCount(&count), "counting GPUs");
+  std::vector<DeviceInfo> devices;
+  while (std::ssize(devices) < count) {
+    // A GPU that nothing can be compiled for is of no use, and must not be chosen over the CPU.
+    [[maybe_unused]] const Compiler compiler(capability_of(device_number(devices.size())), false);
+    devices.push_back(describe(devices.size()));
+  }
+  return devices;
+}
+
+}  // namespace
+}  // namespace cuda
+
+namespace backend {
+
+Backend cuda_backend() {
+  return {cuda::list, [](std::size_t number, const Config& config) -> std::shared_ptr<runtime::Device> {
+            return std::make_shared<cuda::Device>(number, config);
+          }};
+}
+
+}  // namespace backend
+}  // namespace keel::detail

@@ -1,0 +1,34 @@
+#include "backend/cuda/driver.hpp"
+
+#include <fmt/core.h>
+
+#include "keel/error.hpp"
+#include "support/shared_library.hpp"
+
+namespace keel::detail::cuda {
+
+void Driver::check(CUresult result, std::string_view doing) const {
+  if (result == CUDA_SUCCESS) return;
+  const char* name = nullptr;
+  const char* text = nullptr;
+  cuGetErrorName(result, &name);
+  cuGetErrorString(result, &text);
+  throw DeviceError(fmt::format("CUDA failed while {}: {} ({})", doing, text != nullptr ? text : "an unknown error",
+                                name != nullptr ? name : std::to_string(result)));
+}
+
+const Driver& driver() {
+  static const Driver opened = [] {
+    // Never closed: its threads and exit handlers outlive everything of ours.
+    static const auto* const library = new SharedLibrary("libcuda.so.1");
+    Driver api;
+#define KEEL_CUDA_TEXT(name) #name
+#define KEEL_CUDA_BIND(name) library->bind(api.name, KEEL_CUDA_TEXT(name));
+    KEEL_CUDA_FUNCTIONS(KEEL_CUDA_BIND)
+    api.check(api.cuInit(0), "starting");
+    return api;
+  }();
+  return opened;
+}
+
+}  // namespace keel::detail::cuda

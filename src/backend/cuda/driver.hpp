@@ -1,0 +1,33 @@
+// The CUDA driver API, opened at run time.
+#pragma once
+
+#include <cuda.h>
+
+#include <string_view>
+
+namespace keel::detail::cuda {
+
+// cuda.h makes many of these names macros for versioned ones, such as cuMemAlloc_v2. They expand alike where a member
+// is declared, looked up and called, so the library's symbol always matches the header's type.
+// clang-format off
+#define KEEL_CUDA_FUNCTIONS(X)                                                                                    \
+  X(cuInit) X(cuGetErrorName) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName)           \
+  X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)            \
+  X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuMemAlloc) \
+  X(cuMemFree) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) X(cuMemsetD8Async)                  \
+  X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuLaunchKernel)
+// clang-format on
+
+struct Driver {
+#define KEEL_CUDA_MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+  KEEL_CUDA_FUNCTIONS(KEEL_CUDA_MEMBER)
+#undef KEEL_CUDA_MEMBER
+
+  /// Throws a `DeviceError` that says what Keel was `doing`, unless `result` is a success.
+  void check(CUresult result, std::string_view doing) const;
+};
+
+/// Opens and initialises the driver on first use. Throws `DeviceError` if it is missing or finds no GPU.
+const Driver& driver();
+
+}  // namespace keel::detail::cuda

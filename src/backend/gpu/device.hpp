@@ -1,0 +1,35 @@
+// A device that runs the skeletons of kernels/skeleton. A new GPU API derives from this, and brings a prelude and
+// block primitives; the choice of strategies and launch configurations is shared.
+#pragma once
+
+#include <string_view>
+
+#include "runtime/device.hpp"
+
+namespace keel::detail::gpu {
+
+struct Limits {
+  int processors = 1;
+  int max_threads = 256;                 // In a group.
+  std::int64_t shared_bytes = 32 << 10;  // That a kernel may declare.
+
+  /// Whether a group may wait for one that started before it. CUDA promises that, and OpenCL does not.
+  bool can_look_back = false;
+};
+
+/// Files of kernels/.
+struct Dialect {
+  std::string_view prelude;
+  std::string_view block;
+};
+
+class Device : public runtime::Device {
+ public:
+  [[nodiscard]] virtual const Limits& limits() const = 0;
+  [[nodiscard]] virtual Dialect dialect() const = 0;
+
+  [[nodiscard]] plan::Target target() const override { return {}; }
+  std::unique_ptr<runtime::Launcher> make_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) override;
+};
+
+}  // namespace keel::detail::gpu

@@ -1,0 +1,146 @@
+// Launching folds. The sizes of a run pick the skeleton: short rows, long rows or columns.
+#include <algorithm>
+
+#include "backend/gpu/launchers.hpp"
+#include "support/host_memory.hpp"
+
+namespace keel::detail::gpu {
+namespace {
+
+using runtime::Invocation;
+
+Variant::Recipe fold_recipe(const Job& job, std::string_view file, std::vector<std::string> entries) {
+  return {fold_tiling(traffic_of(job.kernel), job.device.limits()),
+          {"block/fold.h", "skeleton/fold_finish.h", file},
+          std::move(entries)};
+}
+
+class FoldLauncher final : public runtime::Launcher {
+ public:
+  FoldLauncher(const Job& job, const plan::FoldSkeleton& skeleton)
+      : job_(job),
+        skeleton_(skeleton),
+        short_rows_(job, fold_recipe(job, "skeleton/fold_short_rows.h", {"fold_short_rows"})),
+        rows_(job, fold_recipe(job, "skeleton/fold_rows.h", {"fold_rows", "fold_partials"})),
+        columns_(job, fold_recipe(job, "skeleton/fold_columns.h", {"fold_columns", "fold_partials"})) {}
+
+  void run(const Invocation& invocation) override {
+    const Geometry geometry(invocation.space, skeleton_.first_axis, skeleton_.end_axis);
+    const std::int64_t results = geometry.outer * geometry.inner;
+    const std::int64_t largest = results * std::max<std::int64_t>(geometry.length, 1);
+    const std::int64_t short_length = std::int64_t{rows_.tiling().run} * std::min(rows_.tiling().threads, 32);
+    if (geometry.length == 0 || (geometry.inner == 1 && geometry.length <= short_length && results > 1)) {
+      fold_short_rows(short_rows_.compiled(largest), invocation, results, geometry.length);
+    } else if (geometry.inner == 1) {
+      fold_rows(rows_.compiled(largest), invocation, geometry);
+    } else {
+      fold_columns(columns_.compiled(largest), invocation, geometry);
+    }
+  }
+
+  [[nodiscard]] std::string describe() const override { return "skeleton, " + rows_.describe(); }
+
+ private:
+  static void fold_short_rows(Variant::Compiled& code, const Invocation& invocation, std::int64_t rows,
+                              std::int64_t length) {
+    const Tiling& tiling = code.tiling();
+    const int width = width_log(length, tiling.run, tiling.threads);
+    code.launch(0, ceil_div(rows, std::int64_t{tiling.threads >> width} * tiling.runs), invocation,
+                {number(rows), number(length), number(width)});
+  }
+
+  void fold_rows(Variant::Compiled& code, const Invocation& invocation, const Geometry& geometry) {
+    const auto [width, chunks] = configure_rows(geometry, code.tiling(), job_.device.limits());
+    const runtime::BufferPtr partials = allocate_partials(geometry, chunks);
+    code.launch(0, ceil_div(geometry.outer * chunks.count, code.tiling().threads >> width), invocation,
+                {number(geometry.outer), number(geometry.length), number(chunks.count), number(chunks.length),
+                 number(width), partials->parameter()});
+    finish(code, invocation, geometry, chunks, *partials);
+  }
+
+  void fold_columns(Variant::Compiled& code, const Invocation& invocation, const Geometry& geometry) {
+    const ColumnFold fold = configure_columns(geometry, code.tiling(), job_.device.limits());
+    const runtime::BufferPtr partials = allocate_partials(geometry, fold.chunks);
+    code.launch(0, fold.groups, invocation,
+                {number(geometry.outer), number(geometry.length), number(geometry.inner), number(fold.chunks.count),
+                 number(fold.chunks.length), number(fold.across_log), number(fold.down_log), partials->parameter()});
+    finish(code, invocation, geometry, fold.chunks, *partials);
+  }
+
+  runtime::BufferPtr allocate_partials(const Geometry& geometry, const Chunks& chunks) {
+    return job_.allocate_values(chunks.count > 1 ? geometry.outer * geometry.inner * chunks.count : 0);
+  }
+
+  static void finish(Variant::Compiled& code, const Invocation& invocation, const Geometry& geometry,
+                     const Chunks& chunks, const runtime::Buffer& partials) {
+    if (chunks.count == 1) return;
+    const std::int64_t results = geometry.outer * geometry.inner;
+    const int width = width_log(chunks.count, 2, code.tiling().threads);
+    code.launch(1, ceil_div(results, code.tiling().threads >> width), invocation,
+                {number(results), number(chunks.count), number(width), partials.parameter()});
+  }
+
+  Job job_;
+  plan::FoldSkeleton skeleton_;
+  Variant short_rows_, rows_, columns_;
+};
+
+class SegmentedFoldLauncher final : public runtime::Launcher {
+ public:
+  explicit SegmentedFoldLauncher(const Job& job) : job_(job), variant_(job, recipe(job)) {}
+
+  void run(const Invocation& invocation) override {
+    const std::int64_t rows = element_count(invocation.space.first(invocation.space.size() - 1), {});
+    const std::int64_t length = invocation.space.back();
+    const std::int64_t segments = invocation.result_space.back();
+    Variant::Compiled& code = variant_.compiled(std::max<std::int64_t>(rows, 1) * (length + segments));
+    const int threads = code.tiling().threads;
+    const std::int64_t tiles = ceil_div(length + segments, threads * steps(code.tiling()));
+
+    const runtime::BufferPtr splits = job_.runtime.pool().allocate((tiles + 1) * 8, job_.kernel.source);
+    const runtime::BufferPtr heads = job_.allocate_values(rows * tiles);
+    const runtime::BufferPtr tails = job_.allocate_values(rows * tiles);
+    code.launch(0, ceil_div(std::max(tiles, segments / 8) + 1, threads), invocation,
+                {number(segments), number(tiles), splits->parameter()});
+
+    // The later passes trust the offsets, so to them the check must count as an earlier launch.
+    Invocation later = invocation;
+    later.ticket ^= ir::Word{1} << 63;
+    code.launch(
+        1, rows * tiles, later,
+        {number(length), number(segments), number(tiles), splits->parameter(), heads->parameter(), tails->parameter()});
+    if (tiles <= 1) return;
+    code.launch(2, ceil_div(rows * tiles, threads), later,
+                {number(rows * tiles), number(segments), number(tiles), splits->parameter(), heads->parameter(),
+                 tails->parameter()});
+  }
+
+  [[nodiscard]] std::string describe() const override { return "merge path, " + variant_.describe(); }
+
+ private:
+  /// One less than a thread loads: that leaves room to start at an aligned run, and an odd stride in shared memory.
+  static std::int64_t steps(const Tiling& tiling) { return std::int64_t{tiling.run} * tiling.runs - 1; }
+
+  static Variant::Recipe recipe(const Job& job) {
+    Variant::Recipe recipe =
+        fold_recipe(job, "skeleton/fold_segments.h", {"split_segments", "fold_segments", "join_segments"});
+    recipe.tiling = segment_tiling(traffic_of(job.kernel), job.device.limits());
+    recipe.constants = {{"STEPS", steps(recipe.tiling)}};
+    return recipe;
+  }
+
+  Job job_;
+  Variant variant_;
+};
+
+}  // namespace
+
+LauncherPtr make_launcher(const Job& job, const plan::FoldSkeleton& skeleton) {
+  return std::make_unique<FoldLauncher>(job, skeleton);
+}
+
+LauncherPtr make_launcher(const Job& job, const plan::SegmentedFoldSkeleton& /*skeleton*/) {
+  return std::make_unique<SegmentedFoldLauncher>(job);
+}
+
+}  // namespace keel::detail::gpu

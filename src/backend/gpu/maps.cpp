@@ -1,0 +1,64 @@
+// Launching maps and stencils.
+#include "backend/gpu/launchers.hpp"
+#include "codegen/gpu_preamble.hpp"
+#include "support/host_memory.hpp"
+
+namespace keel::detail::gpu {
+namespace {
+
+class MapLauncher final : public runtime::Launcher {
+ public:
+  explicit MapLauncher(const Job& job)
+      : variant_(job, {map_tiling(traffic_of(job.kernel), job.device.limits()), {"skeleton/map.h"}, {"map_tiles"}}) {}
+
+  void run(const runtime::Invocation& invocation) override {
+    const std::int64_t size = element_count(invocation.space, {});
+    Variant::Compiled& code = variant_.compiled(size);
+    code.launch(0, ceil_div(size, code.tiling().tile()), invocation, {number(size)});
+  }
+
+  [[nodiscard]] std::string describe() const override { return variant_.describe(); }
+
+ private:
+  Variant variant_;
+};
+
+class StencilLauncher final : public runtime::Launcher {
+ public:
+  explicit StencilLauncher(const Job& job)
+      : variant_(job, {stencil_tiling(traffic_of(job.kernel), job.device.limits()),
+                       {"skeleton/stencil.h"},
+                       {"stencil_columns"}}) {}
+
+  void run(const runtime::Invocation& invocation) override {
+    const std::int64_t size = element_count(invocation.space, {});
+    Variant::Compiled& code = variant_.compiled(size);
+    const Tiling& tiling = code.tiling();
+
+    // Short rows share cache lines anyway, and too few rows leave nothing to stack.
+    const std::int64_t row = invocation.space.back();
+    const bool stacks_rows = row >= 32 * std::int64_t{tiling.run} && size / row >= tiling.runs;
+    const std::int64_t runs = stacks_rows ? row / tiling.run : 32;
+    const std::int64_t pitch = runs * tiling.run;
+    const std::int64_t threads = ceil_div(size, pitch * tiling.runs) * runs;
+    code.launch(0, ceil_div(threads, tiling.threads), invocation,
+                {number(size), number(invocation.space[0]), number(pitch), {codegen::reciprocal(runs)}});
+  }
+
+  [[nodiscard]] std::string describe() const override { return variant_.describe(); }
+
+ private:
+  Variant variant_;
+};
+
+}  // namespace
+
+LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& /*skeleton*/) {
+  return std::make_unique<MapLauncher>(job);
+}
+
+LauncherPtr make_launcher(const Job& job, const plan::StencilSkeleton& /*skeleton*/) {
+  return std::make_unique<StencilLauncher>(job);
+}
+
+}  // namespace keel::detail::gpu

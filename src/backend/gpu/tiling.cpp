@@ -1,0 +1,128 @@
+#include "backend/gpu/tiling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "codegen/declarations.hpp"
+#include "codegen/gpu_preamble.hpp"
+#include "support/host_memory.hpp"
+
+namespace keel::detail::gpu {
+namespace {
+
+constexpr int access_bytes = 16;
+
+/// Enough groups that the last wave is a small part of the work.
+constexpr int groups_per_processor = 32;
+
+/// The most values that one thread adds one after another, which bounds the rounding error of a sum.
+constexpr std::int64_t max_chain = 4096;
+
+int floor_power(std::int64_t n) {
+  return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(std::clamp<std::int64_t>(n, 1, 1 << 20))));
+}
+
+/// Up to `threads` threads that each keep `shared_bytes` in shared memory, with `flight_bytes` of loads in flight.
+Tiling tile(const Traffic& traffic, const Limits& limits, int threads, std::int64_t flight_bytes, int most_runs,
+            std::int64_t shared_bytes = 1) {
+  Tiling tiling;
+  tiling.threads =
+      floor_power(std::min<std::int64_t>({threads, limits.max_threads, limits.shared_bytes / shared_bytes}));
+  // Wide elements have loads enough without runs, and no registers to spare for them.
+  const std::int64_t bytes = std::max(traffic.loaded_bytes, traffic.value_bytes);
+  tiling.run = std::min(access_bytes / traffic.widest_field, floor_power(128 / bytes));
+  tiling.runs = std::min(floor_power(flight_bytes / (tiling.run * bytes)), most_runs);
+  return tiling;
+}
+
+}  // namespace
+
+Traffic traffic_of(const plan::Kernel& kernel) {
+  const auto* stencil = std::get_if<plan::StencilSkeleton>(&kernel.skeleton);
+  const std::vector<int> loaded =
+      codegen::streamed_sizes(stencil != nullptr ? stencil->interior : kernel.produce, kernel, false);
+  std::vector<int> all = joined(loaded, codegen::streamed_sizes(kernel.produce, kernel, true));
+  if (kernel.consume) extend(all, codegen::streamed_sizes(*kernel.consume, kernel, true));
+  return {all.empty() ? 4 : std::ranges::max(all), std::max(std::reduce(loaded.begin(), loaded.end()), 1),
+          std::max<std::int64_t>(codegen::value_bytes(kernel.value_types), 1)};
+}
+
+Tiling map_tiling(const Traffic& traffic, const Limits& limits) { return tile(traffic, limits, 256, 32, 2); }
+Tiling stencil_tiling(const Traffic& traffic, const Limits& limits) { return tile(traffic, limits, 128, 256, 4); }
+
+Tiling fold_tiling(const Traffic& traffic, const Limits& limits) {
+  return tile(traffic, limits, 256, 128, 4, 2 * traffic.value_bytes);
+}
+
+Tiling segment_tiling(const Traffic& traffic, const Limits& limits) {
+  Tiling tiling = tile(traffic, limits, 256, 64, 4);
+  tiling.runs = std::max(tiling.runs, 2 / tiling.run);
+  const std::int64_t shared_bytes = (tiling.run * tiling.runs + 2) * (traffic.value_bytes + 2) + 8;
+  tiling.threads = std::min(tiling.threads, floor_power(limits.shared_bytes / shared_bytes));
+  return tiling;
+}
+
+Tiling look_back_tiling(const Traffic& traffic, const Limits& limits) {
+  // A tile waits for its prefix while it sits in registers, so large tiles in small groups hide that best.
+  Tiling tiling = tile(traffic, limits, 128, 256, 16, 2 * traffic.value_bytes);
+  if (traffic.value_bytes <= 16) tiling.resident_groups = 5;
+  return tiling;
+}
+
+Tiling permute_tiling(const Traffic& traffic, const Limits& limits, bool is_private) {
+  Tiling tiling = tile(traffic, limits, is_private ? 512 : 256, 64, 4);
+  if (is_private && traffic.value_bytes <= 16) tiling.resident_groups = 3;
+  return tiling;
+}
+
+Geometry::Geometry(std::span<const std::int64_t> space, std::size_t first_axis, std::size_t end_axis)
+    : outer(element_count(space.first(first_axis), {})),
+      length(element_count(space.first(end_axis).subspan(first_axis), {})),
+      inner(element_count(space.subspan(end_axis), {})) {}
+
+Chunks cut_into(std::int64_t length, std::int64_t wanted, std::int64_t unit) {
+  const std::int64_t each = std::min(round_up(ceil_div(length, std::max<std::int64_t>(wanted, 1)), unit), length);
+  return {ceil_div(length, each), each};
+}
+
+int width_log(std::int64_t items, std::int64_t each, int threads) {
+  const auto wanted = static_cast<std::uint64_t>(std::clamp<std::int64_t>(ceil_div(items, each), 1, threads));
+  return static_cast<int>(std::bit_width(wanted - 1));
+}
+
+RowFold configure_rows(const Geometry& geometry, const Tiling& tiling, const Limits& limits) {
+  const std::int64_t to_fill = std::int64_t{limits.processors} * groups_per_processor / geometry.outer;
+  const std::int64_t for_accuracy = ceil_div(geometry.length, max_chain * tiling.threads * tiling.run);
+  // A second pass costs as much as a few tiles do.
+  const bool is_brief = geometry.length <= 4 * tiling.tile();
+  return {width_log(geometry.length, std::int64_t{tiling.run} * tiling.runs, tiling.threads),
+          cut_into(geometry.length, is_brief ? 1 : std::max(to_fill, for_accuracy), tiling.tile())};
+}
+
+ColumnFold configure_columns(const Geometry& geometry, const Tiling& tiling, const Limits& limits) {
+  ColumnFold fold;
+  fold.down_log = width_log(geometry.length, 4 * std::int64_t{tiling.runs}, tiling.threads);
+  fold.across_log =
+      width_log(geometry.inner, tiling.run, std::max(std::min(32, tiling.threads), tiling.threads >> fold.down_log));
+  fold.down_log = std::min(fold.down_log, std::countr_zero(static_cast<unsigned>(tiling.threads)) - fold.across_log);
+
+  const std::int64_t patches = geometry.outer * ceil_div(geometry.inner, std::int64_t{tiling.run} << fold.across_log);
+  const std::int64_t patches_per_group = tiling.threads >> (fold.across_log + fold.down_log);
+  const std::int64_t to_fill = std::int64_t{limits.processors} * groups_per_processor * patches_per_group / patches;
+  const std::int64_t for_accuracy = ceil_div(geometry.length, max_chain << fold.down_log);
+  fold.chunks =
+      cut_into(geometry.length, std::max(to_fill, for_accuracy), std::int64_t{16} * tiling.runs << fold.down_log);
+  fold.groups = ceil_div(patches * fold.chunks.count, patches_per_group);
+  return fold;
+}
+
+Chunks configure_column_scan(const Geometry& geometry, const Tiling& tiling, const Limits& limits) {
+  const std::int64_t threads = geometry.outer * ceil_div(geometry.inner, tiling.run);
+  // Cutting costs a second read, which only pays when most of the device would be idle.
+  const std::int64_t to_fill = std::int64_t{limits.processors} * 512 / threads;
+  const std::int64_t for_accuracy = ceil_div(geometry.length, max_chain * 4);
+  return cut_into(geometry.length, std::min(std::max(to_fill < 4 ? 1 : to_fill, for_accuracy), max_chain), 128);
+}
+
+}  // namespace keel::detail::gpu

@@ -1,0 +1,72 @@
+// Launch configurations, as pure functions of a device's limits, a kernel's element sizes and the sizes of a run.
+//
+// The numbers were chosen on an H100, where about 64 bytes of loads in flight for each thread saturate the memory.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "backend/gpu/device.hpp"
+
+namespace keel::detail::gpu {
+
+/// What a kernel moves for each element.
+struct Traffic {
+  int widest_field = 4;
+  std::int64_t loaded_bytes = 4;  // Ahead of the arithmetic, into registers.
+  std::int64_t value_bytes = 4;
+};
+
+Traffic traffic_of(const plan::Kernel& kernel);
+
+/// What a kernel is compiled for.
+struct Tiling {
+  int threads = 256;
+  int run = 4;              // Consecutive elements in one access.
+  int runs = 4;             // That a thread has in flight.
+  int resident_groups = 1;  // On one processor, which the compiler must leave registers for.
+
+  [[nodiscard]] std::int64_t tile() const { return std::int64_t{threads} * run * runs; }
+};
+
+Tiling map_tiling(const Traffic& traffic, const Limits& limits);
+Tiling stencil_tiling(const Traffic& traffic, const Limits& limits);
+Tiling fold_tiling(const Traffic& traffic, const Limits& limits);
+Tiling segment_tiling(const Traffic& traffic, const Limits& limits);
+Tiling look_back_tiling(const Traffic& traffic, const Limits& limits);
+Tiling permute_tiling(const Traffic& traffic, const Limits& limits, bool is_private);
+
+/// An array seen as [outer, length, inner], where the operator runs along the middle.
+struct Geometry {
+  Geometry(std::span<const std::int64_t> space, std::size_t first_axis, std::size_t end_axis);
+
+  std::int64_t outer, length, inner;
+};
+
+/// A length cut into `count` pieces of `length`, of which the last may be shorter.
+struct Chunks {
+  std::int64_t count = 1, length = 0;
+};
+
+/// About `wanted` chunks, each a multiple of `unit`.
+Chunks cut_into(std::int64_t length, std::int64_t wanted, std::int64_t unit);
+
+/// The logarithm of how many threads share `items`, so that each has `each` of them.
+int width_log(std::int64_t items, std::int64_t each, int threads);
+
+struct RowFold {
+  int width_log = 0;
+  Chunks chunks;
+};
+RowFold configure_rows(const Geometry& geometry, const Tiling& tiling, const Limits& limits);
+
+struct ColumnFold {
+  int across_log = 0, down_log = 0;
+  Chunks chunks;
+  std::int64_t groups = 0;
+};
+ColumnFold configure_columns(const Geometry& geometry, const Tiling& tiling, const Limits& limits);
+
+Chunks configure_column_scan(const Geometry& geometry, const Tiling& tiling, const Limits& limits);
+
+}  // namespace keel::detail::gpu

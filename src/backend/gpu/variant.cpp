@@ -1,0 +1,82 @@
+#include "backend/gpu/variant.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "codegen/declarations.hpp"
+#include "codegen/gpu_preamble.hpp"
+#include "plan/operators.hpp"
+
+namespace keel::detail::gpu {
+namespace {
+
+/// Skeletons work out indices up to twice the size of their space, and a tile beyond.
+constexpr std::int64_t max_narrow_index = (1 << 30) - (1 << 24);
+
+}  // namespace
+
+runtime::BufferPtr Job::allocate_values(std::int64_t count) const {
+  return runtime.pool().allocate(count * codegen::value_bytes(kernel.value_types), kernel.source);
+}
+
+std::string Variant::source(const Tiling& tiling, bool wide) const {
+  const plan::Kernel& kernel = job_.kernel;
+  auto constants = recipe_.constants;
+  constants.insert(constants.end(),
+                   {{"THREADS", tiling.threads},
+                    {"RESIDENT_GROUPS", tiling.resident_groups},
+                    {"RUN", tiling.run},
+                    {"RUNS", tiling.runs},
+                    {"WIDE_INDEX", wide},
+                    {"COMMUTES", plan::OperatorTraits(kernel.combine.get(), kernel.value_types.size()).commutes}});
+  std::string text;
+  for (const auto& [name, value] : constants) text += fmt::format("#define {} {}\n", name, value);
+  const Dialect dialect = job_.device.dialect();
+  for (const std::string_view file :
+       std::array<std::string_view, 4>{dialect.prelude, "prelude/common.h", "prelude/failure.h", "prelude/index.h"}) {
+    text += codegen::kernel_file(file);
+  }
+  text += codegen::gpu_preamble(kernel);
+  if (kernel.consume) text += codegen::kernel_file(dialect.block);
+  for (const std::string_view file : recipe_.files) text += codegen::kernel_file(file);
+  return text;
+}
+
+Variant::Compiled& Variant::compiled(std::int64_t largest_index) {
+  const bool wide = largest_index > max_narrow_index;
+  Compiled& known = by_width_[wide ? 1 : 0];
+  for (Tiling tiling = recipe_.tiling; !known.module_; tiling.threads /= 2) {
+    if (tiling.threads == 0) throw DeviceError("a kernel needs more of the device than even one thread may have");
+    Compiled made;
+    made.runtime_ = &job_.runtime;
+    made.tiling_ = tiling;
+    const codegen::PassedExtents passed = codegen::passed_extents(job_.kernel);
+    made.passed_extents_ = {passed.produce, passed.consume};
+    made.module_ = job_.runtime.module(source(tiling, wide));
+    made.entries_ = collect(recipe_.entries, [&](const std::string& name) { return made.module_->entry(name); });
+    const auto fits = [&](const auto& entry) { return entry->attributes().max_threads >= tiling.threads; };
+    if (std::ranges::all_of(made.entries_, fits)) known = std::move(made);
+  }
+  return known;
+}
+
+void Variant::Compiled::launch(std::size_t entry, std::int64_t groups, const runtime::Invocation& invocation,
+                               std::initializer_list<runtime::Parameter> own) {
+  if (groups == 0) return;
+  parameters_.assign(invocation.arguments.begin(), invocation.arguments.end());
+  for (const auto extents :
+       {invocation.space.last(passed_extents_[0]), invocation.result_space.last(passed_extents_[1])}) {
+    for (const std::int64_t extent : extents)
+      parameters_.insert(parameters_.end(), {number(extent), {codegen::reciprocal(extent)}});
+  }
+  parameters_.insert(parameters_.end(), {{invocation.records, true}, {invocation.ticket}});
+  parameters_.insert(parameters_.end(), own);
+  runtime_->launch(*entries_[entry], {groups, tiling_.threads}, parameters_);
+}
+
+std::string Variant::describe() const {
+  return fmt::format("{} threads with {} runs of {}", recipe_.tiling.threads, recipe_.tiling.runs, recipe_.tiling.run);
+}
+
+}  // namespace keel::detail::gpu

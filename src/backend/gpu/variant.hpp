@@ -1,0 +1,72 @@
+// One way to run a kernel: a skeleton with a tiling, compiled when it is first launched.
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backend/gpu/tiling.hpp"
+#include "runtime/runtime.hpp"
+
+namespace keel::detail::gpu {
+
+/// A kernel, and where it is to run.
+struct Job {
+  const plan::Kernel& kernel;
+  runtime::Runtime& runtime;
+  Device& device;
+
+  /// Room for `count` of the kernel's values.
+  [[nodiscard]] runtime::BufferPtr allocate_values(std::int64_t count) const;
+};
+
+inline runtime::Parameter number(std::int64_t value) { return {ir::to_word(value)}; }
+
+class Variant {
+ public:
+  struct Recipe {
+    Tiling tiling;
+    std::vector<std::string_view> files;  // After the target's block primitives.
+    std::vector<std::string> entries;
+    std::vector<std::pair<std::string_view, std::int64_t>> constants{};
+  };
+
+  class Compiled {
+   public:
+    /// It has fewer threads than the recipe if the compiled code cannot run with that many.
+    [[nodiscard]] const Tiling& tiling() const { return tiling_; }
+
+    /// Launches entry number `entry` of the recipe, with its `own` parameters after the common ones.
+    void launch(std::size_t entry, std::int64_t groups, const runtime::Invocation& invocation,
+                std::initializer_list<runtime::Parameter> own);
+
+   private:
+    friend Variant;
+
+    runtime::Runtime* runtime_ = nullptr;
+    Tiling tiling_;
+    std::array<std::size_t, 2> passed_extents_{};
+    std::shared_ptr<runtime::Module> module_;
+    std::vector<std::unique_ptr<runtime::Entry>> entries_;
+    std::vector<runtime::Parameter> parameters_;
+  };
+
+  Variant(const Job& job, Recipe recipe) : job_(job), recipe_(std::move(recipe)) {}
+
+  /// The code for indices up to `largest_index`.
+  Compiled& compiled(std::int64_t largest_index);
+
+  [[nodiscard]] const Tiling& tiling() const { return recipe_.tiling; }
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  [[nodiscard]] std::string source(const Tiling& tiling, bool wide) const;
+
+  Job job_;
+  Recipe recipe_;
+  std::array<Compiled, 2> by_width_;
+};
+
+}  // namespace keel::detail::gpu

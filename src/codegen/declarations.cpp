@@ -1,0 +1,75 @@
+#include "codegen/declarations.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "codegen/emit.hpp"
+#include "support/utility.hpp"
+
+namespace keel::detail::codegen {
+namespace {
+
+Type field_type(Type type) { return size_of(type) >= 4 ? type : Type::i32; }
+
+struct File {
+  std::string_view path, text;
+};
+
+}  // namespace
+
+std::string declare_value(const plan::Kernel& kernel) {
+  if (kernel.value_types.empty()) return {};
+  std::string text = "typedef struct {\n";
+  std::vector<std::string> left;
+  std::vector<std::string> right;
+  for (std::size_t k = 0; k < kernel.value_types.size(); ++k) {
+    text += fmt::format("  {} f{};\n", ir::name_of(field_type(kernel.value_types[k])), k);
+    left.push_back(fmt::format("left.f{}", k));
+    right.push_back(fmt::format("right.f{}", k));
+  }
+  text += "} Value;\n\nDEVICE Value combine(const Args* args, Value left, Value right) {\n";
+  if (!kernel.combine) return text + "  return right;\n}\n\n";
+  const Code code =
+      emit(*kernel.combine, joined(left, right), kernel.combine->results(), first_site(kernel, *kernel.combine));
+  return text + indented(code.statements + code.raise, 2) +
+         fmt::format("  const Value combined = {{{}}};\n  return combined;\n}}\n\n", fmt::join(code.results, ", "));
+}
+
+std::int64_t value_bytes(std::span<const Type> types) {
+  std::int64_t bytes = 0;
+  std::int64_t alignment = 4;
+  for (const Type type : types) {
+    const std::int64_t size = size_of(field_type(type));
+    bytes = round_up(bytes, size) + size;
+    alignment = std::max(alignment, size);
+  }
+  return round_up(bytes, alignment);
+}
+
+std::string member_type(const plan::Argument& argument) {
+  using Role = plan::Argument::Role;
+  if (argument.role == Role::scalar) return std::string(ir::name_of(argument.type));
+  return fmt::format("GLOBAL {}{}*", argument.role == Role::read ? "const " : "", stored_name(argument.type));
+}
+
+std::size_t first_site(const plan::Kernel& kernel, const ir::Function& function) {
+  std::size_t first = 0;
+  for (const ir::Function* other : kernel.functions()) {
+    if (other == &function) break;
+    first += other->sites.size();
+  }
+  return first;
+}
+
+std::string_view kernel_file(std::string_view path) {
+  static constexpr File files[] = {
+      // NOLINT(modernize-avoid-c-arrays): the build decides how many
+#include "kernel_files.inc"
+  };
+  const auto* file = std::ranges::find(files, path, &File::path);
+  ensure(file != std::end(files), "a kernel file that was not embedded");
+  return file->text;
+}
+
+}  // namespace keel::detail::codegen

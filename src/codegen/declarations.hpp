@@ -1,0 +1,27 @@
+// The parts of a kernel's preamble that are the same on every target.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "plan/kernel.hpp"
+
+namespace keel::detail::codegen {
+
+/// `Value`, with fields f0, f1, ..., and `combine(args, left, right)`, if the kernel has them. `Args` comes first.
+std::string declare_value(const plan::Kernel& kernel);
+
+/// `sizeof(Value)`. Fields narrower than a word are widened, so that values move between threads as whole words.
+std::int64_t value_bytes(std::span<const Type> types);
+
+/// The type of an argument's member of `Args`, which is named a0, a1, ...
+std::string member_type(const plan::Argument& argument);
+
+/// Where the sites of one of a kernel's functions start among the kernel's.
+std::size_t first_site(const plan::Kernel& kernel, const ir::Function& function);
+
+/// A file of kernels/, by its path there. The build embeds them.
+std::string_view kernel_file(std::string_view path);
+
+}  // namespace keel::detail::codegen

@@ -1,0 +1,43 @@
+// Scalar functions as C statements, for every target.
+//
+// A failure tag is an `int`: 0, or the number of the check that failed. Values that cannot fail have none. Each
+// check parks the values it would show, and the statement from `raise` writes those of the one that failed.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/function.hpp"
+
+namespace keel::detail::codegen {
+
+struct Code {
+  std::string statements;
+  std::vector<std::string> results;  // Expressions, valid after the statements.
+  std::string failure;               // The tag of the results. Empty if they cannot fail.
+  std::string raise;                 // Records the failure if there is one.
+};
+
+/// Computes `roots` from `parameters`, which are expressions. `given` has expressions for values that are already at
+/// hand. The function's sites are numbered from `first_site`. Kernel arguments are read from `args`.
+Code emit(const ir::Function& function, std::span<const std::string> parameters, std::span<const ir::Id> roots,
+          std::size_t first_site = 0, const std::map<ir::Id, std::string>& given = {});
+
+/// The type in which memory holds a value: a `bool` is a byte.
+std::string_view stored_name(Type type);
+
+/// The unsigned integer type of the same size.
+Type bits_type(Type type);
+
+/// An expression with exactly these bits, in any locale.
+std::string literal(Type type, ir::Word word);
+
+/// An expression for the value that a 64-bit `word` holds.
+std::string from_word(Type type, std::string_view word);
+
+/// Indents each line by `spaces` more.
+std::string indented(std::string_view lines, int spaces);
+
+}  // namespace keel::detail::codegen

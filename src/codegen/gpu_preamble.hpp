@@ -1,0 +1,42 @@
+// The generated part of a GPU kernel: its arguments, and the hooks that a skeleton calls.
+//
+// kernels/README.md describes what a skeleton may rely on.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "plan/kernel.hpp"
+
+namespace keel::detail::codegen {
+
+/// How a permute's fields are updated.
+struct UpdateRule {
+  enum class Kind : std::uint8_t { exclusive, replace, atomic };
+  Kind kind = Kind::replace;
+  std::vector<Op> basic{};  // As in `OperatorTraits`.
+
+  /// Whether each element adds 1 to one integer, so that a group's own counts fit 32 bits.
+  bool counts = false;
+};
+
+UpdateRule update_rule(const plan::Kernel& kernel);
+
+/// Expects `RUN` and `Index` to be defined before it.
+std::string gpu_preamble(const plan::Kernel& kernel);
+
+/// The bytes of each field that the stage streams in or stores.
+std::vector<int> streamed_sizes(const plan::Stage& stage, const plan::Kernel& kernel, bool with_outputs);
+
+/// How many extents of the producer's space, and of the consumer's, follow the arguments among a kernel's parameters.
+/// They are the last of the space, and each is followed by its `reciprocal`.
+struct PassedExtents {
+  std::size_t produce = 0, consume = 0;
+};
+PassedExtents passed_extents(const plan::Kernel& kernel);
+
+/// The word with which kernels/prelude/common.h divides a 32-bit index by `extent`.
+ir::Word reciprocal(std::int64_t extent);
+
+}  // namespace keel::detail::codegen

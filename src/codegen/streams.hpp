@@ -1,0 +1,29 @@
+// Finds the loads of a stage that, over a run of consecutive elements, read consecutive addresses.
+//
+// Those can be done for the whole run at once, as wide loads, ahead of the arithmetic.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "plan/kernel.hpp"
+
+namespace keel::detail::codegen {
+
+/// Element j of a run reads `base + shift + j` of a buffer, for some shifts from `least` to `most`.
+struct Stream {
+  ir::Id buffer = 0;  // An `argument` instruction.
+  ir::Id base = 0;    // A value of the function, as it is for the run's first element.
+  std::int64_t least = 0, most = 0;
+  std::map<ir::Id, std::int64_t> shifts{};  // By load.
+};
+
+/// `within_row` promises that a run never crosses the end of the last axis. Loads whose shifts lie no more than
+/// `max_span` apart share a stream.
+std::vector<Stream> find_streams(const plan::Stage& stage, bool within_row, std::int64_t max_span);
+
+/// Whether the stage looks at coordinates that take a division to find.
+bool needs_coordinates(const plan::Stage& stage);
+
+}  // namespace keel::detail::codegen

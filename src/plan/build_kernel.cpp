@@ -1,0 +1,226 @@
+#include "plan/build_kernel.hpp"
+
+#include <algorithm>
+
+#include "ir/print.hpp"
+#include "ir/segments.hpp"
+
+namespace keel::detail::plan {
+namespace {
+
+using ir::Id;
+using ir::Ids;
+using ir::Ref;
+
+/// Takes `count` ids off the front.
+Ids take(std::span<const Id>& ids, std::size_t count) {
+  return joined(std::exchange(ids, ids.subspan(count)).first(count));
+}
+
+class KernelBuilder {
+ public:
+  KernelBuilder(const Decisions& decisions, const Group& group)
+      : decisions_(decisions), graph_(decisions.graph), group_(group) {}
+
+  Kernel build() && {
+    const Id main = group_.collectives.empty() ? group_.producers[0] : group_.collectives[0];
+    const ir::Node& node = graph_.nodes[main];
+    kernel_.source = node.source;
+    if (is_producer(node)) build_map();
+    if (node.as<ir::Fold>() != nullptr) build_folds(node);
+    if (node.as<ir::Scan>() != nullptr) build_scan(main);
+    if (node.as<ir::Permute>() != nullptr) build_permute(main);
+    if (node.as<ir::Sort>() != nullptr) build_sort(main);
+
+    Ids nodes = joined(group_.inlined, group_.producers, group_.collectives, group_.consumers);
+    std::ranges::sort(nodes);
+    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+    for (const Id id : nodes) kernel_.origins.push_back({ir::name_of(graph_.nodes[id]), graph_.nodes[id].source});
+    return std::move(kernel_);
+  }
+
+ private:
+  Fuser fuser() { return {decisions_, kernel_}; }
+
+  /// Starts the producer. Gives the elements of the collectives' inputs.
+  Ids start_producer(Fuser& code, bool mirrored = false) {
+    code.enter(group_.space, mirrored);
+    for (const Id member : group_.producers) code.compute(member);
+    Ids elements;
+    for (const Id collective : group_.collectives) {
+      for (const Ref input : graph_.nodes[collective].inputs()) elements.push_back(code.aligned(input));
+    }
+    return elements;
+  }
+
+  void finish_consumer(Fuser& code) {
+    for (const Id member : group_.consumers) code.compute(member);
+    kernel_.consume = std::move(code).finish({});
+  }
+
+  static Ids initial_of(Fuser& code, const ir::Node& node) {
+    return collect(node.extras().first(node.types.size()), [&](Ref field) { return code.scalar(field); });
+  }
+
+  /// The operators of all the collectives, side by side.
+  void build_combine() {
+    Fuser code = fuser();
+    const Ids operands = code.builder().parameters(joined(kernel_.value_types, kernel_.value_types));
+    std::span left = std::span(operands).first(kernel_.value_types.size());
+    std::span right = std::span(operands).last(kernel_.value_types.size());
+    Ids results;
+    for (const Id collective : group_.collectives) {
+      const ir::Node& node = graph_.nodes[collective];
+      extend(results, code.call(node, joined(take(left, node.types.size()), take(right, node.types.size()))));
+    }
+    kernel_.combine = std::move(code).finish(results).function;
+  }
+
+  void build_map() {
+    Fuser code = fuser();
+    start_producer(code);
+    const std::optional<Reach> reach = code.reach();
+    kernel_.produce = std::move(code).finish({});
+    if (!reach) return;
+    Fuser interior = fuser();
+    interior.assume_interior();
+    start_producer(interior);
+    kernel_.skeleton = StencilSkeleton{std::move(interior).finish({}), reach->before, reach->after};
+  }
+
+  void build_folds(const ir::Node& first) {
+    for (const Id collective : group_.collectives) extend(kernel_.value_types, graph_.nodes[collective].types);
+    Fuser producer = fuser();
+    const Ids elements = start_producer(producer);
+    kernel_.produce = std::move(producer).finish(elements);
+    build_combine();
+
+    Fuser code = fuser();
+    code.enter(joined(first.shape()));
+    const Id any = code.builder().parameter(Type::boolean);
+    const Ids given = code.builder().parameters(kernel_.value_types);
+    std::span<const Id> totals = given;
+    for (const Id collective : group_.collectives) {
+      const ir::Node& node = graph_.nodes[collective];
+      Ids total = take(totals, node.types.size());
+      if (node.as<ir::Fold>()->has_initial) {
+        const Ids initial = initial_of(code, node);
+        total = code.builder().branch(
+            any, [&] { return code.call(node, joined(initial, total)); }, [&] { return Ids(initial); });
+      }
+      code.define(collective, total);
+    }
+    finish_consumer(code);
+
+    const ir::Fold& fold = *first.as<ir::Fold>();
+    kernel_.skeleton = FoldSkeleton{fold.first_axis, fold.end_axis};
+    if (fold.segmented) kernel_.skeleton = segmented_skeleton(first);
+  }
+
+  SegmentedFoldSkeleton segmented_skeleton(const ir::Node& node) {
+    const Ref offsets = node.extras().back();
+    Fuser code = fuser();
+    ir::Builder& b = code.builder();
+    code.enter(joined(graph_[offsets].shape()));
+    const auto offset = [&](Id k) { return b.cast(Type::i64, code.element(offsets, {k})); };
+    const Id k = code.position().flat;
+    const Id previous = offset(b.apply(Op::max, {b.subtract(k, b.integer(1)), b.integer(0)}));
+    const Id token = ir::check_offset(b, k, previous, offset(k), code.scalar(node.shape().back()),
+                                      code.scalar(group_.space.back()), node.as<ir::Fold>()->has_initial, node.source);
+    const Id argument = code.argument(Argument::Role::read, offsets);
+    return {argument, std::move(code).finish({token})};
+  }
+
+  /// Whether the walk starts a row or segment at the stage's position.
+  Id starts_line(Fuser& code, const ir::Node& node) const {
+    const ir::Scan& scan = *node.as<ir::Scan>();
+    ir::Builder& b = code.builder();
+    const Id i = (*code.position().coordinates)[scan.first_axis];
+    const Id boundary = scan.from_right ? b.add(i, b.integer(1)) : i;
+    if (scan.segmented) return code.element(node.extras().back(), {boundary});
+    return b.apply(Op::equal, {boundary, scan.from_right ? code.scalar(group_.space[scan.first_axis]) : b.integer(0)});
+  }
+
+  /// Rows along the last axis, and segments, are scanned as one sequence. Each value then carries a flag that says
+  /// whether it contains the start of a line, and the operator drops what came before a start.
+  void build_scan(Id id) {
+    const ir::Node& node = graph_.nodes[id];
+    const ir::Scan& scan = *node.as<ir::Scan>();
+    const std::size_t width = node.types.size();
+    const bool along_last = scan.end_axis == node.rank();
+    const bool flagged = along_last && (scan.segmented || node.rank() > 1);
+    const auto join = [&](Fuser& code, const Ids& earlier, const Ids& later) {
+      return code.call(node, scan.from_right ? joined(later, earlier) : joined(earlier, later));
+    };
+    kernel_.skeleton = ScanSkeleton{along_last ? std::nullopt : std::optional<std::size_t>(scan.first_axis)};
+    kernel_.value_types = node.types;
+    if (flagged) kernel_.value_types.push_back(Type::boolean);
+
+    Fuser producer = fuser();
+    Ids element = start_producer(producer, scan.from_right);
+    const Id starts = starts_line(producer, node);
+    if (scan.has_initial) {
+      const Ids initial = initial_of(producer, node);
+      element = producer.builder().branch(
+          starts, [&] { return join(producer, initial, element); }, [&] { return element; });
+    }
+    if (flagged) element.push_back(starts);
+    kernel_.produce = std::move(producer).finish(element);
+
+    Fuser combiner = fuser();
+    ir::Builder& b = combiner.builder();
+    const Ids earlier = b.parameters(kernel_.value_types);
+    const Ids later = b.parameters(kernel_.value_types);
+    const auto value = [&](const Ids& ids) { return joined(std::span(ids).first(width)); };
+    Ids combined = b.branch(
+        flagged ? later.back() : b.boolean(false), [&] { return value(later); },
+        [&] { return join(combiner, value(earlier), value(later)); });
+    if (flagged) combined.push_back(b.apply(Op::bit_or, {earlier.back(), later.back()}));
+    kernel_.combine = std::move(combiner).finish(combined).function;
+
+    Fuser code = fuser();
+    code.enter(group_.space, scan.from_right);
+    const Ids before = code.builder().parameters(kernel_.value_types);
+    Ids result = value(code.builder().parameters(kernel_.value_types));
+    for (std::size_t k = 0; scan.exclusive && k < width; ++k) {
+      result[k] = code.builder().select(starts_line(code, node), code.scalar(node.extras()[k]), before[k]);
+    }
+    code.define(id, result);
+    finish_consumer(code);
+  }
+
+  void build_permute(Id id) {
+    const ir::Node& node = graph_.nodes[id];
+    kernel_.value_types = node.types;
+    Fuser code = fuser();
+    const Ids elements = start_producer(code);
+    const Ids targets =
+        collect(graph_.results_of(id), [&](Ref result) { return code.argument(Argument::Role::write, result); });
+    kernel_.produce = std::move(code).finish(elements);
+    if (node.as<ir::Permute>()->combine) build_combine();
+    kernel_.skeleton = PermuteSkeleton{targets, decisions_.slots(node.extras()), decisions_.slots(node.shape()),
+                                       node.as<ir::Permute>()->collides};
+  }
+
+  void build_sort(Id id) {
+    const ir::Node& node = graph_.nodes[id];
+    Fuser code = fuser();
+    code.enter(group_.space);
+    kernel_.skeleton = SortSkeleton{code.argument(Argument::Role::read, node.inputs()[0]),
+                                    code.argument(Argument::Role::scalar, node.extras()[0]),
+                                    code.argument(Argument::Role::write, {id, 0})};
+    kernel_.allocations.push_back({decisions_.slot({id, 0}), Type::i64, decisions_.slots(node.shape()), node.source});
+    kernel_.produce = std::move(code).finish({});
+  }
+
+  const Decisions& decisions_;
+  const ir::Graph& graph_;
+  const Group& group_;
+  Kernel kernel_;
+};
+
+}  // namespace
+
+Kernel build_kernel(const Decisions& decisions, const Group& group) { return KernelBuilder(decisions, group).build(); }
+
+}  // namespace keel::detail::plan

@@ -1,0 +1,199 @@
+#include "plan/fuser.hpp"
+
+#include <algorithm>
+
+#include "ir/splice.hpp"
+
+namespace keel::detail::plan {
+
+using ir::Id;
+using ir::Ids;
+using ir::Ref;
+
+void Fuser::enter(const ir::Refs& space, bool mirrored) {
+  space_ = decisions_.equalities(space);
+  mirrored_ = mirrored;
+  position_.flat = builder_.parameter(Type::i64);
+  position_.coordinates = builder_.parameters(std::vector(space.size(), Type::i64));
+  Ids& index = *position_.coordinates;
+  if (space.size() == 1) index[0] = position_.flat;
+
+  const auto mirror = [&](Id i, Id extent) {
+    return builder_.subtract(builder_.subtract(extent, builder_.integer(1)), i);
+  };
+  Id size = builder_.integer(1);
+  for (std::size_t k = 0; k < space.size(); ++k) {
+    const Id extent = scalar(space_[k]);
+    size = builder_.multiply(size, extent);
+    if (mirrored) index[k] = mirror(index[k], extent);
+    builder_.assume_inside(index[k], extent);
+  }
+  if (mirrored) position_.flat = mirror(position_.flat, size);
+}
+
+Id Fuser::argument(Argument::Role role, Ref value) {
+  std::vector<Argument>& arguments = kernel_.arguments;
+  const Slot slot = decisions_.slot(value);
+  const auto known =
+      std::ranges::find_if(arguments, [&](const Argument& other) { return other.role == role && other.slot == slot; });
+  const auto number = static_cast<Id>(known - arguments.begin());
+  if (known == arguments.end()) arguments.push_back({role, graph_.type_of(value), slot});
+  return number;
+}
+
+Id Fuser::flat(const Position& position, std::span<const Ref> shape) {
+  if (position.flat != ir::none) return position.flat;
+  const Ids& index = *position.coordinates;
+  Id sum = index.empty() ? builder_.integer(0) : index[0];
+  for (std::size_t k = 1; k < shape.size(); ++k) sum = builder_.add(builder_.multiply(sum, scalar(shape[k])), index[k]);
+  return sum;
+}
+
+Ids Fuser::coordinates(const Position& position, std::span<const Ref> shape) {
+  if (position.coordinates) return *position.coordinates;
+  Ids index(shape.size());
+  Id rest = position.flat;
+  for (std::size_t k = shape.size(); k-- > 1;) {
+    // Unsigned division is the quicker, and nothing here is negative.
+    const Id extent = scalar(shape[k]);
+    const Id rows = builder_.cast(
+        Type::i64, builder_.apply(Op::divide, {builder_.cast(Type::u64, rest), builder_.cast(Type::u64, extent)}));
+    index[k] = builder_.subtract(rest, builder_.multiply(rows, extent));
+    rest = rows;
+  }
+  if (!index.empty()) index[0] = rest;
+  return index;
+}
+
+/// The same flat index, in another shape.
+Position Fuser::carry_over(const Position& position, std::span<const Ref> from, std::span<const Ref> to) {
+  return decisions_.equalities(from) == decisions_.equalities(to) ? position : Position{flat(position, from)};
+}
+
+Id Fuser::aligned(Ref array) { return element(array, carry_over(position_, space_, graph_[array].shape())); }
+
+Id Fuser::element(Ref array, const Position& position) {
+  const Type type = graph_.type_of(array);
+  if (decisions_.placement.is_known(array)) {
+    const Ref value = decisions_.equalities(array);
+    const auto* constant = graph_[value].as<ir::Constant>();
+    return constant != nullptr ? builder_.constant(type, constant->word)
+                               : builder_.argument(type, argument(Argument::Role::scalar, value));
+  }
+  if (const auto member = members_.find(array.node); member != members_.end()) return member->second[array.result];
+  if (!decisions_.inlining.is_inlined(array.node)) {
+    const Id index = flat(position, graph_[array].shape());
+    return builder_.load(builder_.argument(type, argument(Argument::Role::read, array)), {&index, 1});
+  }
+
+  const std::pair key{array.node, position.flat != ir::none ? Ids{ir::none, position.flat} : *position.coordinates};
+  const auto known = produced_.find(key);
+  if (known != produced_.end() && builder_.is_visible(known->second[array.result])) return known->second[array.result];
+  const Ids values = produce(array.node, position);
+  return (produced_[key] = values)[array.result];
+}
+
+Ids Fuser::call(const ir::Node& node, Ids arguments) {
+  const ir::Function& function = *ir::function_of(node.operation);
+  std::map<Id, Ref> arrays;
+  for (const Ref capture : node.captures()) {
+    const bool is_array = graph_[capture].rank() > 0;
+    if (is_array) arrays[function.parameters()[arguments.size()]] = capture;
+    arguments.push_back(is_array ? ir::none : scalar(capture));
+  }
+  return ir::splice(
+      builder_, function, arguments, function.results(), [&](Id id, const Ids& operands) -> std::optional<Id> {
+        if (function[id].op != Op::load) return std::nullopt;
+        const Ref array = arrays.at(function[id].operands[0]);
+        const Ids index(operands.begin() + 1, operands.end());
+        const bool is_here = index == position_.coordinates && decisions_.equalities(graph_[array].shape()) == space_;
+        return element(array, is_here ? position_ : Position{ir::none, index});
+      });
+}
+
+Ids Fuser::produce(Id id, const Position& position) {
+  const ir::Node& node = graph_.nodes[id];
+  const auto inputs_at = [&](const Position& there) {
+    return collect(node.inputs(), [&](Ref input) { return element(input, there); });
+  };
+  if (node.as<ir::Reshape>() != nullptr)
+    return inputs_at(carry_over(position, node.shape(), graph_[node.inputs()[0]].shape()));
+
+  const Ids index = coordinates(position, node.shape());
+  if (node.as<ir::Map>() != nullptr) return call(node, joined(index, inputs_at(position)));
+  if (node.as<ir::Stencil>() != nullptr) return produce_stencil(node, index);
+
+  Ids from;
+  for (const Id axis : node.as<ir::Reindex>()->axes) {
+    const Id offset = scalar(node.extras()[2 * from.size()]);
+    const Id step = scalar(node.extras()[2 * from.size() + 1]);
+    from.push_back(axis == ir::none ? offset : builder_.add(builder_.multiply(index[axis], step), offset));
+  }
+  return inputs_at({ir::none, from});
+}
+
+Ids Fuser::produce_stencil(const ir::Node& node, const Ids& index) {
+  const bool is_centred = index == position_.coordinates && decisions_.equalities(node.shape()) == space_;
+  if (is_centred && !reach_)
+    reach_ = Reach{std::vector<std::int64_t>(index.size()), std::vector<std::int64_t>(index.size())};
+  Ids arguments = index;
+  for (const ir::Stencil::Tap& tap : node.as<ir::Stencil>()->taps) {
+    for (std::size_t k = 0; is_centred && k < index.size(); ++k) {
+      reach_->before[k] = std::max(reach_->before[k], -tap.offsets[k]);
+      reach_->after[k] = std::max(reach_->after[k], tap.offsets[k]);
+    }
+    arguments.push_back(neighbour(node, tap, index, is_centred && interior_));
+  }
+  return call(node, arguments);
+}
+
+Id Fuser::neighbour(const ir::Node& node, const ir::Stencil::Tap& tap, Ids index, bool is_inside) {
+  using Rule = ir::Stencil::Rule;
+  const ir::Stencil& stencil = *node.as<ir::Stencil>();
+  const Ref input = node.inputs()[tap.input];
+  const Rule rule = stencil.rules[tap.input];
+  Id inside = builder_.boolean(true);
+  for (std::size_t k = 0; k < index.size(); ++k) {
+    Id& i = index[k] = builder_.add(index[k], builder_.integer(tap.offsets[k]));
+    if (is_inside || tap.offsets[k] == 0) continue;
+    const Id extent = scalar(graph_[input].shape()[k]);
+    if (rule == Rule::wrap || rule == Rule::mirror) {
+      i = builder_.apply(rule == Rule::wrap ? Op::wrap_index : Op::mirror_index, {i, extent});
+      continue;
+    }
+    // Beyond a constant edge the nearest element is read and then not used, which is quicker than a branch.
+    if (rule == Rule::constant) inside = builder_.apply(Op::bit_and, {builder_.apply(Op::inside, {i, extent}), inside});
+    i = tap.offsets[k] < 0 ? builder_.apply(Op::max, {i, builder_.integer(0)})
+                           : builder_.apply(Op::min, {i, builder_.subtract(extent, builder_.integer(1))});
+  }
+  const Id value = element(input, {ir::none, index});
+  return rule == Rule::constant ? builder_.select(inside, value, scalar(node.extras()[stencil.constant_of(tap.input)]))
+                                : value;
+}
+
+void Fuser::define(Id member, const Ids& values) {
+  members_[member] = values;
+  const ir::Node& node = graph_.nodes[member];
+  for (const Ref result : graph_.results_of(member)) {
+    if (!decisions_.grouping.is_output(result)) continue;
+    const std::size_t known = kernel_.arguments.size();
+    outputs_.push_back(argument(Argument::Role::write, result));
+    output_values_.push_back(values[result.result]);
+    if (kernel_.arguments.size() == known) continue;
+    kernel_.allocations.push_back(
+        {decisions_.slot(result), graph_.type_of(result), decisions_.slots(node.shape()), node.source});
+  }
+}
+
+void Fuser::compute(Id member) {
+  define(member, produce(member, carry_over(position_, space_, graph_.nodes[member].shape())));
+}
+
+Stage Fuser::finish(Ids yields) && {
+  extend(yields, output_values_);
+  const bool displaced = mirrored_ && !outputs_.empty();
+  if (displaced) yields.push_back(position_.flat);
+  return {std::move(builder_).finish(std::move(yields)), decisions_.slots(space_), std::move(outputs_), displaced};
+}
+
+}  // namespace keel::detail::plan

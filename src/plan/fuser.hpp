@@ -1,0 +1,95 @@
+// Writes the scalar code of one stage of a kernel: the element of an array at a position, with all that is inlined.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "ir/builder.hpp"
+#include "plan/grouping.hpp"
+#include "plan/kernel.hpp"
+
+namespace keel::detail::plan {
+
+/// A graph and all that was decided about it.
+struct Decisions {
+  const ir::Graph& graph;
+  const Placement& placement;
+  const Equalities& equalities;
+  const Inlining& inlining;
+  const Grouping& grouping;
+
+  [[nodiscard]] Slot slot(ir::Ref ref) const { return placement.numbering()(ref); }
+  [[nodiscard]] Slots slots(std::span<const ir::Ref> refs) const {
+    return collect(refs, [this](ir::Ref ref) { return slot(ref); });
+  }
+};
+
+/// An index into an array, in whichever forms are at hand. The flat form needs no division, and the planner keeps it
+/// as long as it can.
+struct Position {
+  ir::Id flat = ir::none;
+  std::optional<ir::Ids> coordinates{};
+};
+
+/// How far the stencils of a stage reach from its position, on each axis.
+struct Reach {
+  std::vector<std::int64_t> before, after;
+};
+
+class Fuser {
+ public:
+  /// Adds to the kernel's arguments as it needs them.
+  Fuser(const Decisions& decisions, Kernel& kernel) : decisions_(decisions), graph_(decisions.graph), kernel_(kernel) {}
+
+  /// Declares the flat index and the coordinates in `space`. `mirrored` walks it from the last element to the first.
+  void enter(const ir::Refs& space, bool mirrored = false);
+
+  /// Promises that every neighbour of the stage's position is inside.
+  void assume_interior() { interior_ = true; }
+
+  [[nodiscard]] ir::Builder& builder() { return builder_; }
+  [[nodiscard]] const Position& position() const { return position_; }
+  [[nodiscard]] const std::optional<Reach>& reach() const { return reach_; }
+
+  /// The element of an array at the stage's flat index.
+  ir::Id aligned(ir::Ref array);
+  ir::Id element(ir::Ref array, const Position& position);
+  ir::Id scalar(ir::Ref value) { return element(value, {builder_.integer(0), ir::Ids{}}); }
+
+  /// Calls a node's function, with its captures after `arguments`.
+  ir::Ids call(const ir::Node& node, ir::Ids arguments);
+
+  /// Gives a member of the kernel its values at the stage's position, and stores those that are outputs.
+  void define(ir::Id member, const ir::Ids& values);
+  void compute(ir::Id member);
+
+  ir::Id argument(Argument::Role role, ir::Ref value);
+  Stage finish(ir::Ids yields) &&;
+
+ private:
+  ir::Ids produce(ir::Id id, const Position& position);
+  ir::Ids produce_stencil(const ir::Node& node, const ir::Ids& index);
+  ir::Id neighbour(const ir::Node& node, const ir::Stencil::Tap& tap, ir::Ids index, bool is_inside);
+  Position carry_over(const Position& position, std::span<const ir::Ref> from, std::span<const ir::Ref> to);
+  ir::Id flat(const Position& position, std::span<const ir::Ref> shape);
+  ir::Ids coordinates(const Position& position, std::span<const ir::Ref> shape);
+
+  const Decisions& decisions_;
+  const ir::Graph& graph_;
+  Kernel& kernel_;
+  ir::Builder builder_;
+
+  ir::Refs space_;
+  Position position_;
+  bool mirrored_ = false;
+  bool interior_ = false;
+  std::optional<Reach> reach_;
+
+  std::map<ir::Id, ir::Ids> members_;
+  std::map<std::pair<ir::Id, ir::Ids>, ir::Ids> produced_;  // By node and position.
+  ir::Ids outputs_, output_values_;
+};
+
+}  // namespace keel::detail::plan

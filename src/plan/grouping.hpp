@@ -1,0 +1,64 @@
+// Gathers the nodes that are not inlined into kernels.
+//
+// Going from inputs to results, a node joins the kernel of its latest operand if it reads that kernel's results only
+// at its own index, or else the latest kernel over its own space that comes after all its operands. It then runs at
+// that kernel's place in the order, so no cycle can form. This is how maps fuse onto the results of folds and scans,
+// and how siblings share one pass.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "plan/equalities.hpp"
+#include "plan/inlining.hpp"
+
+namespace keel::detail::plan {
+
+struct Group {
+  ir::Id first = 0;       // The node whose place in the order it has.
+  ir::Refs space;         // Of its producer.
+  ir::Ids producers{};    // Computed once for each index of the space.
+  ir::Ids collectives{};  // Several only if they are folds along the same axes.
+  ir::Ids consumers{};    // Computed once for each result of the collectives.
+  ir::Ids inlined{};
+  Bulk bulk{};
+  bool has_stencil = false;
+};
+
+class Grouping {
+ public:
+  Grouping(const ir::Graph& graph, const Placement& placement, const Equalities& equalities, const Inlining& inlining);
+
+  [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
+
+  /// Whether something outside its kernel needs the value.
+  [[nodiscard]] bool is_output(ir::Ref ref) const { return is_output_[placement_.numbering()(ref)]; }
+
+  /// The place in its region's order after which a value is there: a node's number plus 1, or 0 from the start.
+  [[nodiscard]] ir::Id ready(ir::Id node) const { return ready_[node]; }
+
+ private:
+  /// What a node takes from outside itself and what is inlined into it.
+  struct Needs {
+    ir::Refs aligned{}, others{};
+    ir::Ids inlined{};
+    bool has_stencil = false;
+  };
+
+  [[nodiscard]] Needs needs_of(ir::Id id) const;
+  [[nodiscard]] ir::Id latest(std::span<const ir::Ref> values, ir::Id region) const;
+  [[nodiscard]] ir::Ids* place_in(Group& group, ir::Id id, const Needs& needs);
+  void add(ir::Id id);
+
+  const ir::Graph& graph_;
+  const Placement& placement_;
+  const Equalities& equalities_;
+  const Inlining& inlining_;
+  std::vector<Group> groups_;
+  ir::Ids group_of_;
+  ir::Ids ready_;
+  std::vector<bool> is_output_;
+  std::map<std::pair<ir::Id, ir::Refs>, ir::Id> latest_over_;  // By region and space.
+};
+
+}  // namespace keel::detail::plan

@@ -1,0 +1,167 @@
+// Lowering: segmented scans become scans with flags, and a permute that atomics cannot do becomes one that does not
+// collide. All of it is ordinary graph, and fuses like the rest.
+#include <algorithm>
+
+#include "ir/segments.hpp"
+#include "plan/operators.hpp"
+#include "plan/passes.hpp"
+#include "plan/rewrite.hpp"
+
+namespace keel::detail::plan {
+namespace {
+
+using ir::Builder;
+using ir::Id;
+using ir::Ids;
+using ir::Ref;
+using ir::Refs;
+
+/// Whether atomic updates stay quick when all elements go to one place. Compare-and-swap does only if most updates
+/// change nothing; otherwise each success sends every other thread round again.
+bool survives_contention(const OperatorTraits& traits, std::span<const Type> types) {
+  for (std::size_t k = 0; k < traits.basic.size(); ++k) {
+    const Op op = traits.basic[k];
+    if (op == Op::multiply || ((op == Op::add || op == Op::bit_xor) && size_of(types[k]) < 4)) return false;
+  }
+  return !traits.basic.empty();
+}
+
+class Lowering {
+ public:
+  Lowering(Rewriter& rewriter, const ir::Node& node) : rewriter_(rewriter), node_(node) {}
+
+  Refs segmented_scan() {
+    const Ref offsets = node_.extras().back();
+    const Ref extent = node_.shape().back();
+    const Refs count = shape_of(offsets);
+    const Refs places = rewriter_.add_map(count, {}, {offsets, count[0], extent}, [&](Builder& b, const Ids& in) {
+      const auto offset = [&](Id k) { return b.cast(Type::i64, b.load(in[1], {&k, 1})); };
+      const Id one = b.integer(1);
+      const Id previous = offset(b.apply(Op::max, {b.subtract(in[0], one), b.integer(0)}));
+      const Id token =
+          ir::check_offset(b, in[0], previous, offset(in[0]), b.subtract(in[2], one), in[3], true, node_.source);
+      const Id inside = b.apply(Op::inside, {offset(in[0]), b.add(in[3], one)});
+      return Ids{b.apply(Op::guard, {token, b.select(inside, offset(in[0]), b.integer(-1))})};
+    });
+    const Refs flags{plus_one(extent)};
+    Refs extras = joined(node_.extras());
+    extras.back() = rewriter_.add(
+        ir::Permute{}, {Type::boolean},
+        {joined(places, fill(count, Type::boolean, 1)), fill(flags, Type::boolean, 0), {}, flags, node_.checks()})[0];
+    return rewriter_.add(node_.operation, node_.types, {node_.inputs(), extras, node_.captures(), node_.shape()});
+  }
+
+  /// Each place first elects one of the elements that go there, which then writes all its fields.
+  Refs scatter_by_election(bool last_wins) {
+    const Refs inputs = flat_inputs();
+    const Refs count = shape_of(inputs[0]);
+    const Refs places{size_of(joined(node_.shape()))};
+    const Refs numbers = rewriter_.add_map(count, {}, {}, [](Builder& /*b*/, const Ids& in) { return in; });
+    ir::Permute election;
+    if (last_wins) {
+      Builder b;
+      const Id greater = b.apply(Op::max, b.parameters(std::vector(2, Type::i64)));
+      election.combine = std::move(b).finish({greater});
+    }
+    const Refs winners =
+        rewriter_.add(election, {Type::i64}, {Refs{inputs[0], numbers[0]}, fill(places, Type::i64, 0), {}, places});
+    const Refs targets = rewriter_.add_map(count, {inputs[0]}, winners, [](Builder& b, const Ids& in) {
+      const auto if_won = [&] {
+        return Ids{b.select(b.apply(Op::equal, {b.load(in[2], {&in[1], 1}), in[0]}), in[1], b.integer(-1))};
+      };
+      return b.branch(
+          b.apply(Op::less, {in[1], b.integer(0)}), [&] { return Ids{in[1]}; }, if_won);
+    });
+    return without_collisions(joined(targets, std::span(inputs).subspan(1)));
+  }
+
+  /// Sorts by target, and scans each run of equal targets. The last of a run has its fold.
+  Refs permute_by_sorting() {
+    const Refs inputs = flat_inputs();
+    const Refs count = shape_of(inputs[0]);
+    const Refs order =
+        rewriter_.add(ir::Sort{}, {Type::i64}, {Refs{inputs[0]}, Refs{size_of(joined(node_.shape()))}, {}, count});
+    const Refs sorted = rewriter_.add_map(count, order, inputs, [](Builder& b, const Ids& in) {
+      return collect(std::span(in).subspan(2), [&](Id array) { return b.load(array, {&in[1], 1}); });
+    });
+    const Refs starts =
+        rewriter_.add_map({plus_one(count[0])}, {}, {sorted[0], count[0]}, [](Builder& b, const Ids& in) {
+          const Id before = b.subtract(in[0], b.integer(1));
+          const auto differs = [&] {
+            const Id target = b.load(in[1], {in.data(), 1});
+            return Ids{b.apply(Op::bit_or, {b.apply(Op::not_equal, {b.load(in[1], {&before, 1}), target}),
+                                            b.apply(Op::less, {target, b.integer(0)})})};
+          };
+          const Id between =
+              b.apply(Op::bit_and, {b.apply(Op::less, {b.integer(0), in[0]}), b.apply(Op::less, {in[0], in[2]})});
+          return b.branch(between, differs, [&] { return Ids{b.boolean(true)}; });
+        });
+    const ir::Scan scan{{.combine = node_.as<ir::Permute>()->combine, .end_axis = 1, .segmented = true}};
+    const Refs folds =
+        rewriter_.add(scan, node_.types, {std::span(sorted).subspan(1), starts, node_.captures(), count});
+    const Refs targets = rewriter_.add_map(count, {sorted[0]}, starts, [](Builder& b, const Ids& in) {
+      const Id next = b.add(in[0], b.integer(1));
+      return Ids{b.select(b.load(in[2], {&next, 1}), in[1], b.integer(-1))};
+    });
+    return without_collisions(joined(targets, folds));
+  }
+
+ private:
+  Refs shape_of(Ref array) { return joined(rewriter_.graph()[array].shape()); }
+
+  Ref plus_one(Ref extent) {
+    return rewriter_.add_map({}, {}, {extent},
+                             [](Builder& b, const Ids& in) { return Ids{b.add(in[0], b.integer(1))}; })[0];
+  }
+
+  Ref size_of(const Refs& shape) {
+    if (shape.size() == 1) return shape[0];
+    return rewriter_.add_map({}, {}, shape, [](Builder& b, const Ids& in) {
+      Id size = b.integer(1);
+      for (const Id extent : in) size = b.multiply(size, extent);
+      return Ids{size};
+    })[0];
+  }
+
+  Refs fill(const Refs& shape, Type type, ir::Word word) {
+    return rewriter_.add_map(shape, {}, {}, [&](Builder& b, const Ids& /*in*/) { return Ids{b.constant(type, word)}; });
+  }
+
+  /// The targets and values as rank 1, once their shapes are known to agree.
+  Refs flat_inputs() {
+    const Refs count{size_of(shape_of(node_.inputs()[0]))};
+    return rewriter_.add(ir::Reshape{}, joined(std::vector{Type::i64}, node_.types),
+                         {node_.inputs(), {}, {}, count, node_.checks()});
+  }
+
+  Refs without_collisions(const Refs& inputs) {
+    return rewriter_.add(ir::Permute{node_.as<ir::Permute>()->combine, false}, node_.types,
+                         {inputs, node_.extras(), node_.captures(), node_.shape()});
+  }
+
+  Rewriter& rewriter_;
+  const ir::Node& node_;
+};
+
+}  // namespace
+
+ir::Graph lower(const ir::Graph& graph, const Target& target, const Options& options) {
+  Rewriter rewriter(graph);
+  return std::move(rewriter).run([&](Id /*old*/, ir::Node node) {
+    Lowering lowering(rewriter, node);
+    if (const auto* scan = node.as<ir::Scan>(); scan != nullptr && scan->segmented) return lowering.segmented_scan();
+    if (const auto* permute = node.as<ir::Permute>();
+        permute != nullptr && permute->collides && target.permutes_with_atomics) {
+      const OperatorTraits traits(permute->combine.get(), node.types.size());
+      const bool any_order_agrees = !traits.basic.empty() && std::ranges::none_of(node.types, is_floating);
+      const bool is_atomic = traits.separable && (!permute->combine || options.forces("permute", "atomic") ||
+                                                  survives_contention(traits, node.types));
+      if (!is_atomic || (options.deterministic && !any_order_agrees) || options.forces("permute", "sorted")) {
+        return permute->combine ? lowering.permute_by_sorting() : lowering.scatter_by_election(options.deterministic);
+      }
+    }
+    return rewriter.graph().add(std::move(node));
+  });
+}
+
+}  // namespace keel::detail::plan

@@ -1,0 +1,62 @@
+#include "plan/operators.hpp"
+
+#include <algorithm>
+
+#include "ir/splice.hpp"
+#include "support/utility.hpp"
+
+namespace keel::detail::plan {
+namespace {
+
+bool is_basic(Op op) {
+  return op == Op::add || op == Op::multiply || op == Op::min || op == Op::max ||
+         (op >= Op::bit_and && op <= Op::bit_xor);
+}
+
+/// The builder orders the operands of what commutes, so a commuting operator comes out the same both ways round.
+bool is_symmetric(const ir::Function& combine, std::size_t fields) {
+  ir::Builder builder;
+  ir::Ids arguments = collect(combine.parameters(),
+                              [&](ir::Id id) { return builder.parameter(combine[id].type, combine[id].immediate); });
+  const ir::Ids forward = ir::splice(builder, combine, arguments);
+  const auto middle = arguments.begin() + static_cast<std::ptrdiff_t>(fields);
+  std::swap_ranges(arguments.begin(), middle, middle);
+  return forward == ir::splice(builder, combine, arguments);
+}
+
+}  // namespace
+
+OperatorTraits::OperatorTraits(const ir::Function* combine, std::size_t fields) {
+  if (combine == nullptr) {
+    separable = fields == 1;
+    return;
+  }
+  commutes = is_symmetric(*combine, fields);
+  const ir::Ids& parameters = combine->parameters();
+  for (std::size_t k = 0; k < fields; ++k) {
+    const ir::Id result = combine->results()[k];
+    const std::vector<bool> needed = ir::needed_by(*combine, {&result, 1});
+    for (std::size_t operand = 0; operand < 2 * fields; ++operand) {
+      if (operand % fields != k && needed[parameters[operand]]) separable = false;
+    }
+    const ir::Instruction& last = (*combine)[result];
+    if (is_basic(last.op) &&
+        std::ranges::is_permutation(last.operands, ir::Ids{parameters[k], parameters[fields + k]})) {
+      basic.push_back(last.op);
+    }
+  }
+  if (basic.size() < fields) basic.clear();
+}
+
+ir::Word neutral(Op op, Type type) {
+  switch (op) {
+    case Op::add: return ir::cast_word(Type::f64, type, ir::to_word(-0.0));
+    case Op::multiply: return ir::cast_word(Type::i64, type, 1);
+    case Op::min: return ir::highest(type);
+    case Op::max: return ir::lowest(type);
+    case Op::bit_and: return ir::cast_word(Type::i64, type, ~ir::Word{0});
+    default: return 0;
+  }
+}
+
+}  // namespace keel::detail::plan

@@ -1,0 +1,18 @@
+// The passes from graph to graph. passes.cpp runs them.
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace keel::detail::plan {
+
+/// Merges equal nodes, and lets users of a loop's unchanging state use its initial value.
+ir::Graph simplify(const ir::Graph& graph);
+
+/// Drops the nodes that no result needs, and the fields of maps, views and stencils that nothing reads.
+ir::Graph prune(const ir::Graph& graph);
+
+/// Writes what no skeleton does in terms of what one does. Afterwards the last extra of a segmented scan is an array
+/// of `bool` that is true at each offset, and every permute that collides suits the target.
+ir::Graph lower(const ir::Graph& graph, const Target& target, const Options& options);
+
+}  // namespace keel::detail::plan

@@ -1,0 +1,101 @@
+// The text that `explain` gives.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "plan/plan.hpp"
+
+namespace keel::detail::plan {
+namespace {
+
+class Printer {
+ public:
+  Printer(const Plan& plan, const std::function<std::string(std::size_t)>& strategy)
+      : plan_(plan), strategy_(strategy) {}
+
+  std::string print() && {
+    line("inputs: {}", names(plan_.blocks[0].parameters));
+    print_steps(plan_.blocks[0]);
+    return std::move(text_);
+  }
+
+  void operator()(const Launch& launch) {
+    const Kernel& kernel = plan_.kernels[launch.kernel];
+    line("kernel {}: {} ({}) at {}", ++kernels_, kernel.name(), strategy_(launch.kernel),
+         detail::to_string(kernel.source));
+    std::vector<std::string> fused;
+    for (const Kernel::Origin& origin : kernel.origins) {
+      std::string entry = fmt::format("{} {}", origin.name, detail::to_string(origin.source));
+      if (std::ranges::find(fused, entry) == fused.end()) fused.push_back(std::move(entry));
+    }
+    line("  fused: {}", fmt::join(fused, ", "));
+    line("  reads: {}", buffers(kernel, Argument::Role::read));
+    line("  writes: {}", buffers(kernel, Argument::Role::write));
+  }
+
+  void operator()(const Compute& /*compute*/) {}
+
+  void operator()(const Transfer& transfer) {
+    if (transfer.to_host) return line("wait, and read b{} back to the host", transfer.from);
+    line("upload s{} to b{}", transfer.from, transfer.to);
+  }
+
+  void operator()(const Alias& alias) { line("b{} is b{} in another shape", alias.to, alias.from); }
+
+  void operator()(const Control& control) {
+    line("{} from ({}) to ({})", ir::info(control.op).name, names(control.initial), names(control.results));
+    for (std::size_t k = 0; k < 2 && control.blocks[k] != ir::none; ++k) {
+      const Block& block = plan_.blocks[control.blocks[k]];
+      const std::array<std::string_view, 2> roles =
+          control.op == Op::branch       ? std::array<std::string_view, 2>{"then", "else"}
+          : control.op == Op::while_loop ? std::array<std::string_view, 2>{"test", "body"}
+                                         : std::array<std::string_view, 2>{"body"};
+      line("  {} ({}):", roles[k], names(block.parameters));
+      indent_ += 4;
+      print_steps(block);
+      indent_ -= 4;
+    }
+  }
+
+ private:
+  template <class... Arguments>
+  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    text_ += std::string(indent_, ' ') + fmt::format(format, std::forward<Arguments>(arguments)...) + "\n";
+  }
+
+  /// Buffers are b, and scalars on the host s.
+  static std::string names(const Places& places) {
+    const auto name = [](Place place) { return fmt::format("{}{}", place.on_host ? 's' : 'b', place.slot); };
+    return fmt::format("{}", fmt::join(collect(places, name), ", "));
+  }
+
+  static std::string buffers(const Kernel& kernel, Argument::Role role) {
+    std::vector<std::string> found;
+    for (const Argument& argument : kernel.arguments) {
+      if (argument.role == role) found.push_back(fmt::format("b{} ({})", argument.slot, ir::name_of(argument.type)));
+    }
+    return found.empty() ? "nothing" : fmt::format("{}", fmt::join(found, ", "));
+  }
+
+  void print_steps(const Block& block) {
+    for (const Step& step : block.steps) {
+      std::visit(*this, step.action);
+      if (!step.last_uses.empty()) line("  done with: b{}", fmt::join(step.last_uses, ", b"));
+    }
+    line("results: {}", names(block.results));
+  }
+
+  const Plan& plan_;
+  const std::function<std::string(std::size_t)>& strategy_;
+  std::string text_;
+  std::size_t indent_ = 0;
+  int kernels_ = 0;
+};
+
+}  // namespace
+
+std::string to_string(const Plan& plan, const std::function<std::string(std::size_t kernel)>& strategy) {
+  return Printer(plan, strategy).print();
+}
+
+}  // namespace keel::detail::plan

@@ -1,0 +1,61 @@
+#include "plan/rewrite.hpp"
+
+#include <unordered_map>
+
+namespace keel::detail::plan {
+
+using ir::Id;
+using ir::Ref;
+using ir::Refs;
+
+Ref Rewriter::translate(Ref old) const { return made_[old.node][old.result]; }
+
+ir::Graph Rewriter::run(const Rule& rule) && {
+  return std::move(*this).run([&](Id id) { return &old_.nodes[id]; }, rule);
+}
+
+ir::Graph Rewriter::run(const std::function<const ir::Node*(Id)>& source, const Rule& rule) && {
+  // A rule may send a parameter's users elsewhere, but its region keeps the parameter itself.
+  std::unordered_map<Id, Ref> parameters;
+  std::vector<bool> is_used(old_.regions.size());
+  is_used[0] = true;
+  for (Id id = 0; id < old_.nodes.size(); ++id) {
+    current_ = source(id);
+    if (current_ == nullptr) continue;
+    ir::Node node = *current_;
+    for (Ref& operand : node.all) operand = translate(operand);
+    const auto next = static_cast<Id>(graph_.nodes.size());
+    made_[id] = rule(id, std::move(node));
+    if (current_->as<ir::Parameter>() != nullptr) parameters[id] = {next, 0};
+    if (const auto* control = current_->as<ir::Control>()) {
+      made_[id] = {{next, 0}};
+      for (const Id region : control->regions) is_used[region == ir::none ? 0 : region] = true;
+    }
+  }
+  for (std::size_t k = 0; k < is_used.size(); ++k) {
+    ir::Graph::Region& region = graph_.regions[k];
+    if (!is_used[k]) region = {.parent = region.parent};
+    for (Ref& parameter : region.parameters) parameter = parameters.at(parameter.node);
+    for (Ref& result : region.results) result = translate(result);
+  }
+  return std::move(graph_);
+}
+
+Refs Rewriter::add(ir::Operation operation, std::vector<Type> types, const ir::Node::Groups& operands) {
+  return graph_.add(
+      {ir::Operands<Ref>(operands), std::move(operation), std::move(types), current_->source, current_->home});
+}
+
+Refs Rewriter::add_map(const Refs& shape, const Refs& inputs, const Refs& captures, const Body& body) {
+  ir::Builder builder;
+  ir::Ids parameters = builder.parameters(std::vector(shape.size(), Type::i64));
+  for (const Ref input : inputs) parameters.push_back(builder.parameter(graph_.type_of(input)));
+  for (const Ref capture : captures)
+    parameters.push_back(builder.parameter(graph_.type_of(capture), graph_[capture].rank()));
+  ir::Ids results = body(builder, parameters);
+  const ir::FunctionPtr function = std::move(builder).finish(std::move(results));
+  return add(ir::Map{function}, ir::types_of(*function, function->results()),
+             {.inputs = inputs, .captures = captures, .shape = shape});
+}
+
+}  // namespace keel::detail::plan

@@ -1,0 +1,40 @@
+// Makes a new graph from an old one, node by node. Every pass over the graph is written with this.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "ir/builder.hpp"
+#include "ir/graph.hpp"
+
+namespace keel::detail::plan {
+
+class Rewriter {
+ public:
+  /// Gets a node with its operands already in the new graph, and gives what stands for each of its results.
+  using Rule = std::function<ir::Refs(ir::Id old, ir::Node node)>;
+
+  explicit Rewriter(const ir::Graph& old) : old_(old), made_(old.nodes.size()) { graph_.regions = old.regions; }
+
+  /// `source(id)` is the node to rewrite in place of node `id`, or null to drop it.
+  ir::Graph run(const std::function<const ir::Node*(ir::Id)>& source, const Rule& rule) &&;
+  ir::Graph run(const Rule& rule) &&;
+
+  [[nodiscard]] ir::Graph& graph() { return graph_; }
+  [[nodiscard]] ir::Ref translate(ir::Ref old) const;
+
+  /// Adds a node in the region, and with the line, of the one being rewritten.
+  ir::Refs add(ir::Operation operation, std::vector<Type> types, const ir::Node::Groups& operands);
+
+  /// Gets the index, an element of each input, and the captures.
+  using Body = std::function<ir::Ids(ir::Builder& builder, const ir::Ids& parameters)>;
+  ir::Refs add_map(const ir::Refs& shape, const ir::Refs& inputs, const ir::Refs& captures, const Body& body);
+
+ private:
+  const ir::Graph& old_;
+  ir::Graph graph_;
+  std::vector<ir::Refs> made_;
+  const ir::Node* current_ = nullptr;
+};
+
+}  // namespace keel::detail::plan
