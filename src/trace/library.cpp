@@ -74,7 +74,7 @@ Bool is_inside(Fields index, Fields shape) {
   return inside;
 }
 
-Values new_shape(Fields extents, Location source) {
+Values new_shape(Fields extents, Location source, ErrorKind too_large) {
   const Values shape = collect(extents, varying);
   Bool valid = true;
   Expr<double> count = 1;
@@ -87,7 +87,7 @@ Values new_shape(Fields extents, Location source) {
     return [&shape, fault] { return fmt::format("an array of shape {} {}", ir::list_format(shape.size()), fault); };
   };
   const Values signs = check_shape(valid, ErrorKind::shape, source, text("would have a negative extent"), shape);
-  const Values fits = check_shape(count <= static_cast<double>(max_elements), ErrorKind::out_of_memory, source,
+  const Values fits = check_shape(count <= static_cast<double>(max_elements), too_large, source,
                                   text("is larger than any memory"), shape);
   return guard(joined(signs, fits), shape);
 }

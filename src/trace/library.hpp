@@ -43,8 +43,8 @@ inline Fields shape(Fields array, Location source) { return term_of(array[0], so
 Int product(Fields extents);
 Bool is_inside(Fields index, Fields shape);
 
-/// A user's extents, checked.
-Values new_shape(Fields extents, Location source);
+/// A user's extents, checked. A shape with more elements than can be counted is an error of kind `too_large`.
+Values new_shape(Fields extents, Location source, ErrorKind too_large = ErrorKind::out_of_memory);
 
 /// The token of a check that two shapes are equal. `text` has a `{0}` and a `{1}` for them.
 Values check_equal(Fields a, Fields b, std::string_view text, Location source);

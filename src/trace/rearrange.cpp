@@ -83,7 +83,7 @@ Values zip(std::span<const Fields> arrays, Location source) {
 
 Values reshape(Fields array, Fields shape, Location source) {
   const Fields from = trace::shape(array, source);
-  const Values to = trace::new_shape(shape, source);
+  const Values to = trace::new_shape(shape, source, ErrorKind::shape);
   const auto text = [&] {
     return fmt::format("reshape from {} to {} would change the number of elements", ir::list_format(from.size()),
                        ir::list_format(to.size()));
