@@ -64,6 +64,7 @@ keel_test_on_device(testing interpreter)
 add_test(NAME structure.includes_point_one_way
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/structure/includes.cmake)
 
+add_subdirectory(emulator)
 add_subdirectory(misuse)
 
 foreach(folder IN ITEMS io unit)

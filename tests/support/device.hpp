@@ -1,4 +1,6 @@
 // The device under test, which the variable KEEL_DEVICE names. Every context of a device test comes from here.
+//
+// Tests have one more device than users do, `emulator`. KEEL_EMULATOR_SEED gives it another interleaving.
 #pragma once
 
 #include <string>

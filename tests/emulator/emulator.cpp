@@ -1,0 +1,134 @@
+#include "emulator/emulator.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <cstring>
+
+#include "api/session.hpp"
+#include "backend/cuda/compiler.hpp"
+#include "backend/gpu/device.hpp"
+#include "emulator/host_compiler.hpp"
+#include "emulator/scheduler.hpp"
+
+namespace keel::test::emulator {
+namespace {
+
+namespace runtime = detail::runtime;
+using detail::ir::Word;
+using runtime::Address;
+
+constexpr detail::gpu::Limits card{
+    .processors = 3, .max_threads = 1024, .shared_bytes = 48 << 10, .can_look_back = true};
+constexpr std::size_t max_parameters = 4096 / sizeof(Word);
+
+/// Every parameter is one word, and a function ignores words beyond its own, so a few lengths serve all kernels.
+template <std::size_t... K>
+void call(void* kernel, const Word* words, std::index_sequence<K...> /*positions*/) {
+  reinterpret_cast<void (*)(decltype(Word{K})...)>(kernel)(words[K]...);
+}
+
+class Entry final : public runtime::Entry {
+ public:
+  Entry(Link& link, void* kernel, std::uint64_t seed) : link_(link), kernel_(kernel), seed_(seed) {}
+
+  [[nodiscard]] Attributes attributes() const override { return {card.max_threads}; }
+
+  void launch(const runtime::LaunchShape& shape, std::span<const runtime::Parameter> parameters) override {
+    if (shape.groups < 1 || !std::in_range<int>(shape.groups) || shape.threads < 1 ||
+        shape.threads > card.max_threads || parameters.size() > max_parameters) {
+      throw DeviceError("CUDA would refuse this launch");
+    }
+    std::array<Word, max_parameters> words{};
+    std::ranges::transform(parameters, words.begin(), &runtime::Parameter::word);
+    run_grid(link_, shape, seed_++, [&] {
+      if (parameters.size() <= 32) return call(kernel_, words.data(), std::make_index_sequence<32>{});
+      call(kernel_, words.data(), std::make_index_sequence<max_parameters>{});
+    });
+  }
+
+ private:
+  Link& link_;
+  void* kernel_;
+  std::uint64_t seed_;  // Each launch takes another.
+};
+
+class Module final : public runtime::Module {
+ public:
+  Module(const std::string& binary, std::uint64_t seed) : library_(load_library(binary)), seed_(seed) {}
+
+  std::unique_ptr<runtime::Entry> entry(const std::string& name) override {
+    return std::make_unique<Entry>(*static_cast<Link*>(library_.find("keel_link")), library_.find(name), seed_ << 32);
+  }
+
+ private:
+  detail::SharedLibrary library_;
+  std::uint64_t seed_;
+};
+
+class Device final : public detail::gpu::Device {
+ public:
+  Device([[maybe_unused]] const Config& config, Setup setup) : setup_(std::move(setup)) {
+#ifdef KEEL_HAS_CUDA
+    const detail::cuda::Compiler nvrtc(90, config.fast_math);
+    identity_ += nvrtc.identity();
+    check_with_nvrtc_ = [nvrtc](const std::string& source) { static_cast<void>(nvrtc.compile(source)); };
+#endif
+  }
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  [[nodiscard]] const detail::gpu::Limits& limits() const override { return card; }
+  [[nodiscard]] detail::gpu::Dialect dialect() const override { return {"prelude/cuda.h", "block/cuda.h"}; }
+
+  /// Aligned as CUDA's memory is, and filled with rubbish so that nothing can rely on zeros.
+  std::optional<Address> allocate(std::int64_t bytes) override {
+    void* memory = std::aligned_alloc(256, detail::round_up(bytes, 256));
+    if (memory == nullptr) return std::nullopt;
+    return reinterpret_cast<Address>(std::memset(memory, 0x5a, bytes));
+  }
+
+  void release(Address address, std::int64_t /*bytes*/) noexcept override { std::free(at(address)); }
+
+  void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
+    std::copy_n(static_cast<const char*>(from), bytes, at(to) + offset);
+  }
+
+  void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
+    std::copy_n(at(from) + offset, bytes, static_cast<char*>(to));
+  }
+
+  void copy(Address to, Address from, std::int64_t bytes) override { std::copy_n(at(from), bytes, at(to)); }
+  void clear(Address address, std::int64_t bytes) override { std::fill_n(at(address), bytes, 0); }
+
+  /// A launch has ended when it returns.
+  void synchronize() override {}
+
+  [[nodiscard]] std::string compiler_identity() const override { return identity_; }
+
+  std::string compile(const std::string& source) override {
+    if (setup_.edit) return compile_for_host(setup_.edit(source));
+    if (check_with_nvrtc_) check_with_nvrtc_(source);
+    return compile_for_host(source);
+  }
+
+  std::unique_ptr<runtime::Module> load(const std::string& binary) override {
+    return std::make_unique<Module>(binary, setup_.seed);
+  }
+
+ private:
+  static char* at(Address address) { return reinterpret_cast<char*>(address); }
+
+  DeviceInfo info_{"emulator:0", "emulator", "CUDA emulator", std::int64_t{2} << 30};
+  Setup setup_;
+  std::string identity_ = host_compiler_identity() + setup_.edit_name;
+  std::function<void(const std::string&)> check_with_nvrtc_;
+};
+
+}  // namespace
+
+Context make_context(const Config& config, const Setup& setup) {
+  const auto device = std::make_shared<Device>(config, setup);
+  return Context(std::make_shared<detail::Session>(config, detail::backend::Opened{device->info(), device}));
+}
+
+}  // namespace keel::test::emulator
