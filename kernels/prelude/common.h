@@ -10,6 +10,13 @@ DEFINE_ORDER(f32, u32)
 DEFINE_ORDER(f64, u64)
 #endif
 
+// The commonest cast that saturates, as in finding a bin. A target may have one instruction for it.
+#ifndef truncate_to_i32
+DEVICE i32 truncate_to_i32(f32 x) {
+  return x >= 0x1p31f ? 0x7fffffff : x > -0x1p31f ? (i32)x : x != x ? 0 : -0x7fffffff - 1;
+}
+#endif
+
 // An index is nearly always within one period of the array, which spares the division.
 DEVICE i64 wrap_index(i64 i, i64 period) {
   if (period == 0) return 0;

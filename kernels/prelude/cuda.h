@@ -29,6 +29,8 @@ DEVICE u32 as_u32(f32 x) { return __float_as_uint(x); }
 DEVICE f64 as_f64(u64 bits) { return __longlong_as_double((i64)bits); }
 DEVICE u64 as_u64(f64 x) { return (u64)__double_as_longlong(x); }
 
+#define truncate_to_i32(x) __float2int_rz(x)
+
 DEVICE int popcount(u32 x) { return __popc(x); }
 DEVICE int popcount(u64 x) { return __popcll(x); }
 DEVICE int clz(u32 x) { return __clz((int)x); }

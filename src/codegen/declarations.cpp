@@ -63,8 +63,8 @@ std::size_t first_site(const plan::Kernel& kernel, const ir::Function& function)
 }
 
 std::string_view kernel_file(std::string_view path) {
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): the build decides how many
   static constexpr File files[] = {
-      // NOLINT(modernize-avoid-c-arrays): the build decides how many
 #include "kernel_files.inc"
   };
   const auto* file = std::ranges::find(files, path, &File::path);

@@ -19,6 +19,7 @@ std::string to_word(Type type, std::string_view value) {
 std::string cast(Type from, Type to, std::string_view x) {
   if (to == Type::boolean) return fmt::format("{} != 0", x);
   if (!is_floating(from) || is_floating(to)) return std::string(x);
+  if (from == Type::f32 && to == Type::i32) return fmt::format("truncate_to_i32({})", x);
   const auto limit = [&](ir::Word word) { return literal(from, ir::cast_word(to, from, word)); };
   return fmt::format("{x} >= {} ? {} : {x} > {} ? ({}){x} : {x} != {x} ? {} : {}", limit(ir::highest(to)),
                      literal(to, ir::highest(to)), limit(ir::lowest(to)), name_of(to), literal(to, 0),

@@ -147,7 +147,7 @@ class Lowering {
 
 ir::Graph lower(const ir::Graph& graph, const Target& target, const Options& options) {
   Rewriter rewriter(graph);
-  return std::move(rewriter).run([&](Id /*old*/, ir::Node node) {
+  return rewriter.run([&](Id /*old*/, ir::Node node) {
     Lowering lowering(rewriter, node);
     if (const auto* scan = node.as<ir::Scan>(); scan != nullptr && scan->segmented) return lowering.segmented_scan();
     if (const auto* permute = node.as<ir::Permute>();

@@ -111,12 +111,12 @@ ir::Graph prune(const ir::Graph& graph) {
 
   Rewriter rewriter(graph);
   const auto add = [&](Id old, ir::Node node) {
-    const Refs made = rewriter.graph().add(std::move(node));
+    Refs made = rewriter.graph().add(std::move(node));
     if (!narrow_nodes.contains(old)) return made;
     auto next = made.begin();
     return collect(live_results(old), [&](bool is_live) { return is_live ? *next++ : ir::Ref{}; });
   };
-  return std::move(rewriter).run([&](Id id) { return sources[id]; }, add);
+  return rewriter.run([&](Id id) { return sources[id]; }, add);
 }
 
 }  // namespace keel::detail::plan

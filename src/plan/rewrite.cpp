@@ -10,11 +10,11 @@ using ir::Refs;
 
 Ref Rewriter::translate(Ref old) const { return made_[old.node][old.result]; }
 
-ir::Graph Rewriter::run(const Rule& rule) && {
-  return std::move(*this).run([&](Id id) { return &old_.nodes[id]; }, rule);
+ir::Graph Rewriter::run(const Rule& rule) {
+  return run([&](Id id) { return &old_.nodes[id]; }, rule);
 }
 
-ir::Graph Rewriter::run(const std::function<const ir::Node*(Id)>& source, const Rule& rule) && {
+ir::Graph Rewriter::run(const std::function<const ir::Node*(Id)>& source, const Rule& rule) {
   // A rule may send a parameter's users elsewhere, but its region keeps the parameter itself.
   std::unordered_map<Id, Ref> parameters;
   std::vector<bool> is_used(old_.regions.size());

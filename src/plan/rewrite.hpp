@@ -16,9 +16,9 @@ class Rewriter {
 
   explicit Rewriter(const ir::Graph& old) : old_(old), made_(old.nodes.size()) { graph_.regions = old.regions; }
 
-  /// `source(id)` is the node to rewrite in place of node `id`, or null to drop it.
-  ir::Graph run(const std::function<const ir::Node*(ir::Id)>& source, const Rule& rule) &&;
-  ir::Graph run(const Rule& rule) &&;
+  /// `source(id)` is the node to rewrite in place of node `id`, or null to drop it. A rewriter runs once.
+  ir::Graph run(const std::function<const ir::Node*(ir::Id)>& source, const Rule& rule);
+  ir::Graph run(const Rule& rule);
 
   [[nodiscard]] ir::Graph& graph() { return graph_; }
   [[nodiscard]] ir::Ref translate(ir::Ref old) const;

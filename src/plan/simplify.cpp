@@ -48,7 +48,7 @@ ir::Graph simplify(const ir::Graph& graph) {
   const std::unordered_map<Id, Ref> same_as = unchanging_state(graph);
   std::unordered_map<Digest, Id, DigestHash> known;
   Rewriter rewriter(graph);
-  return std::move(rewriter).run([&](Id old, ir::Node node) -> ir::Refs {
+  return rewriter.run([&](Id old, ir::Node node) -> ir::Refs {
     ir::Graph& made = rewriter.graph();
     if (const auto same = same_as.find(old); same != same_as.end()) {
       made.add(std::move(node));

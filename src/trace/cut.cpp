@@ -1,5 +1,6 @@
 #include "trace/cut.hpp"
 
+#include <algorithm>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
@@ -79,9 +80,8 @@ class Cutter {
       const std::size_t before = waiting.size();
       if (slot(value) == ir::none && is_copied(*value.term())) {
         const Values operands = scalar_operands(*value.term());
-        for (auto it = operands.rbegin(); it != operands.rend(); ++it) {
-          if (slot(resolve(*it)) == ir::none) waiting.push_back(*it);
-        }
+        std::copy_if(operands.rbegin(), operands.rend(), std::back_inserter(waiting),
+                     [&](const Value& operand) { return slot(resolve(operand)) == ir::none; });
         if (waiting.size() > before) continue;
         copy(*value.term());
       } else if (slot(value) == ir::none) {

@@ -116,7 +116,8 @@ template <class T>
 Value variance(const Value& field, const Along& along, Location source) {
   const auto number = [](const Value& value) { return lift<T>(value); };
   const auto single = [&](Fields x) {
-    return to_values<std::array<T, 3>>(std::tuple{1, number(x[0]), number(x[0]) - number(x[0])}, source);
+    // Times zero, and not zero itself, so that the variance of one infinity is NaN.
+    return to_values<std::array<T, 3>>(std::tuple{1, number(x[0]), number(x[0]) * 0}, source);
   };
   const auto merge = [&](Fields x) {
     const Expr<T> count = number(x[0]) + number(x[3]);

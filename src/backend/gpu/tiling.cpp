@@ -19,6 +19,9 @@ constexpr int groups_per_processor = 32;
 /// The most values that one thread adds one after another, which bounds the rounding error of a sum.
 constexpr std::int64_t max_chain = 4096;
 
+/// In the units of the table of operations. Black-Scholes, which is still bound by memory, costs about 200.
+constexpr int max_unrolled_cost = 400;
+
 int floor_power(std::int64_t n) {
   return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(std::clamp<std::int64_t>(n, 1, 1 << 20))));
 }
@@ -33,6 +36,7 @@ Tiling tile(const Traffic& traffic, const Limits& limits, int threads, std::int6
   const std::int64_t bytes = std::max(traffic.loaded_bytes, traffic.value_bytes);
   tiling.run = std::min(access_bytes / traffic.widest_field, floor_power(128 / bytes));
   tiling.runs = std::min(floor_power(flight_bytes / (tiling.run * bytes)), most_runs);
+  if (!traffic.pays_to_unroll) tiling.run = tiling.runs = 1;
   return tiling;
 }
 
@@ -45,7 +49,9 @@ Traffic traffic_of(const plan::Kernel& kernel) {
   std::vector<int> all = joined(loaded, codegen::streamed_sizes(kernel.produce, kernel, true));
   if (kernel.consume) extend(all, codegen::streamed_sizes(*kernel.consume, kernel, true));
   return {all.empty() ? 4 : std::ranges::max(all), std::max(std::reduce(loaded.begin(), loaded.end()), 1),
-          std::max<std::int64_t>(codegen::value_bytes(kernel.value_types), 1)};
+          std::max<std::int64_t>(codegen::value_bytes(kernel.value_types), 1),
+          !kernel.produce.space.empty() &&
+              ir::cost_of(*(stencil != nullptr ? stencil->interior : kernel.produce).function) <= max_unrolled_cost};
 }
 
 Tiling map_tiling(const Traffic& traffic, const Limits& limits) { return tile(traffic, limits, 256, 32, 2); }

@@ -15,6 +15,10 @@ struct Traffic {
   int widest_field = 4;
   std::int64_t loaded_bytes = 4;  // Ahead of the arithmetic, into registers.
   std::int64_t value_bytes = 4;
+
+  /// False for a lone scalar, and for code so long that memory is not what it waits for. Copies of it would only
+  /// make the compiler slow.
+  bool pays_to_unroll = true;
 };
 
 Traffic traffic_of(const plan::Kernel& kernel);
