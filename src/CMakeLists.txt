@@ -37,6 +37,8 @@ add_custom_command(OUTPUT ${embedded}
 target_sources(keel PRIVATE ${embedded})
 target_include_directories(keel PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
+add_subdirectory(backend/cpu)
+
 option(KEEL_WITH_CUDA "Build the CUDA back end, if the toolkit is there" ON)
 if(KEEL_WITH_CUDA)
   add_subdirectory(backend/cuda)

@@ -53,10 +53,30 @@ add_dependencies(keel_conformance_tests keel_small_program)
 set_source_files_properties(conformance/processes.cpp PROPERTIES
   COMPILE_DEFINITIONS KEEL_SMALL_PROGRAM="$<TARGET_FILE:keel_small_program>")
 keel_test_on_device(conformance interpreter "~[large]~[planned]")
+keel_test_on_device(conformance cpu "~[gpu]")
 keel_test_on_device(conformance cuda)
 
 keel_add_test_program(fusion keel_test_device_main)
+keel_test_on_device(fusion cpu)
 keel_test_on_device(fusion cuda)
+
+keel_add_test_program(cpu keel_test_device_main)
+keel_test_on_device(cpu cpu)
+set(cpu_tests conformance.cpu fusion.cpu cpu.cpu)
+
+# The same again, with kernels that clang compiles.
+find_program(KEEL_CLANG clang++)
+if(KEEL_CLANG)
+  add_test(NAME cpu.clang COMMAND keel_cpu_tests)
+  add_test(NAME conformance.clang COMMAND keel_conformance_tests "~[gpu]")
+  set_tests_properties(cpu.clang conformance.clang PROPERTIES LABELS cpu SKIP_RETURN_CODE 77 TIMEOUT 3600
+    ENVIRONMENT "KEEL_DEVICE=cpu;KEEL_CXX=${KEEL_CLANG};KEEL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache")
+  set_property(TEST conformance.clang APPEND PROPERTY LABELS full)
+  list(APPEND cpu_tests cpu.clang conformance.clang)
+endif()
+
+# Tests run side by side, so idle threads must not spin.
+set_property(TEST ${cpu_tests} APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
 
 keel_add_test_program(testing keel_test_main keel::keel)
 keel_test_on_device(testing interpreter)

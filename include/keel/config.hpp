@@ -22,6 +22,10 @@ struct Config {
   /// Choices to force, by name, such as `{{"scan", "multi_pass"}}`; docs/running.md lists them. The variable
   /// KEEL_STRATEGIES, as in `scan=multi_pass,fold=skeleton`, gives those that are not set here.
   std::map<std::string, std::string> strategies{};
+
+  /// How many threads the `cpu` device uses. At 0, the variable OMP_NUM_THREADS decides, or else the number of cores.
+  /// No result depends on it.
+  int threads = 0;
 };
 
 struct DeviceInfo {

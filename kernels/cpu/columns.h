@@ -1,0 +1,55 @@
+// What folds and scans along an axis other than the last share. The space is seen as [outer, length, inner].
+//
+// A panel is one chunk of the length, by a strip of up to STRIP blocks of columns. It is read row by row, so loads are
+// consecutive, and the operator runs on all of a row's columns at once.
+
+struct ColumnsJob {
+  i64 length, inner, chunks, chunk_length, panels, per_task;
+  Value* partials;  // [outer, chunks, inner]
+};
+
+struct Panel {
+  i64 outer, chunk;
+  Range rows, columns;
+
+  INLINE Panel(const ColumnsJob& job, i64 number) {
+    const i64 strips = divide_up(job.inner, STRIP * BLOCK);
+    outer = number / strips / job.chunks;
+    chunk = number / strips % job.chunks;
+    rows = piece(chunk, job.chunk_length, job.length);
+    columns = piece(number % strips, STRIP * BLOCK, job.inner);
+  }
+
+  INLINE i64 blocks() const { return divide_up(columns.size(), BLOCK); }
+  INLINE i64 width(i64 block) const { return least_of(columns.size() - block * BLOCK, BLOCK); }
+
+  // Where a block of the strip starts, in a row of an array of `length` rows.
+  INLINE i64 start(const ColumnsJob& job, i64 length, i64 row, i64 block) const {
+    return (outer * length + row) * job.inner + columns.begin + block * BLOCK;
+  }
+};
+
+// If the operator commutes, narrow rows are taken several at a time, as if they were one.
+DEVICE void fold_panel(const Args* args, const ColumnsJob& job, const Panel& panel, Block* totals) {
+  const i64 stacked = COMMUTES ? least_of(most_of(BLOCK / job.inner, 1), panel.rows.size()) : 1;
+  Block elements;
+  for (i64 row = panel.rows.begin; row < panel.rows.end; row += stacked) {
+    for (i64 b = 0; b < panel.blocks(); ++b) {
+      const i64 count = least_of(stacked, panel.rows.end - row) * panel.width(b);
+      const bool is_first = row == panel.rows.begin;
+      produce(args, panel.start(job, job.length, row, b), count, is_first ? totals + b : &elements);
+      if (!is_first) accumulate(args, totals + b, &elements, count);
+    }
+  }
+  for (i64 k = 1; k < stacked; ++k) accumulate(args, totals, Values(totals, k * job.inner), job.inner);
+}
+
+DEVICE void store_partials(const ColumnsJob& job, const Panel& panel, Block* totals) {
+  for (i64 b = 0; b < panel.blocks(); ++b) {
+    Value* const partials = job.partials + panel.start(job, job.chunks, panel.chunk, b);
+    for (i64 j = 0; j < panel.width(b); ++j) {
+      STAY_SCALAR();
+      partials[j] = Values(totals + b)[j];
+    }
+  }
+}

@@ -1,0 +1,19 @@
+// What all permutes share. Each of them combines the elements that go to one place in their order, with no atomics.
+
+// Calls `visit(target, value)` for each element of the range that is not skipped.
+template <class Visit>
+DEVICE void for_each_element(const Args* args, Range range, Visit visit) {
+  Block values;
+  i64 targets[BLOCK];
+  for (i64 first = range.begin; first < range.end; first += BLOCK) {
+    const i64 count = least_of(range.end - first, BLOCK);
+    run<Produce>(args, first, count, targets, Values(&values));
+    for (i64 j = 0; j < count; ++j) {
+      if (targets[j] >= 0) visit(targets[j], Values(&values)[j]);
+    }
+  }
+}
+
+DEVICE void update_target(const Args* args, i64 target, Value value) {
+  write_target(args, target, combine(args, read_target(args, target), value));
+}

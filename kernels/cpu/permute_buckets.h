@@ -1,0 +1,53 @@
+// Permute into many places, at a cost that does not depend on how many. It takes the elements a batch at a time.
+//
+//   fill_buckets    sorts each chunk of the batch, stably, by which of BUCKETS ranges of the places its elements go to
+//   empty_buckets   takes one such range, which no other task touches, through all the chunks in order
+//
+// Neighbours with one target are combined at once, so that a popular place does not leave all the work to one task.
+
+struct Item {
+  i64 target;
+  Value value;
+};
+
+struct BucketsJob {
+  i64 first, size, shift;
+  Item* items;  // [chunks, CHUNK]
+  i32* starts;  // [chunks, BUCKETS + 1]
+};
+
+KERNEL fill_buckets(const u64* words, i64 task) {
+  BEGIN_TASK(BucketsJob);
+  const Range range = piece(task, CHUNK, job.size);
+  Item items[CHUNK];
+  i32 count = 0;
+  i32 next[BUCKETS] = {};
+  for_each_element(args, {job.first + range.begin, job.first + range.end}, [&](i64 target, Value value) {
+    if (count > 0 && items[count - 1].target == target) {
+      items[count - 1].value = combine(args, items[count - 1].value, value);
+    } else {
+      items[count++] = {target, value};
+      ++next[target >> job.shift];
+    }
+  });
+
+  i32* const starts = job.starts + task * (BUCKETS + 1);
+  starts[0] = 0;
+  for (int bucket = 0; bucket < BUCKETS; ++bucket) {
+    starts[bucket + 1] = starts[bucket] + next[bucket];
+    next[bucket] = starts[bucket];
+  }
+  Item* const sorted = job.items + task * CHUNK;
+  for (i32 k = 0; k < count; ++k) sorted[next[items[k].target >> job.shift]++] = items[k];
+}
+
+KERNEL empty_buckets(const u64* words, i64 bucket) {
+  BEGIN_TASK(BucketsJob);
+  const Args own = *args;
+  for (i64 chunk = 0; chunk * CHUNK < job.size; ++chunk) {
+    const i32* const starts = job.starts + chunk * (BUCKETS + 1);
+    const Item* const items = job.items + chunk * CHUNK;
+    for (i32 k = starts[bucket], end = starts[bucket + 1]; k < end; ++k)
+      update_target(&own, items[k].target, items[k].value);
+  }
+}

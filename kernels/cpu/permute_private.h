@@ -1,0 +1,40 @@
+// Permute into few places: each chunk of the elements fills its own copy, and the copies are merged in order.
+//
+// A copy starts as the operator's neutral value if it has a known one. If not, a flag says which places are in use.
+
+struct PrivateJob {
+  i64 size, chunks, chunk_length, places, pitch, places_per_task;
+  Value* copies;  // [chunks, pitch]
+  u8* used;       // The same.
+};
+
+KERNEL fill_copies(const u64* words, i64 task) {
+  BEGIN_TASK(PrivateJob);
+  Value* const copy = job.copies + task * job.pitch;
+  const Range range = piece(task, job.chunk_length, job.size);
+#ifdef NEUTRAL
+  for (i64 place = 0; place < job.places; ++place) copy[place] = NEUTRAL;
+  for_each_element(args, range, [&](i64 target, Value value) { copy[target] = combine(args, copy[target], value); });
+#else
+  u8* const used = job.used + task * job.pitch;
+  __builtin_memset(used, 0, job.places);
+  for_each_element(args, range, [&](i64 target, Value value) {
+    copy[target] = used[target] ? combine(args, copy[target], value) : value;
+    used[target] = true;
+  });
+#endif
+}
+
+KERNEL merge_copies(const u64* words, i64 task) {
+  BEGIN_TASK(PrivateJob);
+  const Args own = *args;
+  const Range places = piece(task, job.places_per_task, job.places);
+  for (i64 chunk = 0; chunk < job.chunks; ++chunk) {
+    INDEPENDENT for (i64 place = places.begin; place < places.end; ++place) {
+#ifndef NEUTRAL
+      if (!job.used[chunk * job.pitch + place]) continue;
+#endif
+      update_target(&own, place, job.copies[chunk * job.pitch + place]);
+    }
+  }
+}

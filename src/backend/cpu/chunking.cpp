@@ -1,0 +1,59 @@
+#include "backend/cpu/chunking.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "codegen/declarations.hpp"
+#include "support/host_memory.hpp"
+#include "support/utility.hpp"
+
+namespace keel::detail::cpu {
+namespace {
+
+constexpr std::int64_t most_grain = 1 << 15;
+
+/// The greatest power of two up to `n`, within limits that are powers of two.
+std::int64_t power_of_two(std::int64_t n, std::int64_t least, std::int64_t most) {
+  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::clamp(n, least, most))));
+}
+
+std::int64_t least_grain_of(const plan::Kernel& kernel) {
+  std::int64_t cost = 1;
+  for (const ir::Function* function : kernel.functions()) {
+    // Nothing says how long a loop runs, so a few elements may be much work.
+    if (std::ranges::any_of(function->values, ir::is_loop, &ir::Instruction::op)) return 32;
+    cost = std::max<std::int64_t>(cost, ir::cost_of(*function));
+  }
+  return power_of_two((1 << 20) / cost, 1024, most_grain);
+}
+
+}  // namespace
+
+Chunking::Chunking(const plan::Kernel& kernel)
+    : value_bytes(std::max<std::int64_t>(codegen::value_bytes(kernel.value_types), 4)),
+      block(power_of_two(4096 / value_bytes, 16, 256)),
+      least_grain(least_grain_of(kernel)) {}
+
+std::int64_t Chunking::grain(std::int64_t size) const { return power_of_two(size / 512, least_grain, most_grain); }
+
+std::int64_t Chunking::per_task(std::int64_t units, std::int64_t each) const {
+  return ceil_div(grain(units * each), std::max<std::int64_t>(each, 1));
+}
+
+Geometry::Geometry(std::span<const std::int64_t> space, std::size_t first_axis, std::size_t end_axis)
+    : outer(element_count(space.first(first_axis), {})),
+      length(element_count(space.subspan(first_axis, end_axis - first_axis), {})),
+      inner(element_count(space.subspan(end_axis), {})) {}
+
+Panels::Panels(const Geometry& geometry, const Chunking& chunking, std::int64_t uncut_length) {
+  const std::int64_t width = std::min(geometry.inner, strip_blocks * chunking.block);
+  const std::int64_t strips = geometry.outer * ceil_div(geometry.inner, width);
+  // With at least 128 rows, the totals of the chunks are under 1% of the array.
+  chunk_length = power_of_two(chunking.grain(geometry.size()) / width, 128, most_grain);
+  if (strips >= 64 && geometry.length <= uncut_length) chunk_length = geometry.length;
+  chunks = ceil_div(geometry.length, chunk_length);
+  count = strips * chunks;
+  per_task = chunking.per_task(count, std::min(chunk_length, geometry.length) * width);
+}
+
+}  // namespace keel::detail::cpu

@@ -1,0 +1,46 @@
+// How work is cut into tasks. It depends on the kernel and on sizes, never on the number of threads, so floating
+// results do not either.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "plan/kernel.hpp"
+
+namespace keel::detail::cpu {
+
+/// How many blocks wide a strip of columns is.
+inline constexpr std::int64_t strip_blocks = 8;
+
+struct Chunking {
+  explicit Chunking(const plan::Kernel& kernel);
+
+  /// The elements of one task, when there are `size` in all: enough to repay waking a thread. A power of two.
+  [[nodiscard]] std::int64_t grain(std::int64_t size) const;
+
+  /// How many of `units` pieces of work, with `each` elements, make a task.
+  [[nodiscard]] std::int64_t per_task(std::int64_t units, std::int64_t each) const;
+
+  std::int64_t value_bytes;
+  std::int64_t block;  // The values that a stage hands over at once. A power of two.
+  std::int64_t least_grain;
+};
+
+/// An array seen as [outer, length, inner], where the operator runs along the middle.
+struct Geometry {
+  Geometry(std::span<const std::int64_t> space, std::size_t first_axis, std::size_t end_axis);
+
+  [[nodiscard]] std::int64_t size() const { return outer * length * inner; }
+
+  std::int64_t outer, length, inner;
+};
+
+/// Columns cut into the panels of kernels/cpu/columns.h.
+struct Panels {
+  /// Columns no longer than `uncut_length` stay whole if there are enough of them to keep all threads busy.
+  Panels(const Geometry& geometry, const Chunking& chunking, std::int64_t uncut_length);
+
+  std::int64_t chunks, chunk_length, count, per_task;
+};
+
+}  // namespace keel::detail::cpu

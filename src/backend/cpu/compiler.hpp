@@ -1,0 +1,33 @@
+// The system's C++ compiler, which turns a kernel's source into a shared library.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace keel::detail::cpu {
+
+class Compiler {
+ public:
+  /// Takes the one that KEEL_CXX names, or else the first of c++, g++ and clang++. If there is none that runs, throws a
+  /// `DeviceError` that says what to do.
+  explicit Compiler(bool fast_math);
+
+  /// Its version, its options and the processor that it compiles for.
+  [[nodiscard]] const std::string& identity() const { return identity_; }
+
+  /// Whether loops can call this function of the C library, such as `expf`, on vectors.
+  [[nodiscard]] bool has_vector_form(const std::string& function) const;
+
+  /// The bytes of the library.
+  [[nodiscard]] std::string compile(const std::string& source) const;
+
+ private:
+  std::vector<std::string> command_;
+  std::string identity_;
+  bool is_clang_ = false;
+};
+
+/// What the processor calls itself.
+std::string processor_name();
+
+}  // namespace keel::detail::cpu

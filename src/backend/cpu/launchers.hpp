@@ -1,0 +1,19 @@
+// A launcher for each skeleton that the CPU runs.
+#pragma once
+
+#include <memory>
+
+#include "backend/cpu/variant.hpp"
+
+namespace keel::detail::cpu {
+
+using LauncherPtr = std::unique_ptr<runtime::Launcher>;
+
+LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& skeleton);
+LauncherPtr make_launcher(const Job& job, const plan::StencilSkeleton& skeleton);
+LauncherPtr make_launcher(const Job& job, const plan::FoldSkeleton& skeleton);
+LauncherPtr make_launcher(const Job& job, const plan::SegmentedFoldSkeleton& skeleton);
+LauncherPtr make_launcher(const Job& job, const plan::ScanSkeleton& skeleton);
+LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& skeleton);
+
+}  // namespace keel::detail::cpu

@@ -1,0 +1,67 @@
+// Launching maps and stencils.
+#include "backend/cpu/launchers.hpp"
+#include "codegen/cpu_preamble.hpp"
+#include "support/host_memory.hpp"
+
+namespace keel::detail::cpu {
+namespace {
+
+using runtime::Invocation;
+
+/// For a skeleton whose tasks take consecutive elements.
+class RangeLauncher final : public runtime::Launcher {
+ public:
+  RangeLauncher(const Job& job, Variant::Recipe recipe) : chunking_(job.chunking), variant_(job, std::move(recipe)) {}
+
+  void run(const Invocation& invocation) override {
+    const std::int64_t size = element_count(invocation.space, {});
+    const std::int64_t grain = chunking_.grain(size);
+    variant_.launch(0, ceil_div(size, grain), invocation, {size, grain});
+  }
+
+  [[nodiscard]] std::string describe() const override { return "row by row"; }
+
+ private:
+  Chunking chunking_;
+  Variant variant_;
+};
+
+class TileLauncher final : public runtime::Launcher {
+ public:
+  explicit TileLauncher(const Job& job)
+      : chunking_(job.chunking),
+        variant_(job,
+                 {{"cpu/map_tiles.h"}, {"map_tiles"}, {{"TILE_ROWS", tile_rows}, {"TILE_COLUMNS", tile_columns}}}) {}
+
+  void run(const Invocation& invocation) override {
+    const std::int64_t columns = invocation.space.back();
+    const std::int64_t rows = element_count(invocation.space, {}) / columns;
+    const std::int64_t across = ceil_div(columns, tile_columns);
+    const std::int64_t tiles = ceil_div(rows, tile_rows) * across;
+    const std::int64_t per_task =
+        chunking_.per_task(tiles, std::min(rows, tile_rows) * std::min(columns, tile_columns));
+    variant_.launch(0, ceil_div(tiles, per_task), invocation, {rows, columns, across, tiles, per_task});
+  }
+
+  [[nodiscard]] std::string describe() const override { return "tile by tile"; }
+
+ private:
+  static constexpr std::int64_t tile_rows = 32;
+  static constexpr std::int64_t tile_columns = 32;
+
+  Chunking chunking_;
+  Variant variant_;
+};
+
+}  // namespace
+
+LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& /*skeleton*/) {
+  if (codegen::reads_across_rows(job.kernel.produce)) return std::make_unique<TileLauncher>(job);
+  return std::make_unique<RangeLauncher>(job, Variant::Recipe{{"cpu/map.h"}, {"map_range"}});
+}
+
+LauncherPtr make_launcher(const Job& job, const plan::StencilSkeleton& /*skeleton*/) {
+  return std::make_unique<RangeLauncher>(job, Variant::Recipe{{"cpu/stencil.h"}, {"stencil_range"}});
+}
+
+}  // namespace keel::detail::cpu

@@ -1,0 +1,100 @@
+// Launching permutes. The numbers of elements and of places pick the skeleton: direct, private copies or buckets.
+#include <algorithm>
+#include <bit>
+
+#include "backend/cpu/launchers.hpp"
+#include "plan/operators.hpp"
+#include "support/host_memory.hpp"
+
+namespace keel::detail::cpu {
+namespace {
+
+using runtime::BufferPtr;
+using runtime::Invocation;
+
+constexpr std::int64_t most_copies = 128;
+constexpr std::int64_t enough_copies = 8;
+constexpr std::int64_t copy_budget = 32 << 20;  // Bytes, or one for each element if that is more.
+
+constexpr std::int64_t buckets = 64;
+constexpr std::int64_t blocks_per_chunk = 16;
+constexpr std::int64_t chunks_per_batch = 256;
+
+class PermuteLauncher final : public runtime::Launcher {
+ public:
+  PermuteLauncher(const Job& job, bool collides)
+      : job_(job),
+        collides_(collides),
+        has_neutral_(!plan::OperatorTraits(job.kernel.combine.get(), job.kernel.value_types.size()).basic.empty()),
+        forces_private_(job.runtime.options().forces("permute", "private")),
+        forces_buckets_(job.runtime.options().forces("permute", "sorted")),
+        direct_(job, {{"cpu/permute.h", "cpu/permute_direct.h"}, {"permute_directly"}}),
+        private_(job, {{"cpu/permute.h", "cpu/permute_private.h"}, {"fill_copies", "merge_copies"}}),
+        buckets_(job, {{"cpu/permute.h", "cpu/permute_buckets.h"},
+                       {"fill_buckets", "empty_buckets"},
+                       {{"BUCKETS", buckets}, {"CHUNK", chunk_length()}}}) {}
+
+  void run(const Invocation& invocation) override {
+    const std::int64_t size = element_count(invocation.space, {});
+    const std::int64_t places = element_count(invocation.result_space, {});
+    const std::int64_t grain = job_.chunking.grain(size);
+    const std::int64_t tasks = ceil_div(size, grain);
+    if (!collides_ || places == 0 || (tasks == 1 && !forces_private_ && !forces_buckets_)) {
+      return direct_.launch(0, tasks, invocation, {size, grain});
+    }
+
+    // Clearing and merging the copies must stay a small part of the work.
+    const std::int64_t fitting = std::max(copy_budget, size) / job_.chunking.value_bytes / places;
+    const std::int64_t repaid = forces_private_ ? tasks : size / places / 4;
+    const std::int64_t copies = std::min({tasks, most_copies, fitting, repaid});
+    if (!forces_buckets_ && copies >= std::min(tasks, forces_private_ ? 1 : enough_copies)) {
+      through_copies(invocation, size, places, copies);
+    } else {
+      through_buckets(invocation, size, places);
+    }
+  }
+
+  [[nodiscard]] std::string describe() const override {
+    if (!collides_) return "plain stores";
+    return forces_buckets_ ? "sorted into buckets" : "private copies, or buckets for many places";
+  }
+
+ private:
+  [[nodiscard]] std::int64_t chunk_length() const { return blocks_per_chunk * job_.chunking.block; }
+
+  void through_copies(const Invocation& invocation, std::int64_t size, std::int64_t places, std::int64_t wanted) {
+    const std::int64_t length = ceil_div(size, wanted);
+    const std::int64_t chunks = ceil_div(size, length);
+    const std::int64_t pitch = round_up(places, 64) + 64;  // No two copies share a cache line, or its neighbour.
+    const std::int64_t per_task = job_.chunking.per_task(places, chunks);
+    const BufferPtr copies = job_.allocate_values(chunks * pitch);
+    const BufferPtr used = has_neutral_ ? nullptr : job_.allocate(chunks * pitch);
+    const std::initializer_list<Own> own{size, chunks, length, places, pitch, per_task, copies, used};
+    private_.launch(0, chunks, invocation, own);
+    private_.launch(1, ceil_div(places, per_task), invocation, own);
+  }
+
+  void through_buckets(const Invocation& invocation, std::int64_t size, std::int64_t places) {
+    const auto shift = static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>((places - 1) / buckets)));
+    const std::int64_t batch = std::min(size, chunks_per_batch * chunk_length());
+    const BufferPtr items = job_.allocate(batch * (8 + round_up(job_.chunking.value_bytes, 8)));
+    const BufferPtr starts = job_.allocate(ceil_div(batch, chunk_length()) * (buckets + 1) * 4);
+    for (std::int64_t first = 0; first < size; first += batch) {
+      const std::int64_t count = std::min(batch, size - first);
+      buckets_.launch(0, ceil_div(count, chunk_length()), invocation, {first, count, shift, items, starts});
+      buckets_.launch(1, ((places - 1) >> shift) + 1, invocation, {first, count, shift, items, starts});
+    }
+  }
+
+  Job job_;
+  bool collides_, has_neutral_, forces_private_, forces_buckets_;
+  Variant direct_, private_, buckets_;
+};
+
+}  // namespace
+
+LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& skeleton) {
+  return std::make_unique<PermuteLauncher>(job, skeleton.collides);
+}
+
+}  // namespace keel::detail::cpu

@@ -1,0 +1,67 @@
+// One way to run a kernel: a skeleton around its preamble, compiled when it is first launched.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backend/cpu/chunking.hpp"
+#include "backend/cpu/compiler.hpp"
+#include "runtime/runtime.hpp"
+
+namespace keel::detail::cpu {
+
+/// A kernel, and where it is to run.
+struct Job {
+  Job(const plan::Kernel& what, runtime::Runtime& where, const Compiler& by)
+      : kernel(what), runtime(where), compiler(by), chunking(what) {}
+
+  [[nodiscard]] runtime::BufferPtr allocate(std::int64_t bytes) const {
+    return runtime.pool().allocate(bytes, kernel.source);
+  }
+  [[nodiscard]] runtime::BufferPtr allocate_values(std::int64_t count) const {
+    return allocate(count * chunking.value_bytes);
+  }
+
+  const plan::Kernel& kernel;
+  runtime::Runtime& runtime;
+  const Compiler& compiler;
+  Chunking chunking;
+};
+
+/// One of an entry point's own parameters.
+struct Own {
+  // NOLINTBEGIN(google-explicit-constructor): a launch lists them in braces
+  Own(std::int64_t number) : parameter{ir::to_word(number)} {}
+  Own(const runtime::BufferPtr& buffer) : parameter(buffer ? buffer->parameter() : runtime::Parameter{}) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  runtime::Parameter parameter;
+};
+
+class Variant {
+ public:
+  struct Recipe {
+    std::vector<std::string_view> files;
+    std::vector<std::string> entries;
+    std::vector<std::pair<std::string_view, std::int64_t>> constants{};
+  };
+
+  Variant(const Job& job, Recipe recipe) : job_(job), recipe_(std::move(recipe)) {}
+
+  /// Runs entry number `entry` of the recipe, with its `own` parameters after the common ones.
+  void launch(std::size_t entry, std::int64_t tasks, const runtime::Invocation& invocation,
+              std::initializer_list<Own> own);
+
+ private:
+  [[nodiscard]] std::string source() const;
+
+  Job job_;
+  Recipe recipe_;
+  std::shared_ptr<runtime::Module> module_;
+  std::vector<std::unique_ptr<runtime::Entry>> entries_;
+  std::vector<runtime::Parameter> parameters_;
+};
+
+}  // namespace keel::detail::cpu

@@ -1,0 +1,202 @@
+#include "codegen/cpu_preamble.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "codegen/declarations.hpp"
+#include "codegen/emit.hpp"
+#include "codegen/streams.hpp"
+#include "plan/operators.hpp"
+#include "support/utility.hpp"
+
+namespace keel::detail::codegen {
+namespace {
+
+using Names = std::vector<std::string>;
+using plan::Kernel;
+using plan::Stage;
+
+/// `pattern` for each number below `count`.
+Names numbered(std::string_view pattern, std::size_t count) {
+  Names names;
+  while (names.size() < count) names.push_back(fmt::format(fmt::runtime(pattern), names.size()));
+  return names;
+}
+
+/// `Args`, and the function that fills it from the words of a launch.
+std::string declare_arguments(const Kernel& kernel) {
+  std::string members;
+  Names values{"(u64*)words[0]", "words[1]"};
+  for (std::size_t k = 0; k < kernel.arguments.size(); ++k) {
+    const plan::Argument& argument = kernel.arguments[k];
+    const std::string word = fmt::format("words[{}]", values.size());
+    members += fmt::format("  {} a{};\n", member_type(argument), k);
+    values.push_back(argument.role == plan::Argument::Role::scalar
+                         ? from_word(argument.type, word)
+                         : fmt::format("({}){}", member_type(argument), word));
+  }
+  const std::size_t in = values.size();
+  const std::size_t out = in + kernel.produce.space.size();
+  return fmt::format(
+      "struct Args {{\n  u64* records;\n  u64 ticket;\n{}  const i64 *in_extents, *out_extents;\n}};\n\n"
+      "DEVICE Args bind_arguments(const u64* words) {{\n"
+      "  return {{{}, (const i64*)words + {}, (const i64*)words + {}}};\n}}\n\n"
+      "#define COMMON_WORDS {}\n#define CHECKS_FIRST {:d}\n\n",
+      members, fmt::join(values, ", "), in, out, out + (kernel.consume ? kernel.consume->space.size() : 0),
+      kernel.safety == plan::Safety::checks_first);
+}
+
+/// A stage as a struct, whose `at` does element `j` from `start` of a row, and gives its failure tag.
+struct Hook {
+  std::string_view name;
+  std::string_view space;
+  std::string_view operands{};  // What the skeleton passes: arrays, in which the element has place `slot`.
+  Names given{};
+  bool yields_target = false;
+
+  [[nodiscard]] std::string write(const Kernel& kernel, const Stage& stage) const {
+    const ir::Function& function = *stage.function;
+    const std::size_t rank = needs_coordinates(stage) ? stage.space.size() : 1;
+    Names index(1 + stage.space.size(), "start.flat + j");
+    for (std::size_t k = 0; rank > 1 && k < rank; ++k) {
+      index[1 + k] = fmt::format("start.coordinates[{}]{}", k, k + 1 == rank ? " + j" : "");
+    }
+    const Code code = emit(function, joined(index, given), function.results(), first_site(kernel, function));
+
+    std::string body = code.statements;
+    if (!code.raise.empty()) body += fmt::format("if (Reports) {{\n{}}}\n", indented(code.raise, 2));
+    if (yields_target) body += fmt::format("targets[slot] = {};\n", code.results[0]);
+    if (&stage == &kernel.produce && !kernel.value_types.empty()) {
+      const auto fields = std::span(code.results).subspan(yields_target ? 1 : 0, kernel.value_types.size());
+      body += fmt::format("values.set(slot, Value{{{}}});\n", fmt::join(fields, ", "));
+    }
+    for (std::size_t k = 0; k < stage.outputs.size(); ++k) {
+      body += fmt::format("args->a{}[{}] = {};\n", stage.outputs[k], stage.displaced ? code.results.back() : index[0],
+                          code.results[stage.yields() + k]);
+    }
+    return fmt::format(
+        "struct {} {{\n  static constexpr int rank = {};\n  static constexpr bool may_fail = {};\n"
+        "  DEVICE const i64* extents(const Args* args) {{ return args->{}_extents; }}\n\n"
+        "  template <bool Reports{}>\n"
+        "  DEVICE int at(const Args* args, const Position<rank>& start, i64 j, i64 slot{}) {{\n"
+        "{}    return {};\n  }}\n}};\n\n",
+        name, rank, !code.failure.empty(), space, operands.empty() ? "" : ", class Values", operands, indented(body, 4),
+        code.failure.empty() ? "0" : code.failure);
+  }
+};
+
+std::string stencil_hooks(const Kernel& kernel, const plan::StencilSkeleton& stencil) {
+  return Hook{"Interior", "in"}.write(kernel, stencil.interior) +
+         fmt::format("#define STENCIL_RANK {}\nconstexpr i64 reach_before[] = {{{}}}, reach_after[] = {{{}}};\n\n",
+                     stencil.before.size(), fmt::join(stencil.before, ", "), fmt::join(stencil.after, ", "));
+}
+
+std::string segment_hooks(const Kernel& kernel, const plan::SegmentedFoldSkeleton& segments) {
+  return Hook{"CheckOffset", "in"}.write(kernel, segments.check_offsets) +
+         fmt::format("DEVICE i64 offset_at(const Args* args, i64 k) {{ return (i64)args->a{}[k]; }}\n\n",
+                     segments.offsets);
+}
+
+std::string permute_hooks(const Kernel& kernel, const plan::PermuteSkeleton& permute) {
+  const std::vector<Op> basic = plan::OperatorTraits(kernel.combine.get(), kernel.value_types.size()).basic;
+  Names places;
+  Names neutrals;
+  std::string stores;
+  for (std::size_t k = 0; k < permute.targets.size(); ++k) {
+    const Type type = kernel.value_types[k];
+    places.push_back(fmt::format("args->a{}[target]", permute.targets[k]));
+    stores += fmt::format("  {} = ({})value.f{};\n", places.back(), stored_name(type), k);
+    if (!basic.empty()) neutrals.push_back(literal(type, plan::neutral(basic[k], type)));
+  }
+  return fmt::format(
+             "DEVICE Value read_target(const Args* args, i64 target) {{ return {{{}}}; }}\n\n"
+             "DEVICE void write_target(const Args* args, i64 target, Value value) {{\n{}}}\n\n",
+             fmt::join(places, ", "), stores) +
+         (basic.empty() ? "" : fmt::format("#define NEUTRAL Value{{{}}}\n\n", fmt::join(neutrals, ", ")));
+}
+
+/// Whether it is one of the functions that C's library rounds as it likes. The prelude has `lgamma`.
+bool is_library_call(Op op) { return op >= Op::cbrt && op <= Op::tgamma && op != Op::lgamma; }
+
+}  // namespace
+
+std::string cpu_preamble(const Kernel& kernel) {
+  const std::size_t width = kernel.value_types.size();
+  const auto* permute = std::get_if<plan::PermuteSkeleton>(&kernel.skeleton);
+  std::string text = declare_arguments(kernel) + declare_value(kernel);
+  if (width > 0) {
+    text += fmt::format("#define FOR_EACH_FIELD(X) {}\n#define COMMUTES {:d}\n\n",
+                        fmt::join(numbered("X(f{})", width), " "),
+                        plan::OperatorTraits(kernel.combine.get(), width).commutes);
+  }
+
+  Hook produce{"Produce", "in", width > 0 ? ", Values values" : ""};
+  if (permute != nullptr) produce = {"Produce", "in", ", i64* targets, Values values", {}, true};
+  text += produce.write(kernel, kernel.produce);
+
+  if (kernel.consume) {
+    const Names values = numbered("values[slot].f{}", width);
+    const Hook consume =
+        std::holds_alternative<plan::ScanSkeleton>(kernel.skeleton)
+            ? Hook{"Consume", "out", ", Values before, Values values",
+                   joined(numbered("before[slot].f{}", width), values)}
+            : Hook{"Consume", "out", ", const u8* any, Values values", joined(Names{"any[slot]"}, values)};
+    text += consume.write(kernel, *kernel.consume);
+  }
+  if (const auto* stencil = std::get_if<plan::StencilSkeleton>(&kernel.skeleton))
+    text += stencil_hooks(kernel, *stencil);
+  if (const auto* fold = std::get_if<plan::SegmentedFoldSkeleton>(&kernel.skeleton))
+    text += segment_hooks(kernel, *fold);
+  if (permute != nullptr) text += permute_hooks(kernel, *permute);
+  return text;
+}
+
+std::string declare_math(const Kernel& kernel, const std::function<bool(const std::string&)>& has_vector_form) {
+  std::set<std::pair<Op, Type>> calls;
+  for (const ir::Function* function : kernel.functions()) {
+    for (const ir::Instruction& value : function->values) {
+      if (is_library_call(value.op)) calls.emplace(value.op, value.type);
+    }
+  }
+  std::string text;
+  for (const auto& [op, type] : calls) {
+    const std::string_view suffix = type == Type::f32 ? "f" : "";
+    const std::string symbol = fmt::format("{}{}", ir::info(op).name, suffix);
+    const bool is_vector = has_vector_form(symbol);
+    text += fmt::format("{}({}, {}, {}, {})\n", is_vector ? "VECTOR_MATH" : "MATH", ir::info(op).name,
+                        ir::info(op).arity, ir::name_of(type), symbol);
+    if (is_vector && op == Op::cos && calls.contains({Op::sin, type})) {
+      text += fmt::format("SINE_AND_COSINE({}, {})\n", ir::name_of(type), suffix);
+    }
+  }
+  return text;
+}
+
+bool reads_across_rows(const Stage& stage) {
+  if (!needs_coordinates(stage)) return false;
+  const ir::Function& function = *stage.function;
+  std::set<ir::Id> follows_column{function.parameters()[stage.space.size()]};
+  std::set<ir::Id> strides;
+  for (const ir::Id id : function.regions[0].body) {
+    const ir::Instruction& value = function[id];
+    const auto uses = [&](const std::set<ir::Id>& ids) {
+      return std::ranges::any_of(value.operands, [&](ir::Id operand) { return ids.contains(operand); });
+    };
+    const auto is_small = [&](ir::Id operand) {
+      return function[operand].op == Op::constant && ir::from_word<std::int64_t>(function[operand].immediate) / 16 == 0;
+    };
+    if (value.op == Op::load) {
+      if (uses(strides)) return true;
+      continue;
+    }
+    if (!uses(follows_column)) continue;
+    follows_column.insert(id);
+    if (uses(strides) || (value.op == Op::multiply && std::ranges::none_of(value.operands, is_small)))
+      strides.insert(id);
+  }
+  return false;
+}
+
+}  // namespace keel::detail::codegen

@@ -1,0 +1,24 @@
+// The generated part of a CPU kernel: its arguments, and for each stage the code of one element.
+//
+// The loops are in kernels/cpu, where stage.h says what they may rely on.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "plan/kernel.hpp"
+
+namespace keel::detail::codegen {
+
+/// The kernel's words are: the failure records, the ticket, the arguments, the producer's space, the consumer's if it
+/// has one, and then an entry point's own.
+std::string cpu_preamble(const plan::Kernel& kernel);
+
+/// The lines of kernels/cpu/math.h that declare the library functions that the kernel calls. `has_vector_form` is asked
+/// about a function's name in C, such as `expf`. Empty if it calls none.
+std::string declare_math(const plan::Kernel& kernel, const std::function<bool(const std::string&)>& has_vector_form);
+
+/// Whether neighbours in a row load from places that are a multiple of some extent apart, as in a transpose.
+bool reads_across_rows(const plan::Stage& stage);
+
+}  // namespace keel::detail::codegen

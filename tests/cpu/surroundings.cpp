@@ -1,0 +1,116 @@
+// A machine that lacks something: a compiler, or a folder to keep kernels in.
+#include <unistd.h>
+
+#include <cstdio>
+#include <fstream>
+
+#include "support/cache_folder.hpp"
+#include "support/checks.hpp"
+
+namespace keel::test {
+namespace {
+
+/// Gives an environment variable a value for as long as it lives.
+class Setting {
+ public:
+  Setting(const char* name, const std::string& value) : name_(name) {
+    if (const char* before = std::getenv(name)) before_ = before;
+    setenv(name, value.c_str(), 1);
+  }
+  Setting(const Setting&) = delete;
+  Setting& operator=(const Setting&) = delete;
+  ~Setting() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
+
+ private:
+  const char* name_;
+  std::optional<std::string> before_;
+};
+
+/// The lines that `action` writes to standard error.
+std::vector<std::string> warnings_of(const std::function<void()>& action) {
+  const CacheFolder folder;
+  const std::filesystem::path path = folder.path() / "warnings";
+  {
+    const int before = dup(STDERR_FILENO);
+    const auto restore = [&](std::FILE* file) {
+      dup2(before, STDERR_FILENO);
+      close(before);
+      std::fclose(file);
+    };
+    const std::unique_ptr<std::FILE, decltype(restore)> file(std::fopen(path.c_str(), "w"), restore);
+    REQUIRE(file != nullptr);
+    dup2(fileno(file.get()), STDERR_FILENO);
+    action();
+  }
+  std::vector<std::string> lines;
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) lines.push_back(line);
+  return lines;
+}
+
+void check_works(const Context& own) {
+  CHECK(compare(own.run(Array<int>{1, 2} * 21), {21, 42}));
+  CHECK(own.run(sum(iota(5))) == 10);
+}
+
+TEST_CASE("asking for the CPU without a compiler says how to get one") {
+  const CacheFolder empty;
+  const Setting path("PATH", empty.path());
+  const Setting unnamed("KEEL_CXX", "");
+  CHECK_THAT(message_of<DeviceError>([] { make_context(); }), contains("no C++ compiler on the PATH; install g++"));
+
+  const Setting named("KEEL_CXX", "absent++");
+  CHECK_THAT(message_of<DeviceError>([] { make_context(); }), contains("\"absent++\", which KEEL_CXX names"));
+}
+
+TEST_CASE("without a compiler, programs run on a GPU or else on the interpreter, with one warning") {
+  const Setting compiler("KEEL_CXX", "absent++");
+  const Setting device("KEEL_DEVICE", "");
+  const auto warnings = warnings_of([] {
+    check_works(make_context());
+    check_works(make_context());
+  });
+  if (devices().at(0).is_gpu) return;
+  CHECK(make_context().device().backend == "interpreter");
+  REQUIRE(warnings.size() == 1);
+  CHECK_THAT(warnings[0], contains("reference interpreter"));
+  CHECK_THAT(warnings[0], contains("no C++ compiler"));
+}
+
+TEST_CASE("a compiler that fails is quoted") {
+  const CacheFolder folder;
+  const std::filesystem::path script = folder.path() / "broken++";
+  std::ofstream(script) << "#!/bin/sh\necho 'out of order' >&2\ntest \"$1\" = --version\n";
+  std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+  const Setting compiler("KEEL_CXX", script);
+  CHECK_THAT(message_of<DeviceError>([] {
+               make_context().run(Array<int>{1, 2} * 21);
+             }),
+             contains("could not compile a kernel:\nout of order"));
+}
+
+TEST_CASE("a cache folder that cannot be written costs one warning, and no result") {
+  // No permission would stop root, but nobody can make a folder inside a file.
+  const CacheFolder folder;
+  std::ofstream(folder.path() / "file") << "not a folder";
+  const auto warnings = warnings_of([&] {
+    const Setting cache("KEEL_CACHE_DIR", folder.path() / "file" / "kernels");
+    check_works(make_context());
+  });
+  REQUIRE(warnings.size() == 1);
+  CHECK_THAT(warnings[0], contains("cannot keep compiled kernels"));
+  CHECK_THAT(warnings[0], contains("KEEL_CACHE_DIR"));
+}
+
+TEST_CASE("compiling leaves no temporary files") {
+  const CacheFolder temporary;
+  const CacheFolder cache;
+  const Setting setting("TMPDIR", temporary.path());
+  const Context own = make_context();
+  check_works(own);
+  CHECK(own.stats().kernels_compiled > 0);
+  CHECK(std::filesystem::is_empty(temporary.path()));
+}
+
+}  // namespace
+}  // namespace keel::test

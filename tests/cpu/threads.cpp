@@ -1,0 +1,90 @@
+// Work that is shared among threads: it keeps the order of elements, and its bits do not depend on how many there are.
+#include "support/checks.hpp"
+#include "support/operators.hpp"
+
+namespace keel::test {
+namespace {
+
+constexpr int64_t n = 600'000;
+
+const Context& with_threads(int threads) {
+  static const std::array contexts{make_context({.threads = 1}), make_context({.threads = 2}),
+                                   make_context({.threads = 5})};
+  return contexts.at(threads / 2);
+}
+
+template <class X>
+void check_same_bits(const X& expression) {
+  const auto alone = with_threads(1).run(expression);
+  CHECK(compare(with_threads(2).run(expression), alone));
+  CHECK(compare(with_threads(5).run(expression), alone));
+}
+
+Array<float> fractions(int64_t count) {
+  return tabulate(count, [](int64_t i) { return static_cast<float>(noise(i)) / 3e9F - 0.7F; });
+}
+
+TEST_CASE("floating results are the same on 1, 2 and 5 threads") {
+  const auto xs = fractions(n);
+  check_same_bits(sum(exp(xs)));
+  check_same_bits(inclusive_scan(xs, std::plus<>{}));
+  check_same_bits(sum(xs, Segments::from_offsets(Array<int64_t>{0, 7, 7, 400'001, n})));
+  for (const int64_t width : {3, 5000, 200'000}) {
+    CAPTURE(width);
+    const auto matrix = context().run(reshape(xs, {n / width, width}));
+    check_same_bits(sum(matrix, Axis{0}));
+    check_same_bits(sum(matrix, Axis{1}));
+    check_same_bits(inclusive_scan(matrix, Axis{0}, std::plus<>{}));
+  }
+  for (const int64_t places : {100, 100'000}) {
+    CAPTURE(places);
+    const auto targets = tabulate(n, [&](int64_t i) { return noise_below(places, i + n); });
+    check_same_bits(scatter(fractions(places), targets, xs, std::plus<>{}));
+  }
+}
+
+TEST_CASE("a permute of many tasks combines the elements of each place in order") {
+  constexpr int64_t count = 1'200'000;
+  const auto values = values_of(count, affine_at);
+  for (const int64_t places : {1, 37, 70'001}) {
+    CAPTURE(places);
+    const auto targets = values_of(count, [&](int64_t i) { return noise_below(places + 1, i / 3) - 1; });
+    std::vector composed(places, first_affine);
+    std::vector last = composed;
+    const Array into(composed);
+    for (int64_t i = 0; i < count; ++i) {
+      if (targets[i] == skip) continue;
+      composed[targets[i]] = Compose{}(composed[targets[i]], values[i]);
+      last[targets[i]] = values[i];
+    }
+    CHECK(compare(with_threads(5).run(scatter(into, Array(targets), Array(values), Compose{})), Array(composed)));
+    CHECK(compare(with_threads(5).run(scatter(into, Array(targets), Array(values))), Array(last)));
+  }
+}
+
+TEST_CASE("columns that are cut into chunks keep their order") {
+  for (const Shape<2> shape : {Shape<2>{40'001, 3}, Shape<2>{300, 2100}}) {
+    CAPTURE(shape[0], shape[1]);
+    auto scanned = values_of(size_of(shape), affine_at);
+    const Array<Affine, 2> maps(shape, scanned);
+    for (int64_t i = shape[1]; i < size_of(shape); ++i) scanned[i] = Compose{}(scanned[i - shape[1]], scanned[i]);
+    CHECK(compare(with_threads(5).run(inclusive_scan(maps, Axis{0}, Compose{})), Array<Affine, 2>(shape, scanned)));
+    CHECK(compare(with_threads(5).run(fold(maps, Axis{0}, Compose{})),
+                  Array(std::vector(scanned.end() - shape[1], scanned.end()))));
+  }
+}
+
+TEMPLATE_TEST_CASE("a math function rounds the same in a vector and on its own", "", float, double) {
+  const auto formula = [](auto x) { return std::tuple{exp(x), log(abs(x)), sin(x), cos(x), tanh(x), pow(abs(x), x)}; };
+  const auto xs = context().run(cast<TestType>(fractions(1024)) * 9);
+  // A row of one element is all tail.
+  const auto alone = generate({1024, 1}, [&](auto i, auto j) { return formula(xs(i + j)); });
+  CHECK(gives(flatten(context().run(alone)), context().run(map(xs, formula))));
+}
+
+TEST_CASE("a negative number of threads is refused") {
+  CHECK_THAT(message_of<UsageError>([] { make_context({.threads = -1}); }), contains("Config::threads is -1"));
+}
+
+}  // namespace
+}  // namespace keel::test
