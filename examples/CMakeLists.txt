@@ -31,6 +31,9 @@ foreach(device IN ITEMS interpreter cpu cuda opencl)
 endforeach()
 set_property(TEST example.pathfinder.published.interpreter example.srad.published.interpreter
   APPEND PROPERTY LABELS full)
+foreach(program IN ITEMS hotspot pathfinder srad)
+  set_property(TEST example.${program}.small.opencl example.${program}.published.opencl APPEND PROPERTY LABELS full)
+endforeach()
 
 keel_example_test(reports_a_mismatch interpreter
   sh -c [[! "$0" "$1" "$2" > mismatch.log && grep MISMATCH mismatch.log]]

@@ -43,3 +43,8 @@ option(KEEL_WITH_CUDA "Build the CUDA back end, if the toolkit is there" ON)
 if(KEEL_WITH_CUDA)
   add_subdirectory(backend/cuda)
 endif()
+
+option(KEEL_WITH_OPENCL "Build the OpenCL back end, if its headers are there" ON)
+if(KEEL_WITH_OPENCL)
+  add_subdirectory(backend/opencl)
+endif()

@@ -1,0 +1,186 @@
+// OpenCL C 1.2, as the skeletons and generated code expect a target to look. README.md lists the names.
+//
+// C has no templates, so macros define a function for each type and address space. With NO_DOUBLES or NO_WIDE_ATOMICS
+// some are left out, and the host finds their names in the log of a kernel that needed them.
+
+#ifndef FAST_MATH
+#pragma OPENCL FP_CONTRACT OFF
+#endif
+
+typedef char i8;
+typedef short i16;
+typedef int i32;
+typedef long i64;
+typedef uchar u8;
+typedef ushort u16;
+typedef uint u32;
+typedef ulong u64;
+typedef float f32;
+
+#define DEVICE static inline __attribute__((always_inline))
+#define KERNEL __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
+#define GLOBAL __global
+#define SHARED __local
+#define SHARED_VARIABLE __local __attribute__((aligned(8)))
+#ifdef KEEP_LOOPS
+#define UNROLL NO_UNROLL
+#else
+#define UNROLL _Pragma("unroll")
+#endif
+#define NO_UNROLL _Pragma("unroll 1")
+
+DEVICE int thread_id(void) { return (int)get_local_id(0); }
+DEVICE int group_id(void) { return (int)get_group_id(0); }
+DEVICE int group_count(void) { return (int)get_num_groups(0); }
+#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+
+DEVICE f32 as_f32(u32 bits) { return as_float(bits); }
+DEVICE u32 as_u32(f32 x) { return as_uint(x); }
+
+#define truncate_to_i32(x) ((x) != (x) ? 0 : convert_int_sat(x))
+
+#ifndef NO_DOUBLES
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef double f64;
+DEVICE f64 as_f64(u64 bits) { return as_double(bits); }
+DEVICE u64 as_u64(f64 x) { return as_ulong(x); }
+#endif
+
+#define LOAD(from) (*(from))
+#define LOAD_RUN(T, to, from, count) load_run_##T(to, from, count)
+#define STORE_RUN(T, to, from, count) store_run_##T(to, from, count)
+
+// A whole run that is aligned to its size moves in one access. `vloadn` would not do: it promises no alignment, so
+// GPUs split it up.
+#define MOVE_WHOLE(MOVE, bytes)  \
+  switch (bytes) {               \
+    case 16: MOVE(uint4); break; \
+    case 8: MOVE(uint2); break;  \
+    case 4: MOVE(uint); break;   \
+    default: MOVE(ushort);       \
+  }
+#define FITS(place, count, bytes) (RUN > 1 && (bytes) <= 16 && count == RUN && (size_t)place % (bytes) == 0)
+#define READ_WHOLE(Whole) run.as_one_##Whole = *(GLOBAL const Whole*)from
+#define WRITE_WHOLE(Whole) *(GLOBAL Whole*)to = run.as_one_##Whole
+
+#define DEFINE_RUNS(T)                                                  \
+  typedef union {                                                       \
+    T elements[RUN];                                                    \
+    uint4 as_one_uint4;                                                 \
+    uint2 as_one_uint2;                                                 \
+    uint as_one_uint;                                                   \
+    ushort as_one_ushort;                                               \
+  } Packed_##T;                                                         \
+  DEVICE void load_run_##T(T* to, GLOBAL const T* from, int count) {    \
+    if (FITS(from, count, RUN * sizeof(T))) {                           \
+      Packed_##T run;                                                   \
+      MOVE_WHOLE(READ_WHOLE, RUN * sizeof(T))                           \
+      UNROLL                                                            \
+      for (int j = 0; j < RUN; ++j) to[j] = run.elements[j];            \
+    } else {                                                            \
+      UNROLL                                                            \
+      for (int j = 0; j < RUN; ++j) to[j] = j < count ? from[j] : (T)0; \
+    }                                                                   \
+  }                                                                     \
+  DEVICE void store_run_##T(GLOBAL T* to, const T* from, int count) {   \
+    if (FITS(to, count, RUN * sizeof(T))) {                             \
+      Packed_##T run;                                                   \
+      UNROLL                                                            \
+      for (int j = 0; j < RUN; ++j) run.elements[j] = from[j];          \
+      MOVE_WHOLE(WRITE_WHOLE, RUN * sizeof(T))                          \
+    } else {                                                            \
+      UNROLL                                                            \
+      for (int j = 0; j < RUN; ++j) {                                   \
+        if (j < count) to[j] = from[j];                                 \
+      }                                                                 \
+    }                                                                   \
+  }
+
+DEFINE_RUNS(i8)
+DEFINE_RUNS(i16)
+DEFINE_RUNS(i32)
+DEFINE_RUNS(i64)
+DEFINE_RUNS(u8)
+DEFINE_RUNS(u16)
+DEFINE_RUNS(u32)
+DEFINE_RUNS(u64)
+DEFINE_RUNS(f32)
+#ifndef NO_DOUBLES
+DEFINE_RUNS(f64)
+#endif
+
+// Drivers make macros of names such as `min`, so definitions and uses must both expand them before pasting.
+#define PASTE_NAME(op, T, space) keel_atomic_##T##_##op##space
+#define ATOMIC_NAME(op, T, space) PASTE_NAME(op, T, space)
+#define COMPARE_AND_SWAP(Word, space, place, expected, wanted) ATOMIC_NAME(swap, Word, space)(place, expected, wanted)
+#define ATOMIC(op, T, space, place, x) ATOMIC_NAME(op, T, space)(place, (T)(x))
+
+#define DEFINE_SWAP(Word, space, builtin)                                                      \
+  DEVICE Word ATOMIC_NAME(swap, Word, space)(space Word * place, Word expected, Word wanted) { \
+    return builtin(place, expected, wanted);                                                   \
+  }
+
+#define DEFINE_BUILTIN(op, T, space, builtin) \
+  DEVICE void ATOMIC_NAME(op, T, space)(space T * place, T x) { builtin(place, x); }
+
+// `result` is an expression of `old` and `x`. The loop ends early if there is nothing to change.
+#define DEFINE_LOOP(op, T, space, Word, result)                                                                 \
+  DEVICE void ATOMIC_NAME(op, T, space)(space T * place, T x) {                                                 \
+    union {                                                                                                     \
+      Word word;                                                                                                \
+      T value;                                                                                                  \
+    } bits;                                                                                                     \
+    for (Word seen = *(volatile space Word*)place, expected = ~seen; seen != expected;) {                       \
+      bits.word = expected = seen;                                                                              \
+      const T old = bits.value;                                                                                 \
+      bits.value = result;                                                                                      \
+      if (bits.word != expected) seen = COMPARE_AND_SWAP(Word, space, (space Word*)place, expected, bits.word); \
+    }                                                                                                           \
+  }
+
+#define DEFINE_BUILTINS(T, space, prefix)         \
+  DEFINE_BUILTIN(add, T, space, prefix##_add)     \
+  DEFINE_BUILTIN(min, T, space, prefix##_min)     \
+  DEFINE_BUILTIN(max, T, space, prefix##_max)     \
+  DEFINE_BUILTIN(bit_and, T, space, prefix##_and) \
+  DEFINE_BUILTIN(bit_or, T, space, prefix##_or)   \
+  DEFINE_BUILTIN(bit_xor, T, space, prefix##_xor)
+
+#define DEFINE_NARROW_ATOMICS(space)      \
+  DEFINE_SWAP(u32, space, atomic_cmpxchg) \
+  DEFINE_BUILTINS(i32, space, atomic)     \
+  DEFINE_BUILTINS(u32, space, atomic)     \
+  DEFINE_LOOP(add, f32, space, u32, old + x)
+
+DEFINE_NARROW_ATOMICS(GLOBAL)
+DEFINE_NARROW_ATOMICS(SHARED)
+
+#ifndef NO_WIDE_ATOMICS
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+#ifdef cl_khr_int64_extended_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#define DEFINE_WIDE_INTEGERS(T, space) DEFINE_BUILTINS(T, space, atom)
+#else
+#define DEFINE_WIDE_INTEGERS(T, space)           \
+  DEFINE_BUILTIN(add, T, space, atom_add)        \
+  DEFINE_LOOP(min, T, space, u64, min(old, x))   \
+  DEFINE_LOOP(max, T, space, u64, max(old, x))   \
+  DEFINE_LOOP(bit_and, T, space, u64, (old & x)) \
+  DEFINE_LOOP(bit_or, T, space, u64, (old | x))  \
+  DEFINE_LOOP(bit_xor, T, space, u64, (old ^ x))
+#endif
+
+#define DEFINE_WIDE_ATOMICS(space)      \
+  DEFINE_SWAP(u64, space, atom_cmpxchg) \
+  DEFINE_WIDE_INTEGERS(i64, space)      \
+  DEFINE_WIDE_INTEGERS(u64, space)
+
+DEFINE_WIDE_ATOMICS(GLOBAL)
+DEFINE_WIDE_ATOMICS(SHARED)
+
+#ifndef NO_DOUBLES
+DEFINE_LOOP(add, f64, GLOBAL, u64, old + x)
+DEFINE_LOOP(add, f64, SHARED, u64, old + x)
+#endif
+#endif

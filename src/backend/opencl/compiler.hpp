@@ -1,0 +1,31 @@
+// The driver's compiler: from OpenCL C to a binary that can be cached, and from that to a program.
+#pragma once
+
+#include <string>
+
+#include "backend/opencl/hardware.hpp"
+
+namespace keel::detail::opencl {
+
+class Compiler {
+ public:
+  /// The hardware and the context outlive the compiler.
+  Compiler(const Hardware& hardware, cl_context context, bool fast_math);
+
+  /// The device, its driver and the options.
+  [[nodiscard]] std::string identity() const;
+
+  /// Throws a `DeviceError`, which names the feature if the kernel needs one that the device lacks.
+  [[nodiscard]] std::string compile(const std::string& source) const;
+
+  [[nodiscard]] Owned<cl_program> load(const std::string& binary) const;
+
+ private:
+  void build(cl_program program) const;
+
+  const Hardware& hardware_;
+  cl_context context_;
+  std::string options_ = "-cl-std=CL1.2 -w";
+};
+
+}  // namespace keel::detail::opencl

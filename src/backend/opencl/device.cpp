@@ -1,0 +1,172 @@
+#include "backend/opencl/device.hpp"
+
+#include "backend/opencl/compiler.hpp"
+#include "backend/registry.hpp"
+#include "support/utility.hpp"
+
+namespace keel::detail {
+namespace opencl {
+namespace {
+
+using runtime::Address;
+
+cl_mem buffer_at(Address address) { return reinterpret_cast<cl_mem>(address); }
+std::size_t size(std::int64_t count) { return static_cast<std::size_t>(count); }
+
+/// A device shares this with its modules, which may outlive it.
+struct Queue {
+  explicit Queue(cl_device_id id)
+      : device(id),
+        context(create("opening a device", api().clCreateContext, nullptr, 1, &id, nullptr, nullptr)),
+        commands(create("opening a device", api().clCreateCommandQueue, context.get(), id, 0)) {}
+
+  /// Calls a `clEnqueue...` function, with no events.
+  template <class F, class... Arguments>
+  cl_int add(F function, Arguments... arguments) const {
+    return function(commands.get(), arguments..., 0, nullptr, nullptr);
+  }
+
+  cl_device_id device;
+  Owned<cl_context> context;
+  Owned<cl_command_queue> commands;
+};
+
+class Entry final : public runtime::Entry {
+ public:
+  Entry(const Queue& queue, Owned<cl_kernel> kernel) : queue_(queue), kernel_(std::move(kernel)) {}
+
+  [[nodiscard]] Attributes attributes() const override {
+    const auto query = api().clGetKernelWorkGroupInfo;
+    return {.max_threads =
+                static_cast<int>(ask<std::size_t>(query, kernel_.get(), queue_.device, CL_KERNEL_WORK_GROUP_SIZE)),
+            .shared_bytes = static_cast<std::int64_t>(
+                ask<cl_ulong>(query, kernel_.get(), queue_.device, CL_KERNEL_LOCAL_MEM_SIZE))};
+  }
+
+  // Setting arguments is not thread-safe, but launches take turns under the session's lock.
+  void launch(const runtime::LaunchShape& shape, std::span<const runtime::Parameter> parameters) override {
+    for (cl_uint k = 0; k < parameters.size(); ++k) check(pass(k, parameters[k]), "passing an argument to a kernel");
+    const std::size_t threads = size(shape.threads);
+    const std::size_t all_threads = size(shape.groups) * threads;
+    check(queue_.add(api().clEnqueueNDRangeKernel, kernel_.get(), 1, nullptr, &all_threads, &threads),
+          "launching a kernel");
+    check(api().clFlush(queue_.commands.get()), "launching a kernel");
+  }
+
+ private:
+  cl_int pass(cl_uint position, const runtime::Parameter& parameter) {
+    if (!parameter.is_buffer) return api().clSetKernelArg(kernel_.get(), position, sizeof(cl_ulong), &parameter.word);
+    cl_mem buffer = buffer_at(parameter.word);
+    return api().clSetKernelArg(kernel_.get(), position, sizeof(cl_mem), buffer != nullptr ? &buffer : nullptr);
+  }
+
+  const Queue& queue_;
+  Owned<cl_kernel> kernel_;
+};
+
+class Module final : public runtime::Module {
+ public:
+  Module(std::shared_ptr<const Queue> queue, Owned<cl_program> program)
+      : queue_(std::move(queue)), program_(std::move(program)) {}
+
+  std::unique_ptr<runtime::Entry> entry(const std::string& name) override {
+    return std::make_unique<Entry>(*queue_,
+                                   create("finding a kernel", api().clCreateKernel, program_.get(), name.c_str()));
+  }
+
+ private:
+  std::shared_ptr<const Queue> queue_;
+  Owned<cl_program> program_;
+};
+
+class Device final : public gpu::Device {
+ public:
+  Device(Hardware hardware, const Config& config)
+      : hardware_(std::move(hardware)),
+        queue_(std::make_shared<Queue>(hardware_.id)),
+        compiler_(hardware_, queue_->context.get(), config.fast_math) {}
+
+  [[nodiscard]] const DeviceInfo& info() const override { return hardware_.info; }
+  [[nodiscard]] const gpu::Limits& limits() const override { return hardware_.limits; }
+  [[nodiscard]] gpu::Dialect dialect() const override { return {"prelude/opencl.h", "block/opencl.h"}; }
+
+  std::optional<Address> allocate(std::int64_t bytes) override {
+    if (bytes > hardware_.largest_buffer) return std::nullopt;
+    cl_int status = CL_SUCCESS;
+    Owned<cl_mem> buffer(api().clCreateBuffer(queue_->context.get(), CL_MEM_READ_WRITE, size(bytes), nullptr, &status));
+    // Drivers find the memory at a buffer's first use, which would be too late for the pool to make room.
+    if (status == CL_SUCCESS) status = zero<cl_uchar>(buffer.get(), 1);
+    if (is_out_of_memory(status)) return std::nullopt;
+    check(status, "allocating memory");
+    return reinterpret_cast<Address>(buffer.release());
+  }
+
+  // The memory is free only once the commands that use it have ended.
+  void release(Address address, std::int64_t /*bytes*/) noexcept override {
+    api().clFinish(queue_->commands.get());
+    Release{}(buffer_at(address));
+  }
+
+  // OpenCL refuses to move 0 bytes.
+  void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
+    if (bytes == 0) return;
+    check(queue_->add(api().clEnqueueWriteBuffer, buffer_at(to), CL_TRUE, size(offset), size(bytes), from),
+          "uploading");
+  }
+
+  void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
+    if (bytes == 0) return synchronize();
+    check(queue_->add(api().clEnqueueReadBuffer, buffer_at(from), CL_TRUE, size(offset), size(bytes), to),
+          "downloading");
+  }
+
+  void copy(Address to, Address from, std::int64_t bytes) override {
+    if (bytes == 0) return;
+    check(queue_->add(api().clEnqueueCopyBuffer, buffer_at(from), buffer_at(to), 0, 0, size(bytes)), "copying");
+  }
+
+  void clear(Address address, std::int64_t bytes) override {
+    if (bytes == 0) return;
+    cl_mem buffer = buffer_at(address);
+    check(bytes % 4 == 0 ? zero<cl_uint>(buffer, bytes) : zero<cl_uchar>(buffer, bytes), "clearing memory");
+  }
+
+  void synchronize() override { check(api().clFinish(queue_->commands.get()), "waiting for the device"); }
+
+  [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
+  std::string compile(const std::string& source) override { return compiler_.compile(source); }
+
+  std::unique_ptr<runtime::Module> load(const std::string& binary) override {
+    return std::make_unique<Module>(queue_, compiler_.load(binary));
+  }
+
+ private:
+  template <class Pattern>
+  cl_int zero(cl_mem buffer, std::int64_t bytes) const {
+    const Pattern pattern = 0;
+    return queue_->add(api().clEnqueueFillBuffer, buffer, &pattern, sizeof pattern, 0, size(bytes));
+  }
+
+  Hardware hardware_;
+  std::shared_ptr<const Queue> queue_;
+  Compiler compiler_;
+};
+
+}  // namespace
+
+std::shared_ptr<runtime::Device> open_device(const Hardware& hardware, const Config& config) {
+  return std::make_shared<Device>(hardware, config);
+}
+
+}  // namespace opencl
+
+namespace backend {
+
+Backend opencl_backend() {
+  return {
+      [] { return collect(opencl::hardware(), &opencl::Hardware::info); },
+      [](std::size_t number, const Config& config) { return opencl::open_device(opencl::hardware()[number], config); }};
+}
+
+}  // namespace backend
+}  // namespace keel::detail

@@ -1,0 +1,27 @@
+// The OpenCL devices of all platforms, and what each says it can do.
+#pragma once
+
+#include <vector>
+
+#include "backend/gpu/device.hpp"
+#include "backend/opencl/api.hpp"
+
+namespace keel::detail::opencl {
+
+struct Hardware {
+  cl_device_id id = nullptr;
+  DeviceInfo info{};
+  gpu::Limits limits{};
+  std::string driver_version{};
+  std::int64_t largest_buffer = 0;
+
+  // What OpenCL leaves optional.
+  bool rounds_division = false;
+  bool has_doubles = false;
+  bool has_wide_atomics = false;
+};
+
+/// Those that can compile OpenCL C 1.2, numbered across platforms. Throws `DeviceError` if there is no platform.
+const std::vector<Hardware>& hardware();
+
+}  // namespace keel::detail::opencl
