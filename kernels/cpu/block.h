@@ -29,7 +29,28 @@ DEVICE void produce(const Args* args, i64 first, i64 count, Values to) {
   run<Stage>(args, first, count, to);
 }
 
+// Takes the place of `Values` for a producer, and combines what it is given with what is there.
+struct Totals {
+  const Args* args;
+  Values values;
+
+  INLINE void set(i64 j, Value value) const { values.set(j, combine(args, values[j], value)); }
+};
+
 // Combines each of `totals` with the same place of `later`.
 static inline void accumulate(const Args* args, Values totals, Values later, i64 count) {
   INDEPENDENT for (i64 j = 0; j < count; ++j) totals.set(j, combine(args, totals[j], later[j]));
+}
+
+// The same with elements that are yet to be produced. One loop does both, unless the operator might then see the
+// garbage of an element before its failure is reported.
+template <class Stage = Produce>
+DEVICE void accumulate_elements(const Args* args, Values totals, i64 first, i64 count) {
+  if constexpr (Stage::may_fail) {
+    Block elements;
+    produce<Stage>(args, first, count, &elements);
+    accumulate(args, totals, &elements, count);
+  } else {
+    run<Stage>(args, first, count, Totals{args, totals});
+  }
 }

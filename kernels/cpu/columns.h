@@ -32,13 +32,14 @@ struct Panel {
 // If the operator commutes, narrow rows are taken several at a time, as if they were one.
 DEVICE void fold_panel(const Args* args, const ColumnsJob& job, const Panel& panel, Block* totals) {
   const i64 stacked = COMMUTES ? least_of(most_of(BLOCK / job.inner, 1), panel.rows.size()) : 1;
-  Block elements;
   for (i64 row = panel.rows.begin; row < panel.rows.end; row += stacked) {
     for (i64 b = 0; b < panel.blocks(); ++b) {
       const i64 count = least_of(stacked, panel.rows.end - row) * panel.width(b);
-      const bool is_first = row == panel.rows.begin;
-      produce(args, panel.start(job, job.length, row, b), count, is_first ? totals + b : &elements);
-      if (!is_first) accumulate(args, totals + b, &elements, count);
+      if (row == panel.rows.begin) {
+        produce(args, panel.start(job, job.length, row, b), count, totals + b);
+      } else {
+        accumulate_elements(args, totals + b, panel.start(job, job.length, row, b), count);
+      }
     }
   }
   for (i64 k = 1; k < stacked; ++k) accumulate(args, totals, Values(totals, k * job.inner), job.inner);

@@ -3,17 +3,17 @@
 // An operator that commutes keeps a total for each place of a block. Any other folds block after block, in order.
 
 DEVICE Value fold_range(const Args* args, i64 first, i64 size) {
-  Block lanes, elements;
+  Block lanes;
   const i64 width = least_of(size, BLOCK);
   produce(args, first, width, &lanes);
   Value total = COMMUTES ? Value{} : fold_tree(args, &lanes, width);
   for (i64 done = width; done < size; done += BLOCK) {
     const i64 count = least_of(size - done, BLOCK);
-    produce(args, first + done, count, &elements);
     if constexpr (COMMUTES) {
-      accumulate(args, &lanes, &elements, count);
+      accumulate_elements(args, &lanes, first + done, count);
     } else {
-      total = combine(args, total, fold_tree(args, &elements, count));
+      produce(args, first + done, count, &lanes);
+      total = combine(args, total, fold_tree(args, &lanes, count));
     }
   }
   return COMMUTES ? fold_tree(args, &lanes, width) : total;

@@ -8,6 +8,7 @@ DEVICE void for_each_element(const Args* args, Range range, Visit visit) {
   for (i64 first = range.begin; first < range.end; first += BLOCK) {
     const i64 count = least_of(range.end - first, BLOCK);
     run<Produce>(args, first, count, targets, Values(&values));
+#pragma GCC unroll 4
     for (i64 j = 0; j < count; ++j) {
       if (targets[j] >= 0) visit(targets[j], Values(&values)[j]);
     }

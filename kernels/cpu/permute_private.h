@@ -1,18 +1,28 @@
 // Permute into few places: each chunk of the elements fills its own copy, and the copies are merged in order.
 //
 // A copy starts as the operator's neutral value if it has a known one. If not, a flag says which places are in use.
+// Where each element adds 1 to one integer, COUNTS is set, and a copy has 32-bit counters.
+
+#if COUNTS
+typedef u32 Cell;
+#else
+typedef Value Cell;
+#endif
 
 struct PrivateJob {
   i64 size, chunks, chunk_length, places, pitch, places_per_task;
-  Value* copies;  // [chunks, pitch]
-  u8* used;       // The same.
+  Cell* copies;  // [chunks, pitch]
+  u8* used;      // The same.
 };
 
 KERNEL fill_copies(const u64* words, i64 task) {
   BEGIN_TASK(PrivateJob);
-  Value* const copy = job.copies + task * job.pitch;
+  Cell* const copy = job.copies + task * job.pitch;
   const Range range = piece(task, job.chunk_length, job.size);
-#ifdef NEUTRAL
+#if COUNTS
+  __builtin_memset(copy, 0, job.places * sizeof(Cell));
+  for_each_element(args, range, [&](i64 target, Value) { ++copy[target]; });
+#elif defined(NEUTRAL)
   for (i64 place = 0; place < job.places; ++place) copy[place] = NEUTRAL;
   for_each_element(args, range, [&](i64 target, Value value) { copy[target] = combine(args, copy[target], value); });
 #else
@@ -34,7 +44,7 @@ KERNEL merge_copies(const u64* words, i64 task) {
 #ifndef NEUTRAL
       if (!job.used[chunk * job.pitch + place]) continue;
 #endif
-      update_target(&own, place, job.copies[chunk * job.pitch + place]);
+      update_target(&own, place, Value{job.copies[chunk * job.pitch + place]});
     }
   }
 }

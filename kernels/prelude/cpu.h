@@ -57,6 +57,14 @@ DEVICE Narrow mul_hi(Narrow a, Narrow b) {
   return (Narrow)((u64)a * (u64)b >> (8 * sizeof(Narrow)));
 }
 
+// Without branches, which g++ would turn into code that it cannot vectorise.
+#define truncate_to_i32 truncate_to_i32
+DEVICE i32 truncate_to_i32(f32 x) {
+  const u32 beyond = -(u32)(x >= 0x1p31f);
+  const u32 fits = -(u32)(__builtin_fabsf(x) < 0x1p31f);
+  return (i32)as_f32(as_u32(x) & fits) | (beyond >> 1) | (u32)(x <= -0x1p31f) << 31;
+}
+
 // The functions whose results IEEE 754 fixes. cpu/math.h has the others.
 #define EXACT_1(name)                                       \
   DEVICE f32 name(f32 x) { return __builtin_##name##f(x); } \

@@ -55,6 +55,7 @@ struct Hook {
   std::string_view operands{};  // What the skeleton passes: arrays, in which the element has place `slot`.
   Names given{};
   bool yields_target = false;
+  std::map<ir::Id, std::string> loaded{};
 
   [[nodiscard]] std::string write(const Kernel& kernel, const Stage& stage) const {
     const ir::Function& function = *stage.function;
@@ -63,7 +64,7 @@ struct Hook {
     for (std::size_t k = 0; rank > 1 && k < rank; ++k) {
       index[1 + k] = fmt::format("start.coordinates[{}]{}", k, k + 1 == rank ? " + j" : "");
     }
-    const Code code = emit(function, joined(index, given), function.results(), first_site(kernel, function));
+    const Code code = emit(function, joined(index, given), function.results(), first_site(kernel, function), loaded);
 
     std::string body = code.statements;
     if (!code.raise.empty()) body += fmt::format("if (Reports) {{\n{}}}\n", indented(code.raise, 2));
@@ -82,10 +83,63 @@ struct Hook {
         "  template <bool Reports{}>\n"
         "  DEVICE int at(const Args* args, const Position<rank>& start, i64 j, i64 slot{}) {{\n"
         "{}    return {};\n  }}\n}};\n\n",
-        name, rank, !code.failure.empty(), space, operands.empty() ? "" : ", class Values", operands, indented(body, 4),
+        name, rank, !code.failure.empty(), space,
+        kernel.value_types.empty() || operands.empty() ? "" : ", class Values", operands, indented(body, 4),
         code.failure.empty() ? "0" : code.failure);
   }
 };
+
+/// The loads of a map whose addresses are consecutive down a column, and not along a row.
+ir::Ids gathered_loads(const Kernel& kernel) {
+  constexpr std::size_t most_loads = 4;  // Their tiles are on the stack.
+  const ir::Function& function = *kernel.produce.function;
+  const std::size_t rank = kernel.produce.space.size();
+  if (!std::holds_alternative<plan::MapSkeleton>(kernel.skeleton) || !needs_coordinates(kernel.produce)) return {};
+
+  // What grows by one from row to row, what changes in other ways, and what changes from column to column.
+  std::set<ir::Id> rising{function.parameters()[rank - 1]};
+  std::set<ir::Id> irregular{function.parameters()[0]};
+  std::set<ir::Id> sideways{function.parameters()[rank]};
+  ir::Ids loads;
+  for (const ir::Id id : function.regions[0].body) {
+    const ir::Instruction& value = function[id];
+    const auto uses = [&](const std::set<ir::Id>& ids) {
+      return std::ranges::count_if(value.operands, [&](ir::Id operand) { return ids.contains(operand); });
+    };
+    const bool is_plain = !value.may_fail && !ir::is_control(value.op) && uses(irregular) == 0;
+    if (is_plain && value.op == Op::load && uses(rising) > 0 && uses(sideways) > 0 && loads.size() < most_loads)
+      loads.push_back(id);
+    if (uses(sideways) > 0) sideways.insert(id);
+    if (is_plain && uses(rising) == 0) continue;
+    (is_plain && value.op == Op::add && uses(rising) == 1 ? rising : irregular).insert(id);
+  }
+  return loads;
+}
+
+/// `Tile`, which holds those loads by column and row, `Gather`, which fills it, and the producer, which reads it.
+std::string tile_hooks(const Kernel& kernel) {
+  const ir::Function& function = *kernel.produce.function;
+  const std::size_t rank = kernel.produce.space.size();
+  const ir::Ids loads = gathered_loads(kernel);
+  Names index = joined(Names{"start.flat"}, numbered("start.coordinates[{}]", rank));  // They use no flat index.
+  index[rank - 1] += " + j";
+  const Code code = emit(function, index, loads);
+
+  Hook produce{"Produce", "in", ", const Tile* tile, i64 row"};
+  std::string members;
+  std::string stores;
+  for (std::size_t k = 0; k < loads.size(); ++k) {
+    members += fmt::format("  alignas(64) {} s{}[TILE_SIDE][TILE_SIDE];\n", stored_name(function[loads[k]].type), k);
+    stores += fmt::format("tile->s{}[column][j] = {};\n", k, code.results[k]);
+    produce.loaded[loads[k]] = fmt::format("tile->s{}[slot][row]", k);
+  }
+  return fmt::format(
+             "struct Tile {{\n{}}};\n\nstruct Gather {{\n  static constexpr int rank = {};\n\n"
+             "  DEVICE void at(const Args* args, const Position<rank>& start, i64 j, i64 column, Tile* tile) {{\n{}  "
+             "}}\n}};\n\n",
+             members, rank, indented(code.statements + stores, 4)) +
+         produce.write(kernel, kernel.produce);
+}
 
 std::string stencil_hooks(const Kernel& kernel, const plan::StencilSkeleton& stencil) {
   return Hook{"Interior", "in"}.write(kernel, stencil.interior) +
@@ -134,7 +188,7 @@ std::string cpu_preamble(const Kernel& kernel) {
 
   Hook produce{"Produce", "in", width > 0 ? ", Values values" : ""};
   if (permute != nullptr) produce = {"Produce", "in", ", i64* targets, Values values", {}, true};
-  text += produce.write(kernel, kernel.produce);
+  text += is_tiled(kernel) ? tile_hooks(kernel) : produce.write(kernel, kernel.produce);
 
   if (kernel.consume) {
     const Names values = numbered("values[slot].f{}", width);
@@ -174,29 +228,6 @@ std::string declare_math(const Kernel& kernel, const std::function<bool(const st
   return text;
 }
 
-bool reads_across_rows(const Stage& stage) {
-  if (!needs_coordinates(stage)) return false;
-  const ir::Function& function = *stage.function;
-  std::set<ir::Id> follows_column{function.parameters()[stage.space.size()]};
-  std::set<ir::Id> strides;
-  for (const ir::Id id : function.regions[0].body) {
-    const ir::Instruction& value = function[id];
-    const auto uses = [&](const std::set<ir::Id>& ids) {
-      return std::ranges::any_of(value.operands, [&](ir::Id operand) { return ids.contains(operand); });
-    };
-    const auto is_small = [&](ir::Id operand) {
-      return function[operand].op == Op::constant && ir::from_word<std::int64_t>(function[operand].immediate) / 16 == 0;
-    };
-    if (value.op == Op::load) {
-      if (uses(strides)) return true;
-      continue;
-    }
-    if (!uses(follows_column)) continue;
-    follows_column.insert(id);
-    if (uses(strides) || (value.op == Op::multiply && std::ranges::none_of(value.operands, is_small)))
-      strides.insert(id);
-  }
-  return false;
-}
+bool is_tiled(const Kernel& kernel) { return !gathered_loads(kernel).empty(); }
 
 }  // namespace keel::detail::codegen

@@ -18,7 +18,7 @@ std::string cpu_preamble(const plan::Kernel& kernel);
 /// about a function's name in C, such as `expf`. Empty if it calls none.
 std::string declare_math(const plan::Kernel& kernel, const std::function<bool(const std::string&)>& has_vector_form);
 
-/// Whether neighbours in a row load from places that are a multiple of some extent apart, as in a transpose.
-bool reads_across_rows(const plan::Stage& stage);
+/// Whether it is a map that reads across rows, as a transpose does. Its preamble is then for kernels/cpu/map_tiles.h.
+bool is_tiled(const plan::Kernel& kernel);
 
 }  // namespace keel::detail::codegen

@@ -11,6 +11,7 @@ namespace keel::detail::cpu {
 namespace {
 
 constexpr std::int64_t most_grain = 1 << 15;
+constexpr std::int64_t enough_tasks = 64;
 
 /// The greatest power of two up to `n`, within limits that are powers of two.
 std::int64_t power_of_two(std::int64_t n, std::int64_t least, std::int64_t most) {
@@ -48,9 +49,10 @@ Geometry::Geometry(std::span<const std::int64_t> space, std::size_t first_axis, 
 Panels::Panels(const Geometry& geometry, const Chunking& chunking, std::int64_t uncut_length) {
   const std::int64_t width = std::min(geometry.inner, strip_blocks * chunking.block);
   const std::int64_t strips = geometry.outer * ceil_div(geometry.inner, width);
-  // With at least 128 rows, the totals of the chunks are under 1% of the array.
-  chunk_length = power_of_two(chunking.grain(geometry.size()) / width, 128, most_grain);
-  if (strips >= 64 && geometry.length <= uncut_length) chunk_length = geometry.length;
+  // With at least 128 rows, the totals of the chunks are under 1% of the array. More are better while tasks are many.
+  chunk_length = std::max(power_of_two(strips * geometry.length / enough_tasks, 128, 512),
+                          power_of_two(chunking.grain(geometry.size()) / width, 1, most_grain));
+  if (strips >= enough_tasks && geometry.length <= uncut_length) chunk_length = geometry.length;
   chunks = ceil_div(geometry.length, chunk_length);
   count = strips * chunks;
   per_task = chunking.per_task(count, std::min(chunk_length, geometry.length) * width);

@@ -74,8 +74,9 @@ Compiler::Compiler(bool fast_math) : command_{find_compiler()} {
                          "-fno-math-errno", "-fno-trapping-math", "-fno-exceptions", "-fno-stack-protector",
                          "-fvisibility=hidden", "-fPIC", "-shared", "-nostdlib", "-pipe", "-w", "-Wno-narrowing"});
   if (is_clang_ && is_in_libmvec("exp")) command_.emplace_back("-fveclib=libmvec");
-  // A second, narrower copy of each loop for its tail costs more to compile than it saves.
-  if (!is_clang_) command_.emplace_back("--param=vect-epilogues-nomask=0");
+  // A second, narrower copy of each loop for its tail costs more to compile than it saves. Partial redundancy
+  // elimination carries conditions across branches, in a form that g++ then cannot vectorise.
+  if (!is_clang_) extend(command_, Words{"--param=vect-epilogues-nomask=0", "-fno-tree-pre"});
   identity_ = fmt::format("{}\n{}\n{}\n{}", version, fmt::join(command_, " "), is_in_libmvec("tanh"),
                           processor_facts({"model name", "cpu family", "model", "flags", "cpu part", "features"}));
 }

@@ -29,25 +29,20 @@ class RangeLauncher final : public runtime::Launcher {
 class TileLauncher final : public runtime::Launcher {
  public:
   explicit TileLauncher(const Job& job)
-      : chunking_(job.chunking),
-        variant_(job,
-                 {{"cpu/map_tiles.h"}, {"map_tiles"}, {{"TILE_ROWS", tile_rows}, {"TILE_COLUMNS", tile_columns}}}) {}
+      : chunking_(job.chunking), variant_(job, {{"cpu/map_tiles.h"}, {"map_tiles"}, {{"TILE_SIDE", side}}}) {}
 
   void run(const Invocation& invocation) override {
-    const std::int64_t columns = invocation.space.back();
-    const std::int64_t rows = element_count(invocation.space, {}) / columns;
-    const std::int64_t across = ceil_div(columns, tile_columns);
-    const std::int64_t tiles = ceil_div(rows, tile_rows) * across;
-    const std::int64_t per_task =
-        chunking_.per_task(tiles, std::min(rows, tile_rows) * std::min(columns, tile_columns));
-    variant_.launch(0, ceil_div(tiles, per_task), invocation, {rows, columns, across, tiles, per_task});
+    const std::size_t rank = invocation.space.size();
+    const auto [planes, rows, columns] = Geometry(invocation.space, rank - 2, rank - 1);
+    const std::int64_t tiles = planes * ceil_div(rows, side) * ceil_div(columns, side);
+    const std::int64_t per_task = chunking_.per_task(tiles, std::min(rows, side) * std::min(columns, side));
+    variant_.launch(0, ceil_div(tiles, per_task), invocation, {rows, columns, tiles, per_task});
   }
 
   [[nodiscard]] std::string describe() const override { return "tile by tile"; }
 
  private:
-  static constexpr std::int64_t tile_rows = 32;
-  static constexpr std::int64_t tile_columns = 32;
+  static constexpr std::int64_t side = 64;
 
   Chunking chunking_;
   Variant variant_;
@@ -56,7 +51,7 @@ class TileLauncher final : public runtime::Launcher {
 }  // namespace
 
 LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& /*skeleton*/) {
-  if (codegen::reads_across_rows(job.kernel.produce)) return std::make_unique<TileLauncher>(job);
+  if (codegen::is_tiled(job.kernel)) return std::make_unique<TileLauncher>(job);
   return std::make_unique<RangeLauncher>(job, Variant::Recipe{{"cpu/map.h"}, {"map_range"}});
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "backend/cpu/launchers.hpp"
+#include "codegen/gpu_preamble.hpp"
 #include "plan/operators.hpp"
 #include "support/host_memory.hpp"
 
@@ -15,6 +16,7 @@ using runtime::Invocation;
 constexpr std::int64_t most_copies = 128;
 constexpr std::int64_t enough_copies = 8;
 constexpr std::int64_t copy_budget = 32 << 20;  // Bytes, or one for each element if that is more.
+constexpr std::int64_t most_counted = (std::int64_t{1} << 32) - 1;
 
 constexpr std::int64_t buckets = 64;
 constexpr std::int64_t blocks_per_chunk = 16;
@@ -26,10 +28,12 @@ class PermuteLauncher final : public runtime::Launcher {
       : job_(job),
         collides_(collides),
         has_neutral_(!plan::OperatorTraits(job.kernel.combine.get(), job.kernel.value_types.size()).basic.empty()),
+        counts_(codegen::update_rule(job.kernel).counts),
         forces_private_(job.runtime.options().forces("permute", "private")),
         forces_buckets_(job.runtime.options().forces("permute", "sorted")),
         direct_(job, {{"cpu/permute.h", "cpu/permute_direct.h"}, {"permute_directly"}}),
-        private_(job, {{"cpu/permute.h", "cpu/permute_private.h"}, {"fill_copies", "merge_copies"}}),
+        private_(job,
+                 {{"cpu/permute.h", "cpu/permute_private.h"}, {"fill_copies", "merge_copies"}, {{"COUNTS", counts_}}}),
         buckets_(job, {{"cpu/permute.h", "cpu/permute_buckets.h"},
                        {"fill_buckets", "empty_buckets"},
                        {{"BUCKETS", buckets}, {"CHUNK", chunk_length()}}}) {}
@@ -44,7 +48,7 @@ class PermuteLauncher final : public runtime::Launcher {
     }
 
     // Clearing and merging the copies must stay a small part of the work.
-    const std::int64_t fitting = std::max(copy_budget, size) / job_.chunking.value_bytes / places;
+    const std::int64_t fitting = std::max(copy_budget, size) / cell_bytes() / places;
     const std::int64_t repaid = forces_private_ ? tasks : size / places / 4;
     const std::int64_t copies = std::min({tasks, most_copies, fitting, repaid});
     if (!forces_buckets_ && copies >= std::min(tasks, forces_private_ ? 1 : enough_copies)) {
@@ -62,12 +66,14 @@ class PermuteLauncher final : public runtime::Launcher {
  private:
   [[nodiscard]] std::int64_t chunk_length() const { return blocks_per_chunk * job_.chunking.block; }
 
+  [[nodiscard]] std::int64_t cell_bytes() const { return counts_ ? 4 : job_.chunking.value_bytes; }
+
   void through_copies(const Invocation& invocation, std::int64_t size, std::int64_t places, std::int64_t wanted) {
-    const std::int64_t length = ceil_div(size, wanted);
+    const std::int64_t length = std::min(ceil_div(size, wanted), most_counted);
     const std::int64_t chunks = ceil_div(size, length);
     const std::int64_t pitch = round_up(places, 64) + 64;  // No two copies share a cache line, or its neighbour.
     const std::int64_t per_task = job_.chunking.per_task(places, chunks);
-    const BufferPtr copies = job_.allocate_values(chunks * pitch);
+    const BufferPtr copies = job_.allocate(chunks * pitch * cell_bytes());
     const BufferPtr used = has_neutral_ ? nullptr : job_.allocate(chunks * pitch);
     const std::initializer_list<Own> own{size, chunks, length, places, pitch, per_task, copies, used};
     private_.launch(0, chunks, invocation, own);
@@ -87,7 +93,7 @@ class PermuteLauncher final : public runtime::Launcher {
   }
 
   Job job_;
-  bool collides_, has_neutral_, forces_private_, forces_buckets_;
+  bool collides_, has_neutral_, counts_, forces_private_, forces_buckets_;
   Variant direct_, private_, buckets_;
 };
 
