@@ -90,6 +90,12 @@ ir::Ids* Grouping::place_in(Group& group, Id id, const Needs& needs) {
   const ir::Node* collective = group.collectives.empty() ? nullptr : &graph_.nodes[group.collectives[0]];
   if (collective != nullptr && collective->as<ir::Sort>() != nullptr) return nullptr;
   if (reads_results) {
+    // After a failure the results are garbage, on which a loop may never end. In a kernel of its own it looks first.
+    const auto loops = [&](Id member) {
+      const ir::Function* function = ir::function_of(graph_.nodes[member].operation);
+      return function != nullptr && std::ranges::any_of(function->values, ir::is_loop, &ir::Instruction::op);
+    };
+    if (loops(id) || std::ranges::any_of(needs.inlined, loops)) return nullptr;
     const bool can_consume = is_producer(node) && !reads_producers && !needs.has_stencil &&
                              ir::combining_of(collective->operation) != nullptr;
     return can_consume ? &group.consumers : nullptr;
