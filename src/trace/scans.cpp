@@ -17,12 +17,22 @@ struct Scanner {
         {elements, lines.extras(start), code.captures, trace::shape(elements, source), lines.folded.checks}, source);
   }
 
+  /// The scan checks the offsets of segments, but is dropped if the operator ignores what it gives.
+  [[nodiscard]] Int checked(const Int& place) const {
+    if (lines.offsets.empty()) return place;
+    const auto text = [] { return "the offsets of segments must rise from 0 to the extent, {}"; };
+    const Fields extent = Fields(lines.shape).last(1);
+    const Values token =
+        trace::check_element(trace::is_inside({&untyped(place), 1}, extent), ErrorKind::shape, source, text, extent);
+    return as_int(trace::guard(token, {untyped(place)})[0]);
+  }
+
   /// The last element that the walk meets, joined to what the scan has before it.
   [[nodiscard]] Values totals(Fields exclusive) const {
     const auto total = [&](Fields index) {
       const std::pair<Int, Int> bounds = lines.bounds(index);
       const auto joined_last = [&] {
-        const Values last = lines.index_at(index, from_right ? bounds.first : bounds.second - 1);
+        const Values last = lines.index_at(index, checked(from_right ? bounds.first : bounds.second - 1));
         const Values before = trace::load(exclusive, last, source);
         const Values element = trace::load(array, last, source);
         return combine(from_right ? joined(element, before) : joined(before, element));

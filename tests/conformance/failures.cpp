@@ -31,6 +31,23 @@ TEST_CASE("a failure in a fused producer ends every kind of kernel", "[error]") 
   }
 }
 
+TEST_CASE("a loop over the result of a failed fold or scan does not run", "[error]") {
+  const Array<std::int64_t> zeros{0, 0, 0};
+  const auto collatz = [](Expr<std::int64_t> start) {
+    return while_loop(
+        start, [](auto x) { return x != 1; }, [](auto x) { return select(x % 2 == 0, x / 2, 3 * x + 1); });
+  };
+  CHECK_FAILS_HERE(ArithmeticError, collatz(sum(1 / zeros)));
+  CHECK_FAILS_HERE(ArithmeticError, map(inclusive_scan(1 / zeros, add), collatz));
+}
+
+TEST_CASE("the totals of a scan check their offsets even if the operator ignores the scan", "[error]") {
+  const Array<int> xs{4, 6, 8};
+  const auto wild = Segments::from_offsets(Array<std::int64_t>{0, std::int64_t{1} << 40, 3});
+  const auto last = [](auto /*earlier*/, auto later) { return later; };
+  CHECK_FAILS_HERE(ShapeError, std::get<1>(exclusive_scan_total(xs, wild, 0, last)));
+}
+
 TEST_CASE("a failure in an operator is reported", "[error]") {
   const auto xs = one_zero();
   const auto checked = [](auto a, auto b) { return require(a != 0 && b != 0, a * b, "a zero"); };
