@@ -43,7 +43,7 @@ const Context& context() {
   return shared;
 }
 
-const std::vector<Strategy>& strategies(const std::string& operation) {
+const std::vector<Strategy>& strategies(const char* operation) {
   static const std::map<std::string, std::vector<std::string>> choices{
       {"fold", {"cub", "skeleton"}},
       {"scan", {"single_pass", "multi_pass"}},

@@ -28,6 +28,6 @@ struct Strategy {
 };
 
 /// For `fold`, `scan` or `permute`: a context that makes its own choice, and one for each choice that can be forced.
-const std::vector<Strategy>& strategies(const std::string& operation);
+const std::vector<Strategy>& strategies(const char* operation);
 
 }  // namespace keel::test
