@@ -26,6 +26,10 @@ struct Config {
   /// How many threads the `cpu` device uses. At 0, the variable OMP_NUM_THREADS decides, or else the number of cores.
   /// No result depends on it.
   int threads = 0;
+
+  /// Thresholds that choose between versions of a kernel, by name, such as `{{"nested_outer", 4096}}`; docs/running.md
+  /// lists them. The variable KEEL_SIZES, as in `nested_outer=4096`, gives those that are not set here.
+  std::map<std::string, std::int64_t> sizes{};
 };
 
 struct DeviceInfo {

@@ -74,7 +74,8 @@ class Expr : public detail::ExprStorage<T>, public detail::Operators<Expr<T>> {
   /// From a host value, a narrower Expr, or a tuple of such. An integer that does not fit is a `UsageError`.
   template <detail::ScalarLike X>
     requires(detail::Primitive<T> ? detail::Primitive<detail::unwrap_t<X>>
-                                  : detail::has_parts_of<T, detail::unwrap_t<X>>())
+                                  : detail::has_parts_of<T, detail::unwrap_t<X>>() ||
+                                        (detail::is_complex<T> && detail::Primitive<detail::unwrap_t<X>>))
   Expr(const X& x, detail::Location source = detail::here()) {  // NOLINT(google-explicit-constructor)
     if constexpr (detail::Primitive<T>) {
       detail::Access::values(*this)[0] = detail::convert<T>(x, source);

@@ -82,22 +82,32 @@ auto reduce_array(Reduction reduction, const A& xs, const W& where, Location sou
 }
 
 template <class T>
-struct Number {
+struct Accumulated {
   static_assert(!std::same_as<T, bool>, "keel: bool has no arithmetic; use count, or convert with keel::cast<int>(xs)");
+  using Real = std::conditional_t<Narrow<T>, float, T>;
   using Sum = std::conditional_t<std::is_integral_v<T>,
-                                 std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>, T>;
-  using Mean = std::conditional_t<std::is_integral_v<T>, double, T>;
+                                 std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>, Real>;
+  using Mean = std::conditional_t<std::is_integral_v<T>, double, Real>;
 };
 
 template <class T>
-using FieldSum = typename Number<T>::Sum;
+using FieldSum = typename Accumulated<T>::Sum;
+
 template <class T>
-using FieldMean = typename Number<T>::Mean;
+using FieldMean = typename Accumulated<T>::Mean;
 
 template <class A>
 using sum_t = change_fields_t<unwrap_t<A>, FieldSum>;
 template <class A>
 using mean_t = change_fields_t<unwrap_t<A>, FieldMean>;
+
+/// `Result`, provided that no field of `A` is half of a complex number.
+template <class A, class Result>
+struct IfReal {
+  static_assert(field_count<change_fields_t<unwrap_t<A>, real_t>> == field_count<unwrap_t<A>>,
+                "keel: unzip the complex part of these elements first");
+  using type = Result;
+};
 
 /// `Result`, provided that the elements of `A` can be compared.
 template <class A, class Result = unwrap_t<A>>
@@ -143,13 +153,11 @@ auto fold(const A& xs, F op, detail::Location source = detail::here()) {
     return detail::reduce_array<__VA_ARGS__>(detail::Reduction::name, xs, where, source); \
   }
 
-/// `sum(xs [, where])` and `product`: 64-bit for integers, and field by field for compound elements.
+/// `sum(xs [, where])`: 64-bit for integers, `float` for 16-bit floats, and field by field for compound elements.
 KEEL_DETAIL_REDUCTION(sum, detail::sum_t<A>)
-KEEL_DETAIL_REDUCTION(product, detail::sum_t<A>)
 
-/// The mean and the population variance: `double` for integers, and NaN of nothing.
+/// The mean: `double` for integers, and NaN of nothing.
 KEEL_DETAIL_REDUCTION(mean, detail::mean_t<A>)
-KEEL_DETAIL_REDUCTION(variance, detail::mean_t<A>)
 
 /// The least and the greatest element. NaN wins. Of nothing they are a `ShapeError`.
 KEEL_DETAIL_REDUCTION(min, typename detail::IfOrdered<A>::type)
@@ -166,10 +174,54 @@ KEEL_DETAIL_REDUCTION(count, typename detail::IfBool<A, std::int64_t>::type)
 
 #undef KEEL_DETAIL_REDUCTION
 
-/// `sum(xs * ys)`.
+/// The product, in the type that `sum` gives.
+template <detail::ArrayLike A, detail::Where W = detail::Whole>
+auto product(const A& xs, const W& where = {}, detail::Location source = detail::here()) {
+  if constexpr (detail::is_complex<detail::unwrap_t<A>>) {
+    return keel::fold(
+        xs, where, 1, [](const auto& a, const auto& b) { return a * b; }, source);
+  } else {
+    using T = typename detail::IfReal<A, detail::sum_t<A>>::type;
+    return detail::reduce_array<T>(detail::Reduction::product, xs, where, source);
+  }
+}
+
+/// The population variance, stably and in one pass, in the type that `mean` gives. That of complex numbers is real.
+template <detail::ArrayLike A, detail::Where W = detail::Whole>
+auto variance(const A& xs, const W& where = {}, detail::Location source = detail::here()) {
+  using T = detail::unwrap_t<A>;
+  if constexpr (detail::is_complex<T>) {
+    using Part = ArrayExpr<detail::real_t<T>, A::rank>;
+    const auto [re, im] = detail::make_state<std::tuple<Part, Part>>(detail::fields_of(xs));
+    return keel::variance(re, where, source) + keel::variance(im, where, source);
+  } else {
+    using Result = typename detail::IfReal<A, detail::mean_t<A>>::type;
+    return detail::reduce_array<Result>(detail::Reduction::variance, xs, where, source);
+  }
+}
+
+/// `sum(xs * ys)`, with 16-bit floats multiplied as `float`. Complex numbers are not conjugated.
 template <detail::ArrayLike A, detail::ArrayLike B>
 auto dot(const A& xs, const B& ys, detail::Location source = detail::here()) {
-  return keel::sum(detail::elementwise<detail::Op::multiply>(source, xs, ys), detail::Whole{}, source);
+  using T = std::conditional_t<detail::Narrow<detail::unwrap_t<A>>, float, detail::unwrap_t<A>>;
+  const ArrayExpr<T, A::rank> widened(xs, source);
+  return keel::sum(detail::elementwise<detail::Op::multiply>(source, widened, ys), detail::Whole{}, source);
+}
+
+/// The `dot` of each row of `a` with each column of `b`. A vector stands for one row on the left and one column on the
+/// right, and that axis goes away. Rows and columns of different lengths are a `ShapeError`.
+template <detail::ArrayLike A, detail::ArrayLike B>
+auto matmul(const A& a, const B& b, detail::Location source = detail::here()) {
+  static_assert(A::rank * B::rank == 2 || (A::rank == 2 && B::rank == 2),
+                "keel: matmul takes two matrices, or a matrix and a vector; for two vectors, use dot");
+  const auto entry = [&](detail::Fields lines) {
+    const auto [row, column] = detail::make_state<std::tuple<detail::Like<A, 1>, detail::Like<B, 1>>>(lines);
+    return keel::dot(row, column, source);
+  };
+  using T = detail::unwrap_t<decltype(entry({}))>;
+  return detail::make_array_expr<T, A::rank + B::rank - 2>(detail::matmul(
+      detail::fields_of(a), detail::fields_of(b),
+      [&](detail::Fields lines) { return detail::to_values<T>(entry(lines), source); }, source));
 }
 
 }  // namespace keel

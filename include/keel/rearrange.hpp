@@ -83,6 +83,18 @@ auto slice_array(Location source, const A& xs, AxisSlice first, const Rest&... r
       detail::slice(fields_of(xs), std::array{std::move(first), to_slice(rest, source)...}, source));
 }
 
+template <std::size_t Ranges, ArrayLike A, class... Rest>
+auto update_array(Location source, const A& xs, const AxisSlice& first, const Rest&... rest) {
+  static_assert(sizeof...(Rest) == A::rank, "keel: update takes one index or Range for each axis, and then the values");
+  const auto replace = [&]<class X>(const X& values, const auto&... slices) {
+    static_assert(rank_of<X> == 0 || rank_of<X> == Ranges + count_ranges<Rest...>,
+                  "keel: update's values are a scalar, or an array with an axis for each Range");
+    return make_like<A>(detail::update(fields_of(xs), std::array{first, to_slice(slices, source)...},
+                                       to_values<unwrap_t<A>>(as_scalar(values), source), source));
+  };
+  return with_last_first(replace, rest...);
+}
+
 }  // namespace detail
 
 /// Takes an index (the axis goes) or a `Range` from each axis. Anything but 0 <= begin <= end <= extent, with a
@@ -96,6 +108,19 @@ template <detail::ArrayLike A, detail::SliceLike... Rest>
 auto slice(const A& xs, const detail::Integer& first, const Rest&... rest) {
   return detail::slice_array<0>(first.source, xs, {.kind = detail::AxisSlice::Kind::index, .begin = first.value},
                                 rest...);
+}
+
+/// `update(xs, s..., values)`: `xs` with that slice replaced by a scalar or an array. An array of another shape is a
+/// `ShapeError`. If nothing else needs `xs`, as with a loop's state, it costs only the elements written.
+template <detail::ArrayLike A, class... Rest>
+auto update(const A& xs, detail::Located<Range> first, const Rest&... rest) {
+  return detail::update_array<1>(first.source, xs, detail::to_slice(first.value, first.source), rest...);
+}
+
+template <detail::ArrayLike A, class... Rest>
+auto update(const A& xs, const detail::Integer& first, const Rest&... rest) {
+  return detail::update_array<0>(first.source, xs, {.kind = detail::AxisSlice::Kind::index, .begin = first.value},
+                                 rest...);
 }
 
 /// Axis `k` of the result is axis `order[k]` of `xs`. An order that does not name each axis once is a `UsageError`.

@@ -7,7 +7,6 @@
 #define FOLD_SCRATCH (THREADS / 32)
 
 enum { VALUE_WORDS = sizeof(Value) / 4 };
-#define ALL_LANES 0xffffffffu
 
 union Words {
   Value value;

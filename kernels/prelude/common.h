@@ -17,6 +17,30 @@ DEVICE i32 truncate_to_i32(f32 x) {
 }
 #endif
 
+// 16-bit floats are kept as their bits, and computed with as f32. A target may have instructions to convert them.
+typedef u16 f16;
+typedef u16 bf16;
+
+DEVICE f32 from_bf16(bf16 x) { return as_f32((u32)x << 16); }
+DEVICE bf16 to_bf16(f32 x) { return (bf16)(x != x ? 0x7fc0u : (as_u32(x) + 0x7fffu + (as_u32(x) >> 16 & 1)) >> 16); }
+
+#ifndef CONVERTS_F16
+DEVICE f32 from_f16(f16 x) {
+  const u32 size = x & 0x7fffu;
+  const u32 subnormal = as_u32((f32)(i32)size * 0x1p-24f);
+  const u32 normal = (size << 13) + (size < 0x7c00u ? 0x38000000u : 0x70000000u);
+  return as_f32((x & 0x8000u) << 16 | (size < 0x400u ? subnormal : normal));
+}
+
+DEVICE f16 to_f16(f32 x) {
+  const u32 size = as_u32(x) & 0x7fffffffu;
+  const u32 subnormal = as_u32(as_f32(size) + 0.5f) & 0x7ffu;  // The last place of 0.5 is that of a subnormal f16.
+  const u32 normal = (size - 0x38000000u + 0xfffu + (size >> 13 & 1)) >> 13;
+  const u32 finite = size < 0x38800000u ? subnormal : normal;
+  return (f16)((as_u32(x) >> 16 & 0x8000u) | (size < 0x47800000u ? finite : size > 0x7f800000u ? 0x7e00u : 0x7c00u));
+}
+#endif
+
 // An index is nearly always within one period of the array, which spares the division.
 DEVICE i64 wrap_index(i64 i, i64 period) {
   if (period == 0) return 0;
@@ -29,4 +53,22 @@ DEVICE i64 wrap_index(i64 i, i64 period) {
 DEVICE i64 mirror_index(i64 i, i64 extent) {
   const i64 place = wrap_index(i, 2 * extent - 2);
   return place < extent ? place : 2 * extent - 2 - place;
+}
+
+// The elements of a nested fold that fall to one thread: every `step`-th from `begin` below `end`. It folds them a
+// `stretch` of indices at a time. The first `holders` threads of the group have any.
+typedef struct {
+  i64 begin, end, stretch;
+  int step, holders;
+} Share;
+
+// Stretches of about the square root of the length round the least.
+DEVICE Share whole_share(i64 length) {
+  const Share share = {0, length, length < (1 << 20) ? 1024 : (i64)1 << (64 - (int)clz((u64)length)) / 2, 1, 1};
+  return share;
+}
+
+DEVICE int stretch_count(Share share, i64 first) {
+  const u32 span = (u32)(share.end - first < share.stretch ? share.end - first : share.stretch);
+  return (int)((span + share.step - 1) / share.step);
 }

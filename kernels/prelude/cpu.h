@@ -30,6 +30,10 @@ typedef double f64;
 #define INDEPENDENT
 #endif
 
+// The processor overlaps the rounds of a nested fold by itself.
+#define UNROLL_SOME
+#define LANES 64
+
 // Goes inside a loop whose vector form would not repay the time to compile it.
 #define STAY_SCALAR() __asm__ volatile("")
 

@@ -17,7 +17,9 @@ typedef double f64;
 #define SHARED
 #define SHARED_VARIABLE __shared__
 #define UNROLL _Pragma("unroll")
+#define UNROLL_SOME _Pragma("unroll 8")
 #define NO_UNROLL _Pragma("unroll 1")
+#define ALL_LANES 0xffffffffu
 
 DEVICE int thread_id() { return (int)threadIdx.x; }
 DEVICE int group_id() { return (int)blockIdx.x; }
@@ -30,6 +32,21 @@ DEVICE f64 as_f64(u64 bits) { return __longlong_as_double((i64)bits); }
 DEVICE u64 as_u64(f64 x) { return (u64)__double_as_longlong(x); }
 
 #define truncate_to_i32(x) __float2int_rz(x)
+
+#ifdef __CUDA_ARCH__
+#define CONVERTS_F16
+DEVICE f32 from_f16(u16 x) {
+  f32 wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x));
+  return wide;
+}
+
+DEVICE u16 to_f16(f32 x) {
+  u16 narrow;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow) : "f"(x));
+  return narrow;
+}
+#endif
 
 DEVICE int popcount(u32 x) { return __popc(x); }
 DEVICE int popcount(u64 x) { return __popcll(x); }

@@ -24,8 +24,10 @@ typedef float f32;
 #define SHARED_VARIABLE __local __attribute__((aligned(8)))
 #ifdef KEEP_LOOPS
 #define UNROLL NO_UNROLL
+#define UNROLL_SOME NO_UNROLL
 #else
 #define UNROLL _Pragma("unroll")
+#define UNROLL_SOME _Pragma("unroll 8")
 #endif
 #define NO_UNROLL _Pragma("unroll 1")
 

@@ -1,77 +1,94 @@
-// Stable radix sort of positions by their keys, four bits at a time from the lowest. Keys are at least -1.
+// One round of a stable radix sort, on the digit at `shift`. `counts` is [DIGITS, groups].
 //
-// In each round a group counts the digits of its chunk, and then moves the chunk's positions to where the counts of
-// all chunks say. In the first round `from` is null, and the positions are 0, 1, 2, ...
+//   count_digits   counts the digits of each chunk
+//   place_digits   turns the counts into the places where each chunk's keys with each digit start
+//   move_keys      sorts each tile of a chunk in shared memory, so that its keys go out in coalesced runs
 
-enum { DIGITS = 16, ITEMS = 8 };
+enum { TILE = THREADS * RUNS };
 
-DEVICE i64 position_at(GLOBAL const i64* from, i64 shift, Index i) { return shift > 0 ? from[i] : i; }
-DEVICE int digit_of(const Args* args, i64 position, i64 shift) {
-  return (int)((u64)(LOAD(KEYS + position) + 1) >> shift & (DIGITS - 1));
-}
-
-// `counts` is [groups, DIGITS].
-KERNEL count_digits(PARAMETERS, i64 size, i64 chunk_length, i64 shift, GLOBAL const i64* from, GLOBAL u32* counts) {
-  SHARED_VARIABLE u32 seen[DIGITS];
-  BIND_ARGUMENTS();
-  if (thread_id() < DIGITS) seen[thread_id()] = 0;
+KERNEL count_digits(PARAMETERS, i64 size, i64 chunk_length, i64 shift, GLOBAL i64* counts, GLOBAL const Key* keys) {
+  SHARED_VARIABLE u32 seen[DIGITS][THREADS + 1];
+  for (int digit = 0; digit < DIGITS; ++digit) seen[digit][thread_id()] = 0;
+  const Index end = least_of((group_id() + 1) * (Index)chunk_length, (Index)size);
+  UNROLL_SOME
+  for (Index i = group_id() * (Index)chunk_length + thread_id(); i < end; i += THREADS)
+    ++seen[digit_of(LOAD(keys + i), shift)][thread_id()];
   group_barrier();
-  const Index first = group_id() * (Index)chunk_length;
-  const Index end = least_of(first + (Index)chunk_length, (Index)size);
-  for (Index i = first + thread_id(); i < end; i += THREADS) {
-    ATOMIC(add, u32, SHARED, seen + digit_of(args, position_at(from, shift, i), shift), 1);
-  }
-  group_barrier();
-  if (thread_id() < DIGITS) counts[group_id() * DIGITS + thread_id()] = seen[thread_id()];
-}
-
-KERNEL move_positions(PARAMETERS, i64 size, i64 chunk_length, i64 shift, GLOBAL const i64* from,
-                      GLOBAL const u32* counts, GLOBAL i64* to) {
-  SHARED_VARIABLE i64 totals[DIGITS];
-  SHARED_VARIABLE i64 next[DIGITS];            // Where the chunk's next position with each digit goes.
-  SHARED_VARIABLE u16 ranks[THREADS][DIGITS];  // How many of a tile, with each digit, come before a thread's.
-  BIND_ARGUMENTS();
-  const int digit = thread_id();
-  i64 place = 0;
-  if (digit < DIGITS) {
+  for (int digit = thread_id(); digit < DIGITS; digit += THREADS) {
     i64 total = 0;
-    for (int group = 0; group < group_count(); ++group) {
-      if (group == group_id()) place = total;
-      total += counts[group * DIGITS + digit];
-    }
-    totals[digit] = total;
+    for (int t = 0; t < THREADS; ++t) total += seen[digit][t];
+    counts[digit * group_count() + group_id()] = total;
+  }
+}
+
+KERNEL place_digits(PARAMETERS, i64 size, GLOBAL i64* counts) {
+  SHARED_VARIABLE Index sums[THREADS];
+  const Index each = divide_up((Index)size, THREADS);
+  const Index end = least_of((thread_id() + 1) * each, (Index)size);
+  Index own = 0;
+  for (Index k = thread_id() * each; k < end; ++k) own += (Index)counts[k];
+  Index place = count_before(own, sums, &own);
+  for (Index k = thread_id() * each; k < end; ++k) {
+    const Index count = (Index)counts[k];
+    counts[k] = place;
+    place += count;
+  }
+}
+
+// Leaves in `order` the positions of `length` keys by digit. `ranks` is [DIGITS, THREADS], and is left with the end of
+// each thread's keys with each digit in that order.
+DEVICE void order_tile(SHARED const Key* keys, int length, i64 shift, SHARED u16* ranks, SHARED Index* sums,
+                       SHARED u16* order) {
+  const int first = thread_id() * RUNS;
+  const int end = (int)least_of(first + RUNS, length);
+  for (int digit = 0; digit < DIGITS; ++digit) ranks[digit * THREADS + thread_id()] = 0;
+  for (int k = first; k < end; ++k) ++ranks[digit_of(keys[k], shift) * THREADS + thread_id()];
+  group_barrier();
+
+  SHARED u16* const stretch = ranks + thread_id() * DIGITS;
+  Index own = 0;
+  for (int k = 0; k < DIGITS; ++k) own += stretch[k];
+  Index place = count_before(own, sums, &own);
+  for (int k = 0; k < DIGITS; ++k) {
+    const int count = stretch[k];
+    stretch[k] = (u16)place;
+    place += count;
   }
   group_barrier();
-  for (int lower = 0; digit < DIGITS && lower < digit; ++lower) place += totals[lower];
+  for (int k = first; k < end; ++k) order[ranks[digit_of(keys[k], shift) * THREADS + thread_id()]++] = (u16)k;
+  group_barrier();
+}
+
+KERNEL move_keys(PARAMETERS, i64 size, i64 chunk_length, i64 shift, GLOBAL const i64* places, GLOBAL const Key* from,
+                 GLOBAL const Payload* payload_from, GLOBAL Key* to, GLOBAL Payload* payload_to) {
+  SHARED_VARIABLE Key keys[TILE];
+  SHARED_VARIABLE u16 order[TILE];
+  SHARED_VARIABLE u16 ranks[DIGITS * THREADS];
+  SHARED_VARIABLE Index sums[THREADS];
+  SHARED_VARIABLE Index next[DIGITS];   // Where the chunk's next key with each digit goes.
+  SHARED_VARIABLE Index moves[DIGITS];  // From a key's place in the sorted tile to its place in the array.
+  for (int digit = thread_id(); digit < DIGITS; digit += THREADS)
+    next[digit] = (Index)places[digit * group_count() + group_id()];
 
   const Index end = least_of((group_id() + 1) * (Index)chunk_length, (Index)size);
-  for (Index tile = group_id() * (Index)chunk_length; tile < end; tile += THREADS * ITEMS) {
-    const Index first = tile + thread_id() * ITEMS;
-    i64 positions[ITEMS];
-    int digits[ITEMS];
-    for (int d = 0; d < DIGITS; ++d) ranks[thread_id()][d] = 0;
-    UNROLL
-    for (int k = 0; k < ITEMS; ++k) {
-      if (first + k >= end) continue;
-      positions[k] = position_at(from, shift, first + k);
-      digits[k] = digit_of(args, positions[k], shift);
-      ++ranks[thread_id()][digits[k]];
+  for (Index tile = group_id() * (Index)chunk_length; tile < end; tile += TILE) {
+    const int length = (int)least_of(end - tile, TILE);
+    UNROLL_SOME
+    for (int k = thread_id(); k < length; k += THREADS) keys[k] = LOAD(from + tile + k);
+    group_barrier();
+    order_tile(keys, length, shift, ranks, sums, order);
+    for (int digit = thread_id(); digit < DIGITS; digit += THREADS) {
+      moves[digit] = next[digit] - (digit > 0 ? ranks[digit * THREADS - 1] : 0);
+      next[digit] = moves[digit] + ranks[(digit + 1) * THREADS - 1];
     }
     group_barrier();
-    if (digit < DIGITS) {
-      int rank = 0;
-      for (int t = 0; t < THREADS; ++t) {
-        const int own = ranks[t][digit];
-        ranks[t][digit] = (u16)rank;
-        rank += own;
-      }
-      next[digit] = place;
-      place += rank;
+    UNROLL_SOME
+    for (int k = thread_id(); k < length; k += THREADS) {
+      const Key key = keys[order[k]];
+      const Index place = k + moves[digit_of(key, shift)];
+      to[place] = key;
+      if (PAYLOAD_BYTES > 0) payload_to[place] = LOAD(payload_from + tile + order[k]);
     }
     group_barrier();
-    UNROLL
-    for (int k = 0; k < ITEMS; ++k) {
-      if (first + k < end) to[next[digits[k]] + ranks[thread_id()][digits[k]]++] = positions[k];
-    }
   }
 }

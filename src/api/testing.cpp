@@ -1,5 +1,6 @@
 // Finds where two arrays first differ, by reading each field back to the host.
 #include "keel/testing.hpp"
+#include "ir/word.hpp"
 
 #include <fmt/format.h>
 
@@ -33,22 +34,7 @@ class Column {
     return end;
   }
 
-  [[nodiscard]] std::string text(std::size_t i) const {
-    switch (type_) {
-      case Type::boolean: return load<std::uint8_t>(i) != 0 ? "true" : "false";
-      case Type::i8: return std::to_string(load<std::int8_t>(i));
-      case Type::i16: return std::to_string(load<std::int16_t>(i));
-      case Type::i32: return std::to_string(load<std::int32_t>(i));
-      case Type::i64: return std::to_string(load<std::int64_t>(i));
-      case Type::u8: return std::to_string(load<std::uint8_t>(i));
-      case Type::u16: return std::to_string(load<std::uint16_t>(i));
-      case Type::u32: return std::to_string(load<std::uint32_t>(i));
-      case Type::u64: return std::to_string(load<std::uint64_t>(i));
-      case Type::f32: return fmt::to_string(load<float>(i));
-      case Type::f64: return fmt::to_string(load<double>(i));
-    }
-    return {};
-  }
+  [[nodiscard]] std::string text(std::size_t i) const { return ir::to_string(type_, word(i)); }
 
  private:
   /// Whether two numbers with different bits agree all the same.
@@ -60,13 +46,10 @@ class Column {
   }
 
   [[nodiscard]] const std::byte* address(std::size_t i) const { return &bytes_[i * width_]; }
-  [[nodiscard]] double floating(std::size_t i) const { return type_ == Type::f32 ? load<float>(i) : load<double>(i); }
+  [[nodiscard]] ir::Word word(std::size_t i) const { return ir::load_word(type_, address(i)); }
 
-  template <class T>
-  [[nodiscard]] T load(std::size_t i) const {
-    T x;
-    std::memcpy(&x, address(i), sizeof x);
-    return x;
+  [[nodiscard]] double floating(std::size_t i) const {
+    return ir::from_word<double>(ir::cast_word(type_, Type::f64, word(i)));
   }
 
   Type type_;

@@ -54,8 +54,9 @@ struct Hook {
   std::string_view space;
   std::string_view operands{};  // What the skeleton passes: arrays, in which the element has place `slot`.
   Names given{};
-  bool yields_target = false;
+  std::string_view mark{};  // The array for what a producer gives before its value.
   std::map<ir::Id, std::string> loaded{};
+  Folding folding{};
 
   [[nodiscard]] std::string write(const Kernel& kernel, const Stage& stage) const {
     const ir::Function& function = *stage.function;
@@ -64,13 +65,14 @@ struct Hook {
     for (std::size_t k = 0; rank > 1 && k < rank; ++k) {
       index[1 + k] = fmt::format("start.coordinates[{}]{}", k, k + 1 == rank ? " + j" : "");
     }
-    const Code code = emit(function, joined(index, given), function.results(), first_site(kernel, function), loaded);
+    const Code code =
+        emit(function, joined(index, given), function.results(), first_site(kernel, function), loaded, folding);
 
     std::string body = code.statements;
     if (!code.raise.empty()) body += fmt::format("if (Reports) {{\n{}}}\n", indented(code.raise, 2));
-    if (yields_target) body += fmt::format("targets[slot] = {};\n", code.results[0]);
+    if (!mark.empty()) body += fmt::format("{}[slot] = {};\n", mark, code.results[0]);
     if (&stage == &kernel.produce && !kernel.value_types.empty()) {
-      const auto fields = std::span(code.results).subspan(yields_target ? 1 : 0, kernel.value_types.size());
+      const auto fields = std::span(code.results).subspan(mark.empty() ? 0 : 1, kernel.value_types.size());
       body += fmt::format("values.set(slot, Value{{{}}});\n", fmt::join(fields, ", "));
     }
     for (std::size_t k = 0; k < stage.outputs.size(); ++k) {
@@ -176,7 +178,7 @@ bool is_library_call(Op op) { return op >= Op::cbrt && op <= Op::tgamma && op !=
 
 }  // namespace
 
-std::string cpu_preamble(const Kernel& kernel) {
+std::string cpu_preamble(const Kernel& kernel, std::int64_t lanes_from) {
   const std::size_t width = kernel.value_types.size();
   const auto* permute = std::get_if<plan::PermuteSkeleton>(&kernel.skeleton);
   std::string text = declare_arguments(kernel) + declare_value(kernel);
@@ -187,7 +189,10 @@ std::string cpu_preamble(const Kernel& kernel) {
   }
 
   Hook produce{"Produce", "in", width > 0 ? ", Values values" : ""};
-  if (permute != nullptr) produce = {"Produce", "in", ", i64* targets, Values values", {}, true};
+  if (permute != nullptr) produce = {"Produce", "in", ", i64* targets, Values values", {}, "targets"};
+  const auto* filter = std::get_if<plan::FilterSkeleton>(&kernel.skeleton);
+  if (filter != nullptr) produce = {"Produce", "in", ", u8* keeps, Values values", {}, "keeps"};
+  produce.folding.lanes_from = lanes_from;
   text += is_tiled(kernel) ? tile_hooks(kernel) : produce.write(kernel, kernel.produce);
 
   if (kernel.consume) {
@@ -204,6 +209,7 @@ std::string cpu_preamble(const Kernel& kernel) {
   if (const auto* fold = std::get_if<plan::SegmentedFoldSkeleton>(&kernel.skeleton))
     text += segment_hooks(kernel, *fold);
   if (permute != nullptr) text += permute_hooks(kernel, *permute);
+  if (filter != nullptr) text += declare_filter(kernel, *filter);
   return text;
 }
 

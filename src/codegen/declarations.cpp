@@ -36,6 +36,23 @@ std::string declare_value(const plan::Kernel& kernel) {
          fmt::format("  const Value combined = {{{}}};\n  return combined;\n}}\n\n", fmt::join(code.results, ", "));
 }
 
+std::string declare_filter(const plan::Kernel& kernel, const plan::FilterSkeleton& filter) {
+  std::string text;
+  for (const auto& [side, targets] : {std::pair{"kept", &filter.kept}, std::pair{"rest", &filter.rest}}) {
+    text += fmt::format("DEVICE void write_{}(const Args* args, i64 place, Value value) {{\n", side);
+    for (std::size_t k = 0; k < targets->size(); ++k) {
+      if ((*targets)[k] == ir::none) continue;
+      text +=
+          fmt::format("  args->a{}[place] = ({})value.f{};\n", (*targets)[k], stored_name(kernel.value_types[k]), k);
+    }
+    text += "}\n\n";
+  }
+  return text + fmt::format(
+                    "DEVICE void write_count(const Args* args, i64 count) {{ *args->a{} = count; }}\n\n#define "
+                    "WANTS_REST {:d}\n\n",
+                    filter.count, std::ranges::min(filter.rest) != ir::none);
+}
+
 std::int64_t value_bytes(std::span<const Type> types) {
   std::int64_t bytes = 0;
   std::int64_t alignment = 4;

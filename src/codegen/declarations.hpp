@@ -12,6 +12,9 @@ namespace keel::detail::codegen {
 /// `Value`, with fields f0, f1, ..., and `combine(args, left, right)`, if the kernel has them. `Args` comes first.
 std::string declare_value(const plan::Kernel& kernel);
 
+/// `write_kept`, `write_rest` and `write_count`, and `WANTS_REST`.
+std::string declare_filter(const plan::Kernel& kernel, const plan::FilterSkeleton& filter);
+
 /// `sizeof(Value)`. Fields narrower than a word are widened, so that values move between threads as whole words.
 std::int64_t value_bytes(std::span<const Type> types);
 

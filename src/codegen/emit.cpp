@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "codegen/emitter.hpp"
 #include "support/utility.hpp"
 
 namespace keel::detail::codegen {
@@ -12,11 +13,12 @@ namespace {
 using ir::Id;
 using ir::name_of;
 
-std::string to_word(Type type, std::string_view value) {
-  return is_floating(type) ? fmt::format("as_{}({})", name_of(bits_type(type)), value) : fmt::format("(u64){}", value);
-}
+/// To a kernel a 16-bit float is its bits.
+bool is_c_float(Type type) { return is_floating(type) && !is_narrow_float(type); }
 
 std::string cast(Type from, Type to, std::string_view x) {
+  if (is_narrow_float(from)) return fmt::format("from_{}({})", name_of(from), x);
+  if (is_narrow_float(to)) return fmt::format("to_{}({})", name_of(to), x);
   if (to == Type::boolean) return fmt::format("{} != 0", x);
   if (!is_floating(from) || is_floating(to)) return std::string(x);
   if (from == Type::f32 && to == Type::i32) return fmt::format("truncate_to_i32({})", x);
@@ -26,213 +28,211 @@ std::string cast(Type from, Type to, std::string_view x) {
                      literal(to, ir::lowest(to)), fmt::arg("x", x));
 }
 
-class Emitter {
- public:
-  Emitter(const ir::Function& function, std::span<const Id> roots, const std::map<Id, std::string>& given)
-      : function_(function),
-        given_(given),
-        needed_(ir::needed_by(function, roots)),
-        names_(needed_.size()),
-        tags_(needed_.size()) {}
+std::string or_zero(const std::string& tag) { return tag.empty() ? "0" : tag; }
 
-  Code run(std::span<const std::string> parameters, std::span<const Id> roots, std::size_t first_site) && {
-    emit_region(0, parameters);
-    Code code{{}, names_of(roots), first_tag(roots), {}};
-    code.statements = parked_ + text_;
-    if (code.failure.empty()) return code;
+std::string unless(const std::string& tag, std::string_view instead, const std::string& expression) {
+  return tag.empty() ? expression : fmt::format("{} ? {} : {}", tag, instead, expression);
+}
 
-    code.raise =
-        fmt::format("if ({}) {{\n  GLOBAL u64* shown = claim_failure(args->records, args->ticket, {} + {} - 1);\n",
-                    code.failure, first_site, code.failure);
-    for (const Id check : checks_) {
-      code.raise += fmt::format("  if (shown && {} == {}) {{", code.failure, function_[check].immediate + 1);
-      for (std::size_t k = 1; k < function_[check].operands.size(); ++k)
-        code.raise += fmt::format(" shown[{}] = p{}_{};", k - 1, check, k);
-      code.raise += " }\n";
-    }
-    code.raise += "}\n";
-    return code;
-  }
-
- private:
-  template <class... Arguments>
-  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    text_ += std::string(2 * depth_, ' ') + fmt::format(format, std::forward<Arguments>(arguments)...) + "\n";
-  }
-
-  [[nodiscard]] std::vector<std::string> names_of(std::span<const Id> ids) const {
-    return collect(ids, [&](Id id) { return names_[id]; });
-  }
-
-  void define(Id id, std::string_view expression) {
-    names_[id] = fmt::format("v{}", id);
-    line("const {0} v{1} = ({0})({2});", name_of(function_[id].type), id, expression);
-  }
-
-  std::string define_tag(std::string_view expression) {
-    line("const int t{} = {};", ++tag_count_, expression);
-    return fmt::format("t{}", tag_count_);
-  }
-
-  /// The tag of the first of the values that has failed, or nothing if none can.
-  std::string first_tag(std::span<const Id> ids) {
-    std::vector<std::string> tags;
-    for (const Id id : ids) {
-      if (!tags_[id].empty() && std::ranges::find(tags, tags_[id]) == tags.end()) tags.push_back(tags_[id]);
-    }
-    if (tags.size() <= 1) return tags.empty() ? "" : tags[0];
-    std::string chain;
-    for (const std::string& tag : tags) chain += &tag == &tags.back() ? tag : fmt::format("{0} ? {0} : ", tag);
-    return define_tag(chain);
-  }
-
-  static std::string or_zero(const std::string& tag) { return tag.empty() ? "0" : tag; }
-  static std::string unless(const std::string& tag, std::string_view instead, const std::string& expression) {
-    return tag.empty() ? expression : fmt::format("{} ? {} : {}", tag, instead, expression);
-  }
-
-  void emit_region(Id region, std::span<const std::string> parameters) {
-    const ir::Function::Region& code = function_.regions[region];
-    for (std::size_t k = 0; k < parameters.size(); ++k) {
-      if (needed_[code.parameters[k]]) define(code.parameters[k], parameters[k]);
-    }
-    for (const Id id : code.body) {
-      if (needed_[id]) emit_value(id);
-    }
-  }
-
-  void emit_value(Id id) {
-    const ir::Instruction& value = function_[id];
-    if (const auto known = given_.find(id); known != given_.end()) return define(id, known->second);
-    const std::vector<std::string> x = names_of(value.operands);
-    const Type from = x.empty() ? value.type : function_[value.operands[0]].type;
-    if (value.op == Op::select) return emit_select(id, x);
-    const std::string& tag = tags_[id] = first_tag(value.operands);
-    switch (value.op) {
-      case Op::constant: names_[id] = literal(value.type, value.immediate); return;
-      case Op::argument: names_[id] = fmt::format("args->a{}", value.immediate); return;
-      case Op::guard: names_[id] = x[1]; return;
-      case Op::cast: return define(id, cast(from, value.type, x[0]));
-      case Op::bit_cast: return define(id, from_word(value.type, to_word(from, x[0])));
-      case Op::load: return define(id, unless(tag, "0", fmt::format("LOAD({} + {})", x[0], x[1])));
-      case Op::check: return emit_check(id, x);
-      case Op::branch: return emit_branch(id, x[0]);
-      case Op::while_loop:
-      case Op::for_loop: return emit_loop(id, x);
-      case Op::result:
-        names_[id] = fmt::format("s{}_{}", value.operands[0], value.immediate);
-        if (value.may_fail && function_[value.operands[0]].op == Op::branch) tags_[id] = "t" + names_[id];
-        return;
-      default: return define(id, uniform_source(value.op, from, x));
-    }
-  }
-
-  static std::string uniform_source(Op op, Type type, std::vector<std::string> x) {
-    const ir::OpInfo& info = ir::info(op);
-    x.resize(3);
-    return fmt::format(fmt::runtime(is_floating(type) ? info.floating_source : info.integer_source),
-                       fmt::arg("a", x[0]), fmt::arg("b", x[1]), fmt::arg("c", x[2]), fmt::arg("T", name_of(type)),
-                       fmt::arg("U", name_of(bits_type(type))), fmt::arg("W", size_of(type) == 8 ? "u64" : "u32"),
-                       fmt::arg("bits", 8 * size_of(type)));
-  }
-
-  void emit_select(Id id, const std::vector<std::string>& x) {
-    define(id, fmt::format("{} ? {} : {}", x[0], x[1], x[2]));
-    if (!function_[id].may_fail) return;
-    const auto tag = [&](std::size_t k) { return tags_[function_[id].operands[k]]; };
-    tags_[id] = define_tag(unless(tag(0), tag(0), fmt::format("{} ? {} : {}", x[0], or_zero(tag(1)), or_zero(tag(2)))));
-  }
-
-  void emit_check(Id id, const std::vector<std::string>& x) {
-    const ir::Instruction& check = function_[id];
-    checks_.push_back(id);
-    names_[id] = x[0];
-    tags_[id] = define_tag(unless(tags_[id], tags_[id], fmt::format("{} ? 0 : {}", x[0], check.immediate + 1)));
-    for (std::size_t k = 1; k < x.size(); ++k) {
-      parked_ += fmt::format("u64 p{}_{} = 0;\n", id, k);
-      line("p{}_{} = {};", id, k, to_word(function_[check.operands[k]].type, x[k]));
-    }
-  }
-
-  /// Emits a region and its closing brace. Its results go to the variables of `control`, and then `finish` runs.
-  template <class Finish>
-  void emit_block(Id control, Id region, std::span<const std::string> parameters, const Finish& finish) {
-    ++depth_;
-    emit_region(region, parameters);
-    const ir::Ids& results = function_.regions[region].results;
-    for (std::size_t k = 0; k < results.size(); ++k) line("s{}_{} = {};", control, k, names_[results[k]]);
-    finish(results);
-    --depth_;
-    line("}}");
-  }
-
-  void emit_branch(Id id, const std::string& condition) {
-    const ir::Instruction& branch = function_[id];
-    const ir::Ids& results = function_.regions[branch.regions[0]].results;
-    for (std::size_t k = 0; k < results.size(); ++k) {
-      line("{} s{}_{} = 0;", name_of(function_[results[k]].type), id, k);
-      if (branch.may_fail) line("int ts{}_{} = {};", id, k, or_zero(tags_[id]));
-    }
-    const auto pass_tags = [&](const ir::Ids& values) {
-      for (std::size_t k = 0; k < values.size(); ++k) {
-        if (!tags_[values[k]].empty()) line("ts{}_{} = {};", id, k, tags_[values[k]]);
-      }
-    };
-    if (!tags_[id].empty()) line("if ({}) {{}} else", tags_[id]);
-    line("if ({}) {{", condition);
-    emit_block(id, branch.regions[0], {}, pass_tags);
-    line("else {{");
-    emit_block(id, branch.regions[1], {}, pass_tags);
-  }
-
-  void emit_loop(Id id, const std::vector<std::string>& x) {
-    const ir::Instruction& loop = function_[id];
-    const std::size_t bounds = loop.op == Op::for_loop ? 2 : 0;
-    std::vector<std::string> state;
-    for (std::size_t k = bounds; k < x.size(); ++k) {
-      state.push_back(fmt::format("s{}_{}", id, k - bounds));
-      line("{} {} = {};", name_of(function_[loop.operands[k]].type), state.back(), x[k]);
-    }
-    if (loop.may_fail) {
-      line("int ts{} = {};", id, or_zero(tags_[id]));
-      tags_[id] = fmt::format("ts{}", id);
-    }
-    const std::string sound = loop.may_fail ? "!" + tags_[id] : "true";
-    const auto pass_tag = [&](const ir::Ids& values) {
-      if (const std::string tag = first_tag(values); !tag.empty()) line("ts{} = {};", id, tag);
-    };
-    if (loop.op == Op::for_loop) {
-      line("for (i64 i{0} = {1}; i{0} < {2} && {3}; ++i{0}) {{", id, x[0], x[1], sound);
-      return emit_block(id, loop.regions[0], joined(std::vector{fmt::format("i{}", id)}, state), pass_tag);
-    }
-    line("while ({}) {{", sound);
-    ++depth_;
-    emit_region(loop.regions[0], state);
-    const ir::Ids& verdict = function_.regions[loop.regions[0]].results;
-    pass_tag(verdict);
-    line("if (!({} && {})) break;", sound, names_[verdict[0]]);
-    --depth_;
-    emit_block(id, loop.regions[1], state, pass_tag);
-  }
-
-  const ir::Function& function_;
-  const std::map<Id, std::string>& given_;
-  std::vector<bool> needed_;
-  std::vector<std::string> names_, tags_;
-  ir::Ids checks_;
-  std::string parked_, text_;
-  std::size_t depth_ = 0;
-  int tag_count_ = 0;
-};
+std::string uniform_source(Op op, Type type, std::vector<std::string> x) {
+  const ir::OpInfo& info = ir::info(op);
+  x.resize(3);
+  return fmt::format(fmt::runtime(is_floating(type) ? info.floating_source : info.integer_source), fmt::arg("a", x[0]),
+                     fmt::arg("b", x[1]), fmt::arg("c", x[2]), fmt::arg("T", name_of(type)),
+                     fmt::arg("U", name_of(bits_type(type))), fmt::arg("W", size_of(type) == 8 ? "u64" : "u32"),
+                     fmt::arg("bits", 8 * size_of(type)));
+}
 
 }  // namespace
 
-Code emit(const ir::Function& function, std::span<const std::string> parameters, std::span<const Id> roots,
-          std::size_t first_site, const std::map<Id, std::string>& given) {
-  return Emitter(function, roots, given).run(parameters, roots, first_site);
+Emitter::Emitter(const ir::Function& function, std::span<const Id> roots, const std::map<Id, std::string>& given,
+                 Folding folding)
+    : function_(function),
+      given_(given),
+      folding_(folding),
+      needed_(ir::needed_by(function, roots)),
+      names_(needed_.size()),
+      tags_(needed_.size()) {}
+
+Code Emitter::run(std::span<const std::string> parameters, std::span<const Id> roots, std::size_t first_site) && {
+  emit_region(0, parameters);
+  Code code{{}, names_of(roots), first_tag(roots), {}};
+  code.statements = parked_ + text_;
+  if (code.failure.empty()) return code;
+
+  code.raise =
+      fmt::format("if ({}) {{\n  GLOBAL u64* shown = claim_failure(args->records, args->ticket, {} + {} - 1);\n",
+                  code.failure, first_site, code.failure);
+  for (const Id check : checks_) {
+    code.raise += fmt::format("  if (shown && {} == {}) {{", code.failure, function_[check].immediate + 1);
+    for (std::size_t k = 1; k < function_[check].operands.size(); ++k)
+      code.raise += fmt::format(" shown[{}] = p{}_{};", k - 1, check, k);
+    code.raise += " }\n";
+  }
+  code.raise += "}\n";
+  return code;
 }
 
-std::string_view stored_name(Type type) { return name_of(type == Type::boolean ? Type::u8 : type); }
+void Emitter::block(std::string_view head, const std::function<void()>& body) {
+  line("{}{}{{", head, head.empty() ? "" : " ");
+  ++depth_;
+  body();
+  --depth_;
+  line("}}");
+}
+
+Emitter::Names Emitter::names_of(std::span<const Id> ids) const {
+  return collect(ids, [&](Id id) { return names_[id]; });
+}
+
+void Emitter::define(Id id, std::string_view expression) {
+  names_[id] = fmt::format("v{}", id);
+  line("const {0} v{1} = ({0})({2});", name_of(function_[id].type), id, expression);
+}
+
+std::string Emitter::define_tag(std::string_view expression) {
+  line("const int t{} = {};", ++tag_count_, expression);
+  return fmt::format("t{}", tag_count_);
+}
+
+std::string Emitter::first_tag(std::span<const Id> ids) {
+  std::vector<std::string> tags;
+  for (const Id id : ids) {
+    if (!tags_[id].empty() && std::ranges::find(tags, tags_[id]) == tags.end()) tags.push_back(tags_[id]);
+  }
+  if (tags.size() <= 1) return tags.empty() ? "" : tags[0];
+  std::string chain;
+  for (const std::string& tag : tags) chain += &tag == &tags.back() ? tag : fmt::format("{0} ? {0} : ", tag);
+  return define_tag(chain);
+}
+
+const ir::Ids& Emitter::emit_region(Id region, std::span<const std::string> parameters) {
+  const ir::Function::Region& code = function_.regions[region];
+  for (std::size_t k = 0; k < parameters.size(); ++k) {
+    if (needed_[code.parameters[k]]) define(code.parameters[k], parameters[k]);
+  }
+  for (const Id id : code.body) {
+    if (needed_[id]) emit_value(id);
+  }
+  return code.results;
+}
+
+void Emitter::emit_value(Id id) {
+  const ir::Instruction& value = function_[id];
+  if (const auto known = given_.find(id); known != given_.end()) return define(id, known->second);
+  const std::vector<std::string> x = names_of(value.operands);
+  const Type from = x.empty() ? value.type : function_[value.operands[0]].type;
+  if (value.op == Op::select) return emit_select(id, x);
+  const std::string& tag = tags_[id] = first_tag(value.operands);
+  switch (value.op) {
+    case Op::constant: names_[id] = literal(value.type, value.immediate); return;
+    case Op::argument: names_[id] = fmt::format("args->a{}", value.immediate); return;
+    case Op::guard: names_[id] = x[1]; return;
+    case Op::cast: return define(id, cast(from, value.type, x[0]));
+    case Op::bit_cast: return define(id, from_word(value.type, to_word(from, x[0])));
+    case Op::load: return define(id, unless(tag, "0", fmt::format("LOAD({} + {})", x[0], x[1])));
+    case Op::check: return emit_check(id, x);
+    case Op::branch: return emit_branch(id, x[0]);
+    case Op::while_loop:
+    case Op::for_loop: return emit_loop(id, x);
+    case Op::reduce: return emit_fold(id, x[0]);
+    case Op::result:
+      names_[id] = fmt::format("s{}_{}", value.operands[0], value.immediate);
+      if (value.may_fail && function_[value.operands[0]].op == Op::branch) tags_[id] = "t" + names_[id];
+      return;
+    default: return define(id, uniform_source(value.op, from, x));
+  }
+}
+
+void Emitter::emit_select(Id id, const Names& x) {
+  define(id, fmt::format("{} ? {} : {}", x[0], x[1], x[2]));
+  if (!function_[id].may_fail) return;
+  const auto tag = [&](std::size_t k) { return tags_[function_[id].operands[k]]; };
+  tags_[id] = define_tag(unless(tag(0), tag(0), fmt::format("{} ? {} : {}", x[0], or_zero(tag(1)), or_zero(tag(2)))));
+}
+
+void Emitter::emit_check(Id id, const Names& x) {
+  const ir::Instruction& check = function_[id];
+  // The operator of a nested fold is emitted more than once.
+  const bool is_new = std::ranges::find(checks_, id) == checks_.end();
+  if (is_new) checks_.push_back(id);
+  names_[id] = x[0];
+  tags_[id] = define_tag(unless(tags_[id], tags_[id], fmt::format("{} ? 0 : {}", x[0], check.immediate + 1)));
+  for (std::size_t k = 1; k < x.size(); ++k) {
+    if (is_new) parked_ += fmt::format("u64 p{}_{} = 0;\n", id, k);
+    line("p{}_{} = {};", id, k, to_word(function_[check.operands[k]].type, x[k]));
+  }
+}
+
+void Emitter::assign(const Names& variables, const Names& values) {
+  for (std::size_t k = 0; k < variables.size(); ++k) line("{} = {};", variables[k], values[k]);
+}
+
+void Emitter::emit_branch(Id id, const std::string& condition) {
+  const ir::Instruction& branch = function_[id];
+  Names variables;
+  for (const Type type : ir::types_of(function_, function_.regions[branch.regions[0]].results)) {
+    variables.push_back(fmt::format("s{}_{}", id, variables.size()));
+    line("{} {} = 0;", name_of(type), variables.back());
+    if (branch.may_fail) line("int t{} = {};", variables.back(), or_zero(tags_[id]));
+  }
+  const auto side = [&](Id region) {
+    const ir::Ids& results = emit_region(region, {});
+    assign(variables, names_of(results));
+    for (std::size_t k = 0; k < results.size(); ++k) {
+      if (!tags_[results[k]].empty()) line("t{} = {};", variables[k], tags_[results[k]]);
+    }
+  };
+  if (!tags_[id].empty()) line("if ({}) {{}} else", tags_[id]);
+  block(fmt::format("if ({})", condition), [&] { side(branch.regions[0]); });
+  block("else", [&] { side(branch.regions[1]); });
+}
+
+std::string Emitter::start_loop_tag(Id loop) {
+  if (!function_[loop].may_fail) return "true";
+  line("int ts{} = {};", loop, or_zero(tags_[loop]));
+  tags_[loop] = fmt::format("ts{}", loop);
+  return "!" + tags_[loop];
+}
+
+void Emitter::pass_tag(Id loop, const ir::Ids& values) {
+  if (const std::string tag = first_tag(values); !tag.empty()) line("ts{0} = ts{0} ? ts{0} : {1};", loop, tag);
+}
+
+void Emitter::emit_loop(Id id, const Names& x) {
+  const ir::Instruction& loop = function_[id];
+  const std::size_t bounds = loop.op == Op::for_loop ? 2 : 0;
+  Names state;
+  for (std::size_t k = bounds; k < x.size(); ++k) {
+    state.push_back(fmt::format("s{}_{}", id, k - bounds));
+    line("{} {} = {};", name_of(function_[loop.operands[k]].type), state.back(), x[k]);
+  }
+  const std::string sound = start_loop_tag(id);
+  const auto step = [&](Id region, const Names& parameters) {
+    const ir::Ids& results = emit_region(region, parameters);
+    assign(state, names_of(results));
+    pass_tag(id, results);
+  };
+  if (loop.op == Op::for_loop) {
+    return block(fmt::format("for (i64 i{0} = {1}; i{0} < {2} && {3}; ++i{0})", id, x[0], x[1], sound),
+                 [&] { step(loop.regions[0], joined(Names{fmt::format("i{}", id)}, state)); });
+  }
+  block(fmt::format("while ({})", sound), [&] {
+    const ir::Ids& verdict = emit_region(loop.regions[0], state);
+    pass_tag(id, verdict);
+    line("if (!({} && {})) break;", sound, names_[verdict[0]]);
+    step(loop.regions[1], state);
+  });
+}
+
+Code emit(const ir::Function& function, std::span<const std::string> parameters, std::span<const Id> roots,
+          std::size_t first_site, const std::map<Id, std::string>& given, Folding folding) {
+  return Emitter(function, roots, given, folding).run(parameters, roots, first_site);
+}
+
+std::string_view stored_name(Type type) {
+  return name_of(type == Type::boolean || is_narrow_float(type) ? bits_type(type) : type);
+}
 
 Type bits_type(Type type) {
   const int size = size_of(type);
@@ -242,12 +242,16 @@ Type bits_type(Type type) {
 std::string literal(Type type, ir::Word word) {
   const std::string digits =
       size_of(type) == 8 ? fmt::format("{:#x}ul", word) : fmt::format("{:#x}u", word & 0xffffffffU);
-  if (is_floating(type)) return fmt::format("as_{}({})", name_of(type), digits);
+  if (is_c_float(type)) return fmt::format("as_{}({})", name_of(type), digits);
   return fmt::format("(({}){})", name_of(type), word < 1000 ? std::to_string(word) : digits);
 }
 
+std::string to_word(Type type, std::string_view value) {
+  return is_c_float(type) ? fmt::format("as_{}({})", name_of(bits_type(type)), value) : fmt::format("(u64){}", value);
+}
+
 std::string from_word(Type type, std::string_view word) {
-  if (!is_floating(type)) return fmt::format("({}){}", name_of(type), word);
+  if (!is_c_float(type)) return fmt::format("({}){}", name_of(type), word);
   return fmt::format("as_{}(({}){})", name_of(type), name_of(bits_type(type)), word);
 }
 

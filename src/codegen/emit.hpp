@@ -5,6 +5,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,12 +21,20 @@ struct Code {
   std::string raise;                 // Records the failure if there is one.
 };
 
+/// How nested folds are run. By default, a thread goes through each in turn.
+struct Folding {
+  /// All threads of a group run the same code, and share the outermost folds. They trade values through `words`.
+  bool by_group = false;
+  /// The length from which a fold that can be vectorised keeps LANES totals.
+  std::optional<std::int64_t> lanes_from{};
+};
+
 /// Computes `roots` from `parameters`, which are expressions. `given` has expressions for values that are already at
 /// hand. The function's sites are numbered from `first_site`. Kernel arguments are read from `args`.
 Code emit(const ir::Function& function, std::span<const std::string> parameters, std::span<const ir::Id> roots,
-          std::size_t first_site = 0, const std::map<ir::Id, std::string>& given = {});
+          std::size_t first_site = 0, const std::map<ir::Id, std::string>& given = {}, Folding folding = {});
 
-/// The type in which memory holds a value: a `bool` is a byte.
+/// The type in which memory holds a value: a `bool` or a 16-bit float is an unsigned integer.
 std::string_view stored_name(Type type);
 
 /// The unsigned integer type of the same size.
@@ -33,6 +42,9 @@ Type bits_type(Type type);
 
 /// An expression with exactly these bits, in any locale.
 std::string literal(Type type, ir::Word word);
+
+/// An expression for the bits of a value, as `ir::Word` has them.
+std::string to_word(Type type, std::string_view value);
 
 /// An expression for the value that a 64-bit `word` holds.
 std::string from_word(Type type, std::string_view word);

@@ -78,6 +78,7 @@ struct Hooks {
   Names given{};
   Names yields{};
   bool within_row = false;
+  bool by_group = false;
 
   [[nodiscard]] std::string write(const Kernel& kernel, const Stage& stage) const {
     const ir::Function& function = *stage.function;
@@ -107,7 +108,7 @@ struct Hooks {
     }
 
     const Code code = emit(function, joined(index_of(stage, splits, " + j"), given), function.results(),
-                           first_site(kernel, function), loaded);
+                           first_site(kernel, function), loaded, {.by_group = by_group});
     std::string element = (splits && !within_row ? split_index("first + j", space, stage.space.size()) : "") +
                           code.statements + code.raise;
     std::string runs;
@@ -123,7 +124,8 @@ struct Hooks {
       const std::string_view type = stored_name(kernel.arguments[output].type);
       runs += fmt::format("{} out{}[RUN];\n", type, k);
       element += fmt::format("out{}[j] = {};\n", k, value);
-      stores += fmt::format("STORE_RUN({}, args->a{} + first, out{}, count);\n", type, output, k);
+      stores += fmt::format("{}STORE_RUN({}, args->a{} + first, out{}, count);\n",
+                            by_group ? "if (thread_id() == 0) " : "", type, output, k);
     }
     return fmt::format(
         "typedef struct {{\n{members}}} {inputs};\n\n"
@@ -227,7 +229,7 @@ std::vector<int> streamed_sizes(const Stage& stage, const Kernel& kernel, bool w
   return sizes;
 }
 
-std::string gpu_preamble(const Kernel& kernel) {
+std::string gpu_preamble(const Kernel& kernel, bool by_group) {
   const std::size_t width = kernel.value_types.size();
   const auto* permute = std::get_if<plan::PermuteSkeleton>(&kernel.skeleton);
   Hooks produce{"produce", "Inputs", "in", width > 0 ? ", Value* values" : "", {}, fields_of("values[j]", width)};
@@ -235,6 +237,13 @@ std::string gpu_preamble(const Kernel& kernel) {
     produce.parameters.insert(0, ", i64* targets");
     produce.yields.insert(produce.yields.begin(), "targets[j]");
   }
+  const auto* filter = std::get_if<plan::FilterSkeleton>(&kernel.skeleton);
+  if (filter != nullptr) {
+    produce.parameters.insert(0, ", bool* keeps");
+    produce.yields.insert(produce.yields.begin(), "keeps[j]");
+  }
+  produce.by_group = by_group;
+  if (by_group) produce.parameters = ", SHARED u64* words";
   std::string text = declare_arguments(kernel) + declare_value(kernel) + produce.write(kernel, kernel.produce);
 
   if (kernel.consume) {
@@ -249,8 +258,7 @@ std::string gpu_preamble(const Kernel& kernel) {
   if (const auto* segments = std::get_if<plan::SegmentedFoldSkeleton>(&kernel.skeleton))
     text += segment_hooks(kernel, *segments);
   if (permute != nullptr) text += permute_fields(kernel, *permute);
-  if (const auto* sort = std::get_if<plan::SortSkeleton>(&kernel.skeleton))
-    text += fmt::format("#define KEYS args->a{}\n\n", sort->keys);
+  if (filter != nullptr) text += declare_filter(kernel, *filter);
   return text;
 }
 

@@ -23,8 +23,8 @@ struct UpdateRule {
 
 UpdateRule update_rule(const plan::Kernel& kernel);
 
-/// Expects `RUN` and `Index` to be defined before it.
-std::string gpu_preamble(const plan::Kernel& kernel);
+/// Expects `RUN` and `Index` to be defined before it. `by_group` is as in `Folding`.
+std::string gpu_preamble(const plan::Kernel& kernel, bool by_group);
 
 /// The bytes of each field that the stage streams in or stores.
 std::vector<int> streamed_sizes(const plan::Stage& stage, const plan::Kernel& kernel, bool with_outputs);

@@ -1,6 +1,7 @@
 #include "interpreter/operations.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "ir/evaluate.hpp"
@@ -22,6 +23,15 @@ std::int64_t integer_at(const HostArray& array, std::int64_t i) {
 
 Element element_at(Arrays arrays, std::int64_t i) {
   return collect(arrays, [&](const HostArray& array) { return word_at(array, i); });
+}
+
+/// In the order of a sort.
+bool is_less(const HostArray& keys, std::int64_t i, std::int64_t j) {
+  return ir::visit_type(keys.type, [&]<class T>(T) {
+    const auto a = ir::standard(ir::from_word<T>(word_at(keys, i)));
+    const auto b = ir::standard(ir::from_word<T>(word_at(keys, j)));
+    return a < b || (std::isnan(b) && !std::isnan(a));
+  });
 }
 
 std::int64_t flat_index(const Index& index, const Index& shape) {
@@ -54,7 +64,7 @@ class Computation {
   [[nodiscard]] std::vector<HostArray> results() const {
     std::vector<HostArray> arrays;
     for (std::size_t k = 0; k < data_.size(); ++k) arrays.push_back({node_.types[k], shape_, data_[k]});
-    return arrays;
+    return joined(arrays, further_);
   }
 
   void operator()(const ir::Constant& constant) { write(0, {constant.word}); }
@@ -119,10 +129,36 @@ class Computation {
     }
   }
 
-  void operator()(const ir::Sort& /*sort*/) {
-    const std::span order(static_cast<std::int64_t*>(data_[0].get()), static_cast<std::size_t>(size_));
+  void operator()(const ir::Sort& sort) {
+    const auto is_before = [&](std::int64_t i, std::int64_t j) {
+      for (const HostArray& key : inputs_.first(sort.keys)) {
+        if (is_less(key, i, j) || is_less(key, j, i)) return is_less(key, i, j);
+      }
+      return false;
+    };
+    Index order(static_cast<std::size_t>(size_));
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::int64_t i) { return integer_at(inputs_[0], i); });
+    for (auto row = order.begin(); row != order.end(); row += shape_.back())
+      std::stable_sort(row, row + shape_.back(), is_before);
+    for (std::int64_t i = 0; i < size_; ++i) write(i, element_at(inputs_, order[i]));
+  }
+
+  void operator()(const ir::Filter& /*filter*/) {
+    const std::int64_t size = inputs_[0].shape[0];
+    std::int64_t count = 0;
+    for (std::int64_t i = 0; i < size; ++i) count += integer_at(inputs_[0], i);
+    write(0, {ir::to_word(count)});
+    for (const bool kept : {true, false}) {
+      for (const HostArray& field : inputs_.subspan(1)) {
+        const std::shared_ptr<void> data =
+            allocate_host((kept ? count : size - count) * size_of(field.type), node_.source);
+        for (std::int64_t i = 0, next = 0; i < size; ++i) {
+          if ((integer_at(inputs_[0], i) != 0) == kept)
+            ir::store_word(field.type, data.get(), next++, word_at(field, i));
+        }
+        further_.push_back({field.type, {}, data});
+      }
+    }
   }
 
   void operator()(const auto& /*control*/) { fail_internally("a node that only its region can run"); }
@@ -233,6 +269,7 @@ class Computation {
   Index shape_;
   std::int64_t size_;
   std::vector<std::shared_ptr<void>> data_;
+  std::vector<HostArray> further_;  // What `Result` nodes give.
   Element captures_;
   std::vector<ir::ArrayView> views_;
   ir::Evaluator evaluate_;

@@ -48,6 +48,11 @@ std::optional<Word> Builder::constant_of(Id value) const {
   return function_[value].immediate;
 }
 
+Id Builder::unguarded(Id value) const {
+  while (function_[value].op == Op::guard) value = function_[value].operands[1];
+  return value;
+}
+
 Id Builder::parameter(Type type, std::size_t rank) {
   return append({.op = Op::parameter, .type = type, .immediate = rank, .home = current_});
 }
@@ -101,7 +106,8 @@ std::optional<Id> Builder::simplify_integer(Op op, const Ids& operands) {
 
 Id Builder::apply(Op op, Ids operands) {
   if (op == Op::select || op == Op::guard) {
-    if (op == Op::guard && constant_of(operands[0])) return operands[1];
+    // A kernel's argument has passed its checks on the host.
+    if (op == Op::guard && (constant_of(operands[0]) || function_[operands[0]].op == Op::argument)) return operands[1];
     if (const auto simpler = op == Op::select ? simplify_select(operands) : std::nullopt) return *simpler;
     const Type type = function_[operands[1]].type;
     return intern({.op = op, .type = type, .operands = std::move(operands)});

@@ -1,6 +1,7 @@
 #include "ir/evaluate.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "support/utility.hpp"
 
@@ -43,6 +44,19 @@ std::vector<Evaluator::Cell> Evaluator::run_region(Id region, std::span<const Ce
   return collect(code.results, [&](Id id) { return cells_[id]; });
 }
 
+/// A balanced tree, as the interpreter makes of any fold. It stops at the first failure.
+std::vector<Evaluator::Cell> Evaluator::run_fold(const Instruction& fold, std::int64_t begin, std::int64_t end) {
+  if (end - begin == 1) return run_region(fold.regions[0], std::array{Cell{to_word(begin)}});
+  const std::int64_t middle = std::midpoint(begin, end);
+  std::vector<Cell> operands;
+  for (const auto& [from, to] : {std::pair{begin, middle}, std::pair{middle, end}}) {
+    std::vector<Cell> half = run_fold(fold, from, to);
+    if (std::ranges::any_of(half, [](const Cell& cell) { return cell.failure != none; })) return half;
+    extend(operands, half);
+  }
+  return run_region(fold.regions[1], operands);
+}
+
 void Evaluator::run_control(Id id) {
   const Instruction& control = (*function_)[id];
   const auto [first, second] = control.regions;
@@ -53,6 +67,10 @@ void Evaluator::run_control(Id id) {
   if (control.op == Op::branch) {
     state = failure != none ? std::vector<Cell>(results_of(first).size())
                             : run_region(state[0].word != 0 ? first : second, {});
+  } else if (control.op == Op::reduce) {
+    const auto length = from_word<std::int64_t>(state[0].word);
+    state = failure == none && length > 0 ? run_fold(control, 0, length) : std::vector<Cell>(results_of(first).size());
+    for (const Cell& cell : state) failure = std::min(failure, cell.failure);
   } else if (control.op == Op::while_loop) {
     while (failure == none) {
       const Cell go_on = run_region(first, state)[0];

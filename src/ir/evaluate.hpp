@@ -32,6 +32,7 @@ class Evaluator {
   [[nodiscard]] Id first_failure(std::span<const Id> values) const;
   [[nodiscard]] Word load(const Instruction& instruction) const;
   std::vector<Cell> run_region(Id region, std::span<const Cell> arguments);
+  std::vector<Cell> run_fold(const Instruction& fold, std::int64_t begin, std::int64_t end);
   void run_body(Id region);
   void run_control(Id id);
   Cell compute(Id id);

@@ -3,6 +3,7 @@
 #include <fmt/args.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "support/utility.hpp"
@@ -37,7 +38,7 @@ Digest identify(const Function& function) {
 std::string describe(const Site& site, std::span<const Word> shown) {
   fmt::dynamic_format_arg_store<fmt::format_context> values;
   for (std::size_t k = 0; k < site.shown.size(); ++k) {
-    visit_type(site.shown[k], [&]<class T>(T) { values.push_back(from_word<T>(shown[k])); });
+    visit_type(site.shown[k], [&]<class T>(T) { values.push_back(standard(from_word<T>(shown[k]))); });
   }
   try {
     return fmt::vformat(site.text, values);
@@ -53,6 +54,10 @@ void raise(const Site& site, std::span<const Word> shown) { fail(site.kind, site
 std::string list_format(std::size_t rank) {
   return fmt::format("[{}]", fmt::join(std::vector<std::string_view>(rank, "{}"), ", "));
 }
+
+bool Function::has_loop() const { return std::ranges::any_of(values, is_loop, &Instruction::op); }
+
+bool Function::has_nested_fold() const { return std::ranges::count(values, Op::reduce, &Instruction::op) > 0; }
 
 std::vector<Type> types_of(const Function& function, std::span<const Id> values) {
   return collect(values, [&](Id id) { return function[id].type; });

@@ -11,6 +11,8 @@
 //   branch(c)             runs its first or its second region.
 //   while_loop(state...)  tests with its first region and steps with its second.
 //   for_loop(begin, end, state...)   steps with its one region, whose parameters are the index and the state.
+//   reduce(length)        a nested fold. Its first region gives the element at an index below the length, and its
+//                         second combines two elements. It may be bracketed in any way. Of nothing it gives any value.
 //   result(control)       number `immediate` of what a branch or loop gave.
 //
 // Only `check` fails, and a failure is a tag on a value, not a jump. It passes from operands to results, except from
@@ -83,6 +85,8 @@ struct Function {
   [[nodiscard]] const Ids& parameters() const { return regions[0].parameters; }
   [[nodiscard]] const Ids& results() const { return regions[0].results; }
   [[nodiscard]] bool may_fail() const { return !sites.empty(); }
+  [[nodiscard]] bool has_loop() const;
+  [[nodiscard]] bool has_nested_fold() const;
 };
 
 using FunctionPtr = std::shared_ptr<const Function>;

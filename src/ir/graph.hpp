@@ -135,9 +135,15 @@ struct Permute {
   bool collides = true;  // False if no two indices are equal.
 };
 
-/// The positions of the `int64` keys of its one input, in stable ascending order. The extra is a bound: keys lie
-/// from -1 to below it.
-struct Sort {};
+/// The inputs, with each row in stable ascending order of the first `keys` of them. NaN is greatest, and the two zeros
+/// are equal.
+struct Sort {
+  Id keys = 1;
+};
+
+/// How many of its first input, of `bool`, are true. It also sorts out its n other inputs, for `Result` nodes to give:
+/// 1 to n are the elements where it is true, and n + 1 to 2n those where it is not.
+struct Filter {};
 
 /// A branch (extra: the condition), a while loop (inputs: the state) or a counted loop (the same, and extras: begin and
 /// end), as in a scalar function. It has no results itself: `Result` nodes give them their shapes.
@@ -153,8 +159,8 @@ struct Result {
   Id index = 0;
 };
 
-using Operation =
-    std::variant<Parameter, Constant, Map, Reindex, Reshape, Stencil, Fold, Scan, Permute, Sort, Control, Result>;
+using Operation = std::variant<Parameter, Constant, Map, Reindex, Reshape, Stencil, Fold, Scan, Permute, Sort, Filter,
+                               Control, Result>;
 
 struct Node : Operands<Ref> {
   Operation operation;

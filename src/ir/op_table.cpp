@@ -18,7 +18,7 @@ constexpr OpInfo entry(std::string_view name, int cost, F /*meaning*/, std::stri
   const auto evaluate = [](Type type, const Word* x) {
     return visit_type(type, [&]<class T>(T) -> Word {
       using Result = std::conditional_t<yields_bool(op), bool, std::conditional_t<yields_count(op), int, T>>;
-      if constexpr (!accepts(domain_of(op), type_of<T>)) {
+      if constexpr (!accepts(domain_of(op), type_of<T>) || Narrow<T>) {
         return 0;
       } else if constexpr (Arity == 1) {
         return to_word(static_cast<Result>(F{}(from_word<T>(x[0]))));
@@ -168,7 +168,7 @@ constexpr std::array table{
   OpInfo{Op::check, "check", 1}, OpInfo{Op::guard, "guard"}, OpInfo{Op::load, "load"},
   OpInfo{Op::constant, "constant"}, OpInfo{Op::parameter, "parameter"}, OpInfo{Op::argument, "argument"},
   OpInfo{Op::branch, "branch", 1}, OpInfo{Op::while_loop, "while_loop", 100}, OpInfo{Op::for_loop, "for_loop", 100},
-  OpInfo{Op::result, "result"},
+  OpInfo{Op::reduce, "reduce", 100}, OpInfo{Op::result, "result"},
 };
 // clang-format on
 

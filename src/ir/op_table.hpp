@@ -30,7 +30,7 @@ struct OpInfo {
 const OpInfo& info(Op op);
 
 constexpr bool is_uniform(Op op) { return op < Op::cast; }
-constexpr bool is_loop(Op op) { return op == Op::while_loop || op == Op::for_loop; }
+constexpr bool is_loop(Op op) { return op >= Op::while_loop && op <= Op::reduce; }
 constexpr bool is_control(Op op) { return op == Op::branch || is_loop(op); }
 
 constexpr bool commutes(Op op) {

@@ -46,7 +46,8 @@ std::string_view name_of(const Node& node) {
     if (node.inputs().empty() && node.rank() > 0) return "generate";
   }
   static constexpr std::array<std::string_view, std::variant_size_v<Operation>> names{
-      "parameter", "constant", "map", "reindex", "reshape", "stencil", "fold", "scan", "permute", "sort", "", "result"};
+      "parameter", "constant", "map",  "reindex", "reshape", "stencil", "fold",
+      "scan",      "permute",  "sort", "filter",  "",        "result"};
   return names[node.operation.index()];
 }
 

@@ -9,19 +9,21 @@ namespace {
 
 class Splicer {
  public:
-  Splicer(Builder& builder, const Function& function, std::span<const Id> roots, const Substitute& substitute)
+  Splicer(Builder& builder, const Function& function, std::span<const Id> roots, const Substitute& substitute,
+          const Order* order = nullptr)
       : builder_(builder),
         function_(function),
         substitute_(substitute),
+        order_(order),
         needed_(needed_by(function, roots)),
         copy_(function.values.size(), none) {}
 
   void copy_region(Id region, std::span<const Id> arguments) {
     const Function::Region& source = function_.regions[region];
     for (std::size_t k = 0; k < source.parameters.size(); ++k) copy_[source.parameters[k]] = arguments[k];
-    for (const Id id : source.body) {
-      if (needed_[id]) copy_[id] = copy_value(id);
-    }
+    if (order_ == nullptr) return copy_values(source.body);
+    for (const Ids& batch : (*order_)[region])
+      function_[batch[0]].op == Op::reduce ? copy_folds(batch) : copy_values(batch);
   }
 
   [[nodiscard]] Ids copies(std::span<const Id> ids) const {
@@ -29,6 +31,12 @@ class Splicer {
   }
 
  private:
+  void copy_values(const Ids& ids) {
+    for (const Id id : ids) {
+      if (needed_[id]) copy_[id] = copy_value(id);
+    }
+  }
+
   Id copy_value(Id id) {
     const Instruction& value = function_[id];
     Ids operands = copies(value.operands);
@@ -45,6 +53,7 @@ class Splicer {
       case Op::branch:
       case Op::while_loop:
       case Op::for_loop: control_results_[id] = copy_control(value, std::move(operands)); return none;
+      case Op::reduce: copy_folds({id}); return none;
       default: return builder_.apply(value.op, std::move(operands));
     }
   }
@@ -73,9 +82,46 @@ class Splicer {
     return builder_.control(value.op, std::move(operands), regions);
   }
 
+  /// Nested folds of one length become one, with their fields side by side and the guards of all.
+  void copy_folds(const Ids& folds) {
+    const auto length_of = [&](Id fold) { return copy_[function_[fold].operands[0]]; };
+    const auto width_of = [&](Id fold) { return function_.regions[function_[fold].regions[0]].results.size(); };
+    Id length = length_of(folds[0]);
+    for (const Id fold : folds) {
+      for (Id other = length_of(fold); other != length_of(folds[0]) && builder_[other].op == Op::guard;
+           other = builder_[other].operands[1]) {
+        length = builder_.apply(Op::guard, {builder_[other].operands[0], length});
+      }
+    }
+
+    const Id produce = builder_.open_region();
+    const Id index = builder_.parameter(Type::i64);
+    builder_.assume_inside(index, builder_.unguarded(length));
+    Ids element;
+    for (const Id fold : folds) extend(element, results_of(function_[fold].regions[0], {&index, 1}));
+    builder_.close_region(element);
+
+    const Id combine = builder_.open_region();
+    const std::vector<Type> types = collect(element, [&](Id id) { return builder_[id].type; });
+    const Ids left = builder_.parameters(types);
+    const Ids right = builder_.parameters(types);
+    Ids combined;
+    for (const Id fold : folds) {
+      const auto own = [&](std::span<const Id> all) { return all.subspan(combined.size(), width_of(fold)); };
+      extend(combined, results_of(function_[fold].regions[1], joined(own(left), own(right))));
+    }
+    builder_.close_region(combined);
+
+    const Ids totals = builder_.control(Op::reduce, {length}, {produce, combine});
+    std::span<const Id> rest = totals;
+    for (const Id fold : folds)
+      control_results_[fold] = joined(std::exchange(rest, rest.subspan(width_of(fold))).first(width_of(fold)));
+  }
+
   Builder& builder_;
   const Function& function_;
   const Substitute& substitute_;
+  const Order* order_;
   std::vector<bool> needed_;
   Ids copy_;
   std::unordered_map<Id, Ids> control_results_;
@@ -89,6 +135,14 @@ Ids splice(Builder& builder, const Function& function, std::span<const Id> argum
   Splicer splicer(builder, function, roots, substitute);
   splicer.copy_region(0, arguments);
   return splicer.copies(roots);
+}
+
+FunctionPtr reordered(const Function& function, const Order& order) {
+  Builder builder;
+  const Substitute nothing;
+  Splicer splicer(builder, function, function.results(), nothing, &order);
+  splicer.copy_region(0, builder.parameters(types_of(function, function.parameters())));
+  return std::move(builder).finish(splicer.copies(function.results()));
 }
 
 }  // namespace keel::detail::ir

@@ -21,4 +21,11 @@ inline Ids splice(Builder& builder, const Function& function, std::span<const Id
   return splice(builder, function, arguments, function.results());
 }
 
+/// For each region, its instructions in batches. A batch has only nested folds or none.
+using Order = std::vector<std::vector<Ids>>;
+
+/// A kernel's function with its instructions in that order. The nested folds of a batch become one: they must be
+/// independent, and their lengths the same but for guards.
+FunctionPtr reordered(const Function& function, const Order& order);
+
 }  // namespace keel::detail::ir

@@ -19,6 +19,10 @@ void verify_control(Op op, const Types& state, const std::array<Types, 2>& param
                     const std::array<Types, 2>& results) {
   if (op == Op::branch) {
     ensure(results[0] == results[1], "branches of different types");
+  } else if (op == Op::reduce) {
+    ensure(state == Types{Type::i64} && parameters[0] == state && parameters[1] == joined(results[0], results[0]) &&
+               results[1] == results[0],
+           "an ill-typed nested fold");
   } else if (op == Op::while_loop) {
     ensure(
         parameters[0] == state && parameters[1] == state && results[0] == Types{Type::boolean} && results[1] == state,
@@ -31,7 +35,7 @@ void verify_control(Op op, const Types& state, const std::array<Types, 2>& param
 void verify_value(const Function& function, const Instruction& value) {
   const Types in = types_of(function, value.operands);
   if (is_uniform(value.op)) {
-    ensure(in.size() == info(value.op).arity && accepts(domain_of(value.op), in[0]) &&
+    ensure(in.size() == info(value.op).arity && accepts(domain_of(value.op), in[0]) && !is_narrow_float(in[0]) &&
                value.type == result_type(value.op, in[0]) &&
                (takes_count(value.op) ? is_integer(in[1]) : in == Types(in.size(), in[0])),
            "an ill-typed scalar operation");
@@ -79,8 +83,8 @@ void verify_node(const Graph& graph, const Node& node) {
     ensure(types_of(*function, function->parameters()) == joined(leading, types(node.captures())) &&
                types_of(*function, function->results()) == node.types,
            "a node whose function has another type");
-  } else if (node.as<Reindex>() != nullptr || node.as<Reshape>() != nullptr) {
-    ensure(types(node.inputs()) == node.types, "a view of another type than its source");
+  } else if (node.as<Reindex>() != nullptr || node.as<Reshape>() != nullptr || node.as<Sort>() != nullptr) {
+    ensure(types(node.inputs()) == node.types, "a view or sort of another type than its source");
   }
 }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "keel/detail/element.hpp"
 #include "keel/detail/op.hpp"
 
 namespace keel::detail::ir {
@@ -20,6 +21,8 @@ constexpr Word to_word(T value) {
     return std::bit_cast<std::uint32_t>(value);
   } else if constexpr (std::is_same_v<T, double>) {
     return std::bit_cast<Word>(value);
+  } else if constexpr (Narrow<T>) {
+    return value.bits();
   } else {
     return static_cast<Word>(value);
   }
@@ -31,9 +34,17 @@ constexpr T from_word(Word word) {
     return std::bit_cast<float>(static_cast<std::uint32_t>(word));
   } else if constexpr (std::is_same_v<T, double>) {
     return std::bit_cast<double>(word);
+  } else if constexpr (Narrow<T>) {
+    return T::from_bits(static_cast<unsigned>(word));
   } else {
     return static_cast<T>(word);
   }
+}
+
+/// A value in a type that the standard library and fmt know.
+template <class T>
+constexpr auto standard(T value) {
+  return static_cast<std::conditional_t<Narrow<T>, float, T>>(value);
 }
 
 /// Calls `f` with a zero of the C++ type that `type` names.
@@ -49,6 +60,8 @@ auto visit_type(Type type, const F& f) {
     case Type::u16: return f(std::uint16_t{});
     case Type::u32: return f(std::uint32_t{});
     case Type::u64: return f(std::uint64_t{});
+    case Type::f16: return f(half{});
+    case Type::bf16: return f(bfloat16{});
     case Type::f32: return f(float{});
     default: return f(double{});
   }

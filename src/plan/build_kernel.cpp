@@ -4,6 +4,7 @@
 
 #include "ir/print.hpp"
 #include "ir/segments.hpp"
+#include "plan/nested_folds.hpp"
 
 namespace keel::detail::plan {
 namespace {
@@ -31,6 +32,7 @@ class KernelBuilder {
     if (node.as<ir::Scan>() != nullptr) build_scan(main);
     if (node.as<ir::Permute>() != nullptr) build_permute(main);
     if (node.as<ir::Sort>() != nullptr) build_sort(main);
+    if (node.as<ir::Filter>() != nullptr) build_filter(main);
 
     Ids nodes = joined(group_.inlined, group_.producers, group_.collectives, group_.consumers);
     std::ranges::sort(nodes);
@@ -81,6 +83,11 @@ class KernelBuilder {
     start_producer(code);
     const std::optional<Reach> reach = code.reach();
     kernel_.produce = std::move(code).finish({});
+    if (kernel_.produce.function->has_nested_fold()) {
+      kernel_.produce.function = merge_sibling_folds(kernel_.produce.function);
+      kernel_.skeleton = nested_skeleton(*kernel_.produce.function);
+      return;
+    }
     if (!reach) return;
     Fuser interior = fuser();
     interior.assume_interior();
@@ -202,15 +209,39 @@ class KernelBuilder {
                                        node.as<ir::Permute>()->collides};
   }
 
+  /// The argument for a new buffer that the skeleton itself writes.
+  Id skeleton_output(Fuser& code, Ref value, std::span<const Ref> shape) {
+    kernel_.allocations.push_back(
+        {decisions_.slot(value), graph_.type_of(value), decisions_.slots(shape), graph_[value].source});
+    return code.argument(Argument::Role::write, value);
+  }
+
   void build_sort(Id id) {
     const ir::Node& node = graph_.nodes[id];
     Fuser code = fuser();
     code.enter(group_.space);
-    kernel_.skeleton = SortSkeleton{code.argument(Argument::Role::read, node.inputs()[0]),
-                                    code.argument(Argument::Role::scalar, node.extras()[0]),
-                                    code.argument(Argument::Role::write, {id, 0})};
-    kernel_.allocations.push_back({decisions_.slot({id, 0}), Type::i64, decisions_.slots(node.shape()), node.source});
+    kernel_.skeleton = SortSkeleton{
+        collect(node.inputs(), [&](Ref input) { return code.argument(Argument::Role::read, input); }),
+        collect(graph_.results_of(id), [&](Ref result) { return skeleton_output(code, result, node.shape()); }),
+        code.argument(Argument::Role::scalar, node.extras()[0])};
     kernel_.produce = std::move(code).finish({});
+  }
+
+  /// Each side has room for all elements, since it is counted only as it is written.
+  void build_filter(Id id) {
+    const std::span fields = graph_.nodes[id].inputs().subspan(1);
+    kernel_.value_types = collect(fields, [&](Ref field) { return graph_.type_of(field); });
+    Fuser code = fuser();
+    const Ids elements = start_producer(code);
+    FilterSkeleton filter{Ids(fields.size(), ir::none), Ids(fields.size(), ir::none),
+                          skeleton_output(code, {id, 0}, {})};
+    for (const Id result : group_.results) {
+      const Id k = graph_.nodes[result].as<ir::Result>()->index - 1;
+      (k < fields.size() ? filter.kept : filter.rest)[k % fields.size()] =
+          skeleton_output(code, {result, 0}, group_.space);
+    }
+    kernel_.skeleton = std::move(filter);
+    kernel_.produce = std::move(code).finish(elements);
   }
 
   const Decisions& decisions_;

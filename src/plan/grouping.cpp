@@ -19,10 +19,11 @@ std::span<const Ref> space_of(const ir::Graph& graph, const ir::Node& node) {
 }  // namespace
 
 Grouping::Grouping(const ir::Graph& graph, const Placement& placement, const Equalities& equalities,
-                   const Inlining& inlining)
+                   const Updates& updates, const Inlining& inlining)
     : graph_(graph),
       placement_(placement),
       equalities_(equalities),
+      updates_(updates),
       inlining_(inlining),
       group_of_(graph.nodes.size(), ir::none),
       ready_(graph.nodes.size()),
@@ -37,6 +38,9 @@ Grouping::Grouping(const ir::Graph& graph, const Placement& placement, const Equ
     if (placement.is_host({id, 0}) || node.as<ir::Result>() != nullptr) {
       ready_[id] = latest(node.as<ir::Result>() != nullptr ? node.inputs() : node.captures(), node.home);
       mark_outputs(node.captures());
+      if (node.as<ir::Result>() != nullptr && graph[node.inputs()[0]].as<ir::Filter>() != nullptr) {
+        groups_[group_of_[node.inputs()[0].node]].results.push_back(id);
+      }
     } else if (node.as<ir::Control>() != nullptr || node.as<ir::Reshape>() != nullptr) {
       ready_[id] = id + 1;
       mark_outputs(node.all);
@@ -80,7 +84,7 @@ Id Grouping::latest(std::span<const Ref> values, Id region) const {
 /// The list of the group that the node can join, or null.
 ir::Ids* Grouping::place_in(Group& group, Id id, const Needs& needs) {
   const ir::Node& node = graph_.nodes[id];
-  if (!(group.bulk + inlining_.bulk(id)).fits()) return nullptr;
+  if (!(group.bulk + inlining_.bulk(id)).fits() || updates_.stands_alone(id)) return nullptr;
   bool reads_producers = false;
   bool reads_results = false;
   for (const Ref operand : needs.aligned) {
@@ -93,7 +97,7 @@ ir::Ids* Grouping::place_in(Group& group, Id id, const Needs& needs) {
     // After a failure the results are garbage, on which a loop may never end. In a kernel of its own it looks first.
     const auto loops = [&](Id member) {
       const ir::Function* function = ir::function_of(graph_.nodes[member].operation);
-      return function != nullptr && std::ranges::any_of(function->values, ir::is_loop, &ir::Instruction::op);
+      return function != nullptr && function->has_loop();
     };
     if (loops(id) || std::ranges::any_of(needs.inlined, loops)) return nullptr;
     const bool can_consume = is_producer(node) && !reads_producers && !needs.has_stencil &&
@@ -103,14 +107,14 @@ ir::Ids* Grouping::place_in(Group& group, Id id, const Needs& needs) {
 
   // A stencil keeps a kernel of its own kind, where its interior runs without tests.
   if (is_producer(node)) {
-    const bool worthwhile =
-        collective == nullptr || (!needs.has_stencil && (reads_producers || collective->as<ir::Fold>() != nullptr));
+    const bool worthwhile = collective == nullptr || (!needs.has_stencil && !is_nesting(node) &&
+                                                      (reads_producers || collective->as<ir::Fold>() != nullptr));
     return worthwhile ? &group.producers : nullptr;
   }
   const auto* fold = node.as<ir::Fold>();
   if (collective == nullptr) {
     const bool worthwhile =
-        !group.has_stencil && node.as<ir::Sort>() == nullptr && (reads_producers || fold != nullptr);
+        !group.has_stencil && !group.nests && node.as<ir::Sort>() == nullptr && (reads_producers || fold != nullptr);
     return worthwhile ? &group.collectives : nullptr;
   }
   const auto* other = collective->as<ir::Fold>();
@@ -154,6 +158,7 @@ void Grouping::add(Id id) {
   extend(group.inlined, needs.inlined);
   group.bulk = group.bulk + inlining_.bulk(id);
   group.has_stencil = group.has_stencil || needs.has_stencil;
+  group.nests = group.nests || is_nesting(node);
   ready_[id] = group.first + 1;
   for (const Ref value : joined(needs.aligned, needs.others)) {
     if (group_of_[value.node] != group_of_[id]) is_output_[placement_.numbering()(value)] = true;

@@ -21,13 +21,16 @@ struct Group {
   ir::Ids collectives{};  // Several only if they are folds along the same axes.
   ir::Ids consumers{};    // Computed once for each result of the collectives.
   ir::Ids inlined{};
+  ir::Ids results{};  // The `Result` nodes of a filter.
   Bulk bulk{};
   bool has_stencil = false;
+  bool nests = false;
 };
 
 class Grouping {
  public:
-  Grouping(const ir::Graph& graph, const Placement& placement, const Equalities& equalities, const Inlining& inlining);
+  Grouping(const ir::Graph& graph, const Placement& placement, const Equalities& equalities, const Updates& updates,
+           const Inlining& inlining);
 
   [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
 
@@ -53,6 +56,7 @@ class Grouping {
   const ir::Graph& graph_;
   const Placement& placement_;
   const Equalities& equalities_;
+  const Updates& updates_;
   const Inlining& inlining_;
   std::vector<Group> groups_;
   ir::Ids group_of_;

@@ -40,6 +40,7 @@ struct Demand {
   std::optional<Place> place;
   Cost limit = unlimited;
   bool stored = false;
+  Id latest = 0;  // Of the kernels that want it.
 };
 
 bool replicates(const ir::Graph& graph, const ir::Node& node, const ir::Reindex& view) {
@@ -98,6 +99,10 @@ bool is_producer(const ir::Node& node) {
   return is_view(node) || node.as<ir::Map>() != nullptr || node.as<ir::Stencil>() != nullptr;
 }
 
+bool is_nesting(const ir::Node& node) {
+  return is_producer(node) && !is_view(node) && ir::function_of(node.operation)->has_nested_fold();
+}
+
 void for_each_use(const ir::Graph& graph, const ir::Node& node, const std::function<void(Ref, Use)>& visit) {
   const bool takes_buffers =
       node.as<ir::Control>() != nullptr || node.as<ir::Sort>() != nullptr || node.as<ir::Result>() != nullptr;
@@ -116,7 +121,7 @@ void for_each_use(const ir::Graph& graph, const ir::Node& node, const std::funct
   for (const Ref scalar : node.checks()) visit(scalar, Use::host);
 }
 
-Inlining::Inlining(const ir::Graph& graph, const Placement& placement)
+Inlining::Inlining(const ir::Graph& graph, const Placement& placement, const Updates& updates)
     : inlined_(graph.nodes.size()), bulks_(graph.nodes.size()) {
   const std::vector<Cost> costs = costs_of(graph, placement);
   std::vector<Demand> demands(graph.nodes.size());
@@ -154,10 +159,10 @@ Inlining::Inlining(const ir::Graph& graph, const Placement& placement)
       return Bulk{bulks_[root].code + code_size(node), more > 0 ? static_cast<int>(std::ssize(so_far) + more) : 0};
     };
     const bool is_read_back = std::ranges::any_of(results, [&](Ref ref) { return placement.is_read_back(ref); });
-    inlined_[id] = is_producer(node) && !demand.stored && !is_read_back &&
-                   (is_view(node) || costs[id].within(demand.limit)) &&
+    inlined_[id] = is_producer(node) && !demand.stored && !is_read_back && !is_nesting(node) &&
+                   demand.latest < updates.deadline(id) && (is_view(node) || costs[id].within(demand.limit)) &&
                    (!demand.place || bulk_with(demand.place->root).fits());
-    if (!inlined_[id]) demand = {Place{id}};
+    if (!inlined_[id]) demand = {.place = Place{id}, .latest = id};
     if (demand.place) {
       std::set<Ref>& so_far = arguments[demand.place->root];
       for (const Ref result : results) so_far.erase(result);
@@ -171,6 +176,7 @@ Inlining::Inlining(const ir::Graph& graph, const Placement& placement)
       // A reshape that is stored shares its source's buffer.
       if (use == Use::buffer || (!inlined_[id] && node.as<ir::Reshape>() != nullptr)) theirs.stored = true;
       theirs.limit = stricter(theirs.limit, demand.limit);
+      theirs.latest = std::max(theirs.latest, demand.latest);
       if (crosses_into_loop(graph, is_loop, graph[operand].home, node.home))
         theirs.limit = stricter(theirs.limit, scatter_limit);
       if (use == Use::scattered && node.rank() == 0 && is_producer(node)) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "plan/placement.hpp"
+#include "plan/updates.hpp"
 
 namespace keel::detail::plan {
 
@@ -35,7 +36,7 @@ struct Bulk {
 
 class Inlining {
  public:
-  Inlining(const ir::Graph& graph, const Placement& placement);
+  Inlining(const ir::Graph& graph, const Placement& placement, const Updates& updates);
 
   [[nodiscard]] bool is_inlined(ir::Id node) const { return inlined_[node]; }
 
@@ -49,5 +50,8 @@ class Inlining {
 
 bool is_view(const ir::Node& node);
 bool is_producer(const ir::Node& node);
+
+/// Whether it is a producer with a nested fold. That needs a kernel that is free to give an element many threads.
+bool is_nesting(const ir::Node& node);
 
 }  // namespace keel::detail::plan

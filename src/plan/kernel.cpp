@@ -16,7 +16,7 @@ std::vector<const ir::Function*> Kernel::functions() const {
 
 std::string_view Kernel::name() const {
   static constexpr std::array<std::string_view, std::variant_size_v<Skeleton>> names{
-      "map", "stencil", "fold", "segmented fold", "scan", "permute", "sort"};
+      "map", "stencil", "nested", "fold", "segmented fold", "scan", "permute", "sort", "filter"};
   return names[skeleton.index()];
 }
 

@@ -50,6 +50,14 @@ struct StencilSkeleton {
   std::vector<std::int64_t> before, after;
 };
 
+/// A map with nested folds. It can give each element one thread, or a group of them that share its outermost folds.
+struct NestedSkeleton {
+  // The lengths of those folds.
+  ir::Ids length_arguments{};
+  std::int64_t fixed_length = 0;
+  bool lengths_vary = false;  // Some length is worked out in the kernel.
+};
+
 /// Combines along some axes of the producer's space. The consumer is given whether there was any element, and
 /// their fold.
 struct FoldSkeleton {
@@ -72,18 +80,26 @@ struct ScanSkeleton {
 /// The producer gives a flat index, or -1, and a value, which is combined into the `targets` (arguments) there.
 struct PermuteSkeleton {
   ir::Ids targets;
-  Slots into;   // What the targets hold at first.
+  Slots into;   // What the targets hold at first. Empty if that does not matter.
   Slots shape;  // Of the targets.
   bool collides = true;
 };
 
-/// Writes the positions of `keys` in stable ascending order to `order`. All three are arguments.
+/// The sort of plan/lower_sort.hpp. All are arguments: the keys and perhaps values, where they go, and a scalar.
 struct SortSkeleton {
-  ir::Id keys = 0, bound = 0, order = 0;
+  ir::Ids from, to;
+  ir::Id bits = 0;
 };
 
-using Skeleton = std::variant<MapSkeleton, StencilSkeleton, FoldSkeleton, SegmentedFoldSkeleton, ScanSkeleton,
-                              PermuteSkeleton, SortSkeleton>;
+/// The producer gives a `bool` and a value. The values where it is true go to `kept` in order, and the others to
+/// `rest`. These have an argument for each field, or `none` where nothing needs it.
+struct FilterSkeleton {
+  ir::Ids kept, rest;
+  ir::Id count = 0;  // The argument that gets the number of those kept.
+};
+
+using Skeleton = std::variant<MapSkeleton, StencilSkeleton, NestedSkeleton, FoldSkeleton, SegmentedFoldSkeleton,
+                              ScanSkeleton, PermuteSkeleton, SortSkeleton, FilterSkeleton>;
 
 /// What a kernel does about failures.
 enum class Safety : std::uint8_t {

@@ -32,55 +32,79 @@ Effects effects_of(const Kernel& kernel) {
   return effects;
 }
 
-/// Gives the buffers that the block uses from outside.
-std::set<Slot> settle_block(Plan& plan, ir::Id number) {
-  Block& block = plan.blocks[number];
-  Slots own = buffers_of(block.parameters);
-  std::map<Slot, std::size_t> last_use;
-  std::map<std::size_t, std::set<Slot>> used_inside;
-  for (std::size_t k = 0; k < block.steps.size(); ++k) {
-    const auto of_control = [&](const Control& control) {
-      for (const ir::Id inner : control.blocks) {
-        if (inner != ir::none) used_inside[k].merge(settle_block(plan, inner));
-      }
-      return Effects{buffers_of(control.results), joined(buffers_of(control.initial), used_inside[k])};
-    };
-    const Effects effects =
-        std::visit(Overloaded{[&](const Launch& launch) { return effects_of(plan.kernels[launch.kernel]); },
-                              [](const Compute&) { return Effects{}; },
-                              [](const Transfer& transfer) {
-                                return transfer.to_host ? Effects{{}, {transfer.from}} : Effects{{transfer.to}};
-                              },
-                              [](const Alias& alias) {
-                                return Effects{{alias.to}, {alias.from}};
-                              },
-                              of_control},
-                   block.steps[k].action);
-    extend(own, effects.made);
-    for (const Slot slot : joined(effects.made, effects.used)) last_use[slot] = k;
+class Lifetimes {
+ public:
+  explicit Lifetimes(Plan& plan) : plan_(plan), uses_(plan.blocks.size()) {}
+
+  /// Gives the buffers that the block uses from outside.
+  std::set<Slot> settle(ir::Id number) {
+    const Block& block = plan_.blocks[number];
+    Uses& uses = uses_[number];
+    Slots own = buffers_of(block.parameters);
+    for (std::size_t k = 0; k < block.steps.size(); ++k) {
+      const auto of_control = [&](const Control& control) {
+        for (const ir::Id inner : control.blocks) {
+          if (inner != ir::none) uses.inside[k].merge(settle(inner));
+        }
+        return Effects{buffers_of(control.results), joined(buffers_of(control.initial), uses.inside[k])};
+      };
+      const Effects effects =
+          std::visit(Overloaded{[&](const Launch& launch) { return effects_of(plan_.kernels[launch.kernel]); },
+                                [](const Compute&) { return Effects{}; },
+                                [](const Transfer& transfer) {
+                                  return transfer.to_host ? Effects{{}, {transfer.from}} : Effects{{transfer.to}};
+                                },
+                                [](const Alias& alias) {
+                                  return Effects{{alias.to}, {alias.from}};
+                                },
+                                of_control},
+                     block.steps[k].action);
+      extend(own, effects.made);
+      for (const Slot slot : joined(effects.made, effects.used)) uses.last[slot] = k;
+    }
+
+    std::set<Slot> outside;
+    for (const Slot slot : buffers_of(block.results)) uses.last[slot] = block.steps.size();
+    for (const auto& [slot, step] : uses.last) outside.insert(slot);
+    for (const Slot slot : own) {
+      outside.erase(slot);
+      release(number, slot);
+    }
+    return outside;
   }
 
-  const Slots result_list = buffers_of(block.results);
-  const std::set<Slot> results(result_list.begin(), result_list.end());
-  std::set<Slot> outside = results;
-  for (const auto& [slot, step] : last_use) outside.insert(slot);
-  for (const Slot slot : own) {
-    outside.erase(slot);
-    if (results.contains(slot) || !last_use.contains(slot)) {
-      block.held_for_results.push_back(slot);
-      continue;
-    }
-    Step& step = block.steps[last_use[slot]];
+ private:
+  struct Uses {
+    std::map<Slot, std::size_t> last;              // The step, or one beyond all for a result.
+    std::map<std::size_t, std::set<Slot>> inside;  // By step: what its blocks use from outside.
+  };
+
+  /// A branch that is the last to use a buffer passes it on to both sides, which may then update it in place.
+  void release(ir::Id number, Slot slot) {
+    Block& block = plan_.blocks[number];
+    Uses& uses = uses_[number];
+    const auto last = uses.last.find(slot);
+    if (last == uses.last.end() || last->second == block.steps.size()) return block.held_for_results.push_back(slot);
+
+    Step& step = block.steps[last->second];
     auto* control = std::get_if<Control>(&step.action);
-    const bool hand_over = control != nullptr && !used_inside[last_use[slot]].contains(slot) &&
-                           std::ranges::count(control->initial, slot, &Place::slot) > 0;
+    const bool is_used_inside = control != nullptr && uses.inside[last->second].contains(slot);
+    if (is_used_inside && control->op == Op::branch) {
+      for (const ir::Id side : control->blocks) release(side, slot);
+    }
+    const bool hand_over =
+        control != nullptr && !is_used_inside && std::ranges::count(control->initial, slot, &Place::slot) > 0;
     (hand_over ? control->handed_over : step.last_uses).push_back(slot);
   }
-  return outside;
-}
+
+  Plan& plan_;
+  std::vector<Uses> uses_;
+};
 
 }  // namespace
 
-void find_last_uses(Plan& plan) { ensure(settle_block(plan, 0).empty(), "a plan uses a buffer that nothing makes"); }
+void find_last_uses(Plan& plan) {
+  ensure(Lifetimes(plan).settle(0).empty(), "a plan uses a buffer that nothing makes");
+}
 
 }  // namespace keel::detail::plan

@@ -1,8 +1,9 @@
-// Lowering: segmented scans become scans with flags, and a permute that atomics cannot do becomes one that does not
-// collide. All of it is ordinary graph, and fuses like the rest.
+// Lowering: segmented scans become scans with flags, sorts become radix sorts, and a permute that atomics cannot do
+// becomes one that does not collide. All of it is ordinary graph, and fuses like the rest.
 #include <algorithm>
 
 #include "ir/segments.hpp"
+#include "plan/lower_sort.hpp"
 #include "plan/operators.hpp"
 #include "plan/passes.hpp"
 #include "plan/rewrite.hpp"
@@ -33,7 +34,7 @@ class Lowering {
   Refs segmented_scan() {
     const Ref offsets = node_.extras().back();
     const Ref extent = node_.shape().back();
-    const Refs count = shape_of(offsets);
+    const Refs count = rewriter_.shape_of(offsets);
     const Refs places = rewriter_.add_map(count, {}, {offsets, count[0], extent}, [&](Builder& b, const Ids& in) {
       const auto offset = [&](Id k) { return b.cast(Type::i64, b.load(in[1], {&k, 1})); };
       const Id one = b.integer(1);
@@ -53,18 +54,17 @@ class Lowering {
 
   /// Each place first elects one of the elements that go there, which then writes all its fields.
   Refs scatter_by_election(bool last_wins) {
-    const Refs inputs = flat_inputs();
-    const Refs count = shape_of(inputs[0]);
-    const Refs places{size_of(joined(node_.shape()))};
-    const Refs numbers = rewriter_.add_map(count, {}, {}, [](Builder& /*b*/, const Ids& in) { return in; });
-    ir::Permute election;
+    const Refs inputs = rewriter_.add_flattened(node_);
+    const Refs count = rewriter_.shape_of(inputs[0]);
+    const Refs places{rewriter_.add_product(joined(node_.shape()))};
+    const Refs votes{inputs[0], rewriter_.add_positions(count[0])};
+    // Only the places that get a vote are ever read, so the others are never written.
+    Refs winners = rewriter_.add(ir::Permute{}, {Type::i64}, {votes, {}, {}, places});
     if (last_wins) {
       Builder b;
       const Id greater = b.apply(Op::max, b.parameters(std::vector(2, Type::i64)));
-      election.combine = std::move(b).finish({greater});
+      winners = rewriter_.add(ir::Permute{std::move(b).finish({greater})}, {Type::i64}, {votes, winners, {}, places});
     }
-    const Refs winners =
-        rewriter_.add(election, {Type::i64}, {Refs{inputs[0], numbers[0]}, fill(places, Type::i64, 0), {}, places});
     const Refs targets = rewriter_.add_map(count, {inputs[0]}, winners, [](Builder& b, const Ids& in) {
       const auto if_won = [&] {
         return Ids{b.select(b.apply(Op::equal, {b.load(in[2], {&in[1], 1}), in[0]}), in[1], b.integer(-1))};
@@ -77,13 +77,10 @@ class Lowering {
 
   /// Sorts by target, and scans each run of equal targets. The last of a run has its fold.
   Refs permute_by_sorting() {
-    const Refs inputs = flat_inputs();
-    const Refs count = shape_of(inputs[0]);
-    const Refs order =
-        rewriter_.add(ir::Sort{}, {Type::i64}, {Refs{inputs[0]}, Refs{size_of(joined(node_.shape()))}, {}, count});
-    const Refs sorted = rewriter_.add_map(count, order, inputs, [](Builder& b, const Ids& in) {
-      return collect(std::span(in).subspan(2), [&](Id array) { return b.load(array, {&in[1], 1}); });
-    });
+    const Refs inputs = rewriter_.add_flattened(node_);
+    const Refs count = rewriter_.shape_of(inputs[0]);
+    const Ref order = order_of_small_keys(rewriter_, inputs[0], rewriter_.add_product(joined(node_.shape())));
+    const Refs sorted = rewriter_.add_gather(inputs, order);
     const Refs starts =
         rewriter_.add_map({plus_one(count[0])}, {}, {sorted[0], count[0]}, [](Builder& b, const Ids& in) {
           const Id before = b.subtract(in[0], b.integer(1));
@@ -107,31 +104,13 @@ class Lowering {
   }
 
  private:
-  Refs shape_of(Ref array) { return joined(rewriter_.graph()[array].shape()); }
-
   Ref plus_one(Ref extent) {
     return rewriter_.add_map({}, {}, {extent},
                              [](Builder& b, const Ids& in) { return Ids{b.add(in[0], b.integer(1))}; })[0];
   }
 
-  Ref size_of(const Refs& shape) {
-    if (shape.size() == 1) return shape[0];
-    return rewriter_.add_map({}, {}, shape, [](Builder& b, const Ids& in) {
-      Id size = b.integer(1);
-      for (const Id extent : in) size = b.multiply(size, extent);
-      return Ids{size};
-    })[0];
-  }
-
   Refs fill(const Refs& shape, Type type, ir::Word word) {
     return rewriter_.add_map(shape, {}, {}, [&](Builder& b, const Ids& /*in*/) { return Ids{b.constant(type, word)}; });
-  }
-
-  /// The targets and values as rank 1, once their shapes are known to agree.
-  Refs flat_inputs() {
-    const Refs count{size_of(shape_of(node_.inputs()[0]))};
-    return rewriter_.add(ir::Reshape{}, joined(std::vector{Type::i64}, node_.types),
-                         {node_.inputs(), {}, {}, count, node_.checks()});
   }
 
   Refs without_collisions(const Refs& inputs) {
@@ -150,6 +129,7 @@ ir::Graph lower(const ir::Graph& graph, const Target& target, const Options& opt
   return rewriter.run([&](Id /*old*/, ir::Node node) {
     Lowering lowering(rewriter, node);
     if (const auto* scan = node.as<ir::Scan>(); scan != nullptr && scan->segmented) return lowering.segmented_scan();
+    if (node.as<ir::Sort>() != nullptr) return lower_sort(rewriter, node);
     if (const auto* permute = node.as<ir::Permute>();
         permute != nullptr && permute->collides && target.permutes_with_atomics) {
       const OperatorTraits traits(permute->combine.get(), node.types.size());

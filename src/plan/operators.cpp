@@ -26,12 +26,25 @@ bool is_symmetric(const ir::Function& combine, std::size_t fields) {
 
 }  // namespace
 
+std::vector<Op> basic_operations(const ir::Function& function, ir::Id region) {
+  const ir::Function::Region& code = function.regions[region];
+  std::vector<Op> basic;
+  for (std::size_t k = 0; k < code.results.size(); ++k) {
+    const ir::Instruction& last = function[code.results[k]];
+    const ir::Ids operands{code.parameters[k], code.parameters[code.results.size() + k]};
+    if (!is_basic(last.op) || !std::ranges::is_permutation(last.operands, operands)) return {};
+    basic.push_back(last.op);
+  }
+  return basic;
+}
+
 OperatorTraits::OperatorTraits(const ir::Function* combine, std::size_t fields) {
   if (combine == nullptr) {
     separable = fields == 1;
     return;
   }
   commutes = is_symmetric(*combine, fields);
+  basic = basic_operations(*combine, 0);
   const ir::Ids& parameters = combine->parameters();
   for (std::size_t k = 0; k < fields; ++k) {
     const ir::Id result = combine->results()[k];
@@ -39,13 +52,7 @@ OperatorTraits::OperatorTraits(const ir::Function* combine, std::size_t fields) 
     for (std::size_t operand = 0; operand < 2 * fields; ++operand) {
       if (operand % fields != k && needed[parameters[operand]]) separable = false;
     }
-    const ir::Instruction& last = (*combine)[result];
-    if (is_basic(last.op) &&
-        std::ranges::is_permutation(last.operands, ir::Ids{parameters[k], parameters[fields + k]})) {
-      basic.push_back(last.op);
-    }
   }
-  if (basic.size() < fields) basic.clear();
 }
 
 ir::Word neutral(Op op, Type type) {

@@ -21,6 +21,9 @@ struct OperatorTraits {
   std::vector<Op> basic;
 };
 
+/// `OperatorTraits::basic` of an operator that is a region of a function.
+std::vector<Op> basic_operations(const ir::Function& function, ir::Id region);
+
 /// The value that changes nothing, for an operation that can be basic.
 ir::Word neutral(Op op, Type type);
 

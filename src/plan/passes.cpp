@@ -3,6 +3,7 @@
 
 #include "ir/verify.hpp"
 #include "plan/schedule.hpp"
+#include "plan/updates.hpp"
 
 namespace keel::detail::plan {
 
@@ -10,12 +11,14 @@ Plan make_plan(const ir::Graph& graph, const Target& target, const Options& opti
   ir::Graph ready = simplify(graph);
   ready = lower(ready, target, options);
   ready = prune(ready);
+  ready = delay_updates(ready);
   ir::verify(ready);
 
   const Placement placement(ready);
   const Equalities equalities(ready, placement);
-  const Inlining inlining(ready, placement);
-  const Grouping grouping(ready, placement, equalities, inlining);
+  const Updates updates(ready);
+  const Inlining inlining(ready, placement, updates);
+  const Grouping grouping(ready, placement, equalities, updates, inlining);
   return schedule({ready, placement, equalities, inlining, grouping});
 }
 

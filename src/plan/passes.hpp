@@ -12,7 +12,8 @@ ir::Graph simplify(const ir::Graph& graph);
 ir::Graph prune(const ir::Graph& graph);
 
 /// Writes what no skeleton does in terms of what one does. Afterwards the last extra of a segmented scan is an array
-/// of `bool` that is true at each offset, and every permute that collides suits the target.
+/// of `bool` that is true at each offset, every permute that collides suits the target, and one with no extras
+/// leaves the places it does not write undefined.
 ir::Graph lower(const ir::Graph& graph, const Target& target, const Options& options);
 
 }  // namespace keel::detail::plan

@@ -44,7 +44,8 @@ Placement::Placement(const ir::Graph& graph)
 void Placement::find_carried(const ir::Graph& graph) {
   for (Id id = 0; id < graph.nodes.size(); ++id) {
     const ir::Node& node = graph.nodes[id];
-    if (const auto* result = node.as<ir::Result>())
+    if (const auto* result = node.as<ir::Result>();
+        result != nullptr && graph[node.inputs()[0]].as<ir::Control>() != nullptr)
       carried_by_[id] = first_carried_[node.inputs()[0].node] + result->index;
     const auto* control = node.as<ir::Control>();
     if (control == nullptr) continue;

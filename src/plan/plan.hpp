@@ -64,7 +64,7 @@ struct Block {
   Places parameters{};
   std::vector<Step> steps{};
   Places results{};
-  Slots held_for_results{};  // Its own buffers that are still there when it ends.
+  Slots held_for_results{};  // Buffers that it lets go of when it ends.
 };
 
 struct Plan {

@@ -58,4 +58,29 @@ Refs Rewriter::add_map(const Refs& shape, const Refs& inputs, const Refs& captur
              {.inputs = inputs, .captures = captures, .shape = shape});
 }
 
+Ref Rewriter::add_product(const Refs& extents) {
+  if (extents.size() == 1) return extents[0];
+  return add_map({}, {}, extents, [](ir::Builder& b, const ir::Ids& in) {
+    Id product = b.integer(1);
+    for (const Id extent : in) product = b.multiply(product, extent);
+    return ir::Ids{product};
+  })[0];
+}
+
+Ref Rewriter::add_positions(Ref count) {
+  return add_map({count}, {}, {}, [](ir::Builder& /*b*/, const ir::Ids& in) { return in; })[0];
+}
+
+Refs Rewriter::add_gather(const Refs& arrays, Ref positions) {
+  return add_map(shape_of(positions), {positions}, arrays, [](ir::Builder& b, const ir::Ids& in) {
+    return collect(std::span(in).subspan(2), [&](Id array) { return b.load(array, {&in[1], 1}); });
+  });
+}
+
+Refs Rewriter::add_flattened(const ir::Node& node) {
+  const Refs count{add_product(shape_of(node.inputs()[0]))};
+  return add(ir::Reshape{}, collect(node.inputs(), [&](Ref input) { return graph_.type_of(input); }),
+             {node.inputs(), {}, {}, count, node.checks()});
+}
+
 }  // namespace keel::detail::plan

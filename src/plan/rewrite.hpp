@@ -30,6 +30,19 @@ class Rewriter {
   using Body = std::function<ir::Ids(ir::Builder& builder, const ir::Ids& parameters)>;
   ir::Refs add_map(const ir::Refs& shape, const ir::Refs& inputs, const ir::Refs& captures, const Body& body);
 
+  [[nodiscard]] ir::Refs shape_of(ir::Ref array) const { return joined(graph_[array].shape()); }
+
+  ir::Ref add_product(const ir::Refs& extents);
+
+  /// 0, 1, 2, ...
+  ir::Ref add_positions(ir::Ref count);
+
+  /// The elements of arrays of rank 1 at `positions`, which are inside.
+  ir::Refs add_gather(const ir::Refs& arrays, ir::Ref positions);
+
+  /// A node's inputs as rank 1, once its checks hold.
+  ir::Refs add_flattened(const ir::Node& node);
+
  private:
   const ir::Graph& old_;
   ir::Graph graph_;

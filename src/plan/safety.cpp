@@ -7,10 +7,6 @@
 namespace keel::detail::plan {
 namespace {
 
-bool has_loop(const ir::Function* function) {
-  return std::ranges::any_of(function->values, ir::is_loop, &ir::Instruction::op);
-}
-
 bool loads_indirectly(const ir::Function* function) {
   std::vector<bool> from_memory;
   for (const ir::Instruction& value : function->values) {
@@ -30,7 +26,7 @@ void assign_safety(Plan& plan) {
     if (plan.sites.size() > kernel.first_site) kernel.safety = Safety::may_fail;
   }
   for (Kernel& kernel : plan.kernels) {
-    const bool loops = std::ranges::any_of(kernel.functions(), has_loop);
+    const bool loops = std::ranges::any_of(kernel.functions(), &ir::Function::has_loop);
     plan.has_loops = plan.has_loops || loops;
     const bool trusts = loops || std::ranges::any_of(kernel.functions(), loads_indirectly) ||
                         std::holds_alternative<PermuteSkeleton>(kernel.skeleton);

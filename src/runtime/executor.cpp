@@ -133,6 +133,11 @@ class Executor::Frame {
     read_extents(permute.shape, result_space_);
     for (std::size_t k = 0; k < permute.targets.size(); ++k) {
       const plan::Argument& target = kernel.arguments[permute.targets[k]];
+      const std::int64_t bytes = element_count(result_space_, kernel.source) * size_of(target.type);
+      if (permute.into.empty()) {
+        buffers_[target.slot] = runtime_.pool().allocate(bytes, kernel.source);
+        continue;
+      }
       const Slot into = permute.into[k];
       const bool is_read = std::ranges::any_of(kernel.arguments, [&](const plan::Argument& argument) {
         return argument.role == plan::Argument::Role::read && argument.slot == into;
@@ -141,7 +146,6 @@ class Executor::Frame {
         buffers_[target.slot] = buffers_[into];
         continue;
       }
-      const std::int64_t bytes = element_count(result_space_, kernel.source) * size_of(target.type);
       buffers_[target.slot] = runtime_.pool().allocate(bytes, kernel.source);
       if (bytes > 0) runtime_.device().copy(buffers_[target.slot]->address(), buffers_[into]->address(), bytes);
     }
@@ -159,10 +163,11 @@ class Executor::Frame {
     if (const auto* permute = std::get_if<plan::PermuteSkeleton>(&kernel.skeleton))
       prepare_targets(kernel, *permute, step);
 
-    // A fold of nothing still has results to write, and segments still have offsets to check.
+    // A fold or filter of nothing still has results to write, and segments still have offsets to check.
     const bool has_work = element_count(space_, kernel.source) > 0 ||
                           (kernel.consume && element_count(result_space_, kernel.source) > 0) ||
-                          std::holds_alternative<plan::SegmentedFoldSkeleton>(kernel.skeleton);
+                          std::holds_alternative<plan::SegmentedFoldSkeleton>(kernel.skeleton) ||
+                          std::holds_alternative<plan::FilterSkeleton>(kernel.skeleton);
     if (!has_work) return;
 
     parameters_.clear();

@@ -100,6 +100,20 @@ Values branch(const Value& condition, const StateLayout& layout, Callback if_tru
   return carrier->finish(std::move(control), {}, {&condition, 1});
 }
 
+Values trace::reduce_loop(const Value& length, Callback produce, Callback combine, Location source) {
+  Control control{Op::reduce};
+  std::vector<Type> types;
+  add_block(control, {}, source, [&](const Scope& scope, Control::Block& block) {
+    Values element = produce(block.parameters = scope.parameters(std::array{Type::i64}));
+    types = trace::types_of(element, source);
+    return element;
+  });
+  add_block(control, {}, source, [&](const Scope& scope, Control::Block& block) {
+    return combine(block.parameters = scope.parameters(joined(types, types)));
+  });
+  return trace::make(std::move(control), std::move(types), {.extras = {&length, 1}}, source);
+}
+
 Values while_loop(Fields state, const StateLayout& layout, Callback test, Callback body, Location source) {
   const Carrier carrier(layout, state, source);
   Control control{Op::while_loop};

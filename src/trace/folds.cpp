@@ -1,5 +1,6 @@
 // Folds, and the named reductions that are written with them.
 #include "trace/folds.hpp"
+#include "trace/nested.hpp"
 
 #include <fmt/core.h>
 
@@ -52,10 +53,51 @@ using trace::Int;
 using trace::Lines;
 using trace::untyped;
 
+/// Where a line starts and ends, having failed unless its offsets are in order.
+std::pair<Int, Int> checked_bounds(const Lines& lines, Fields index) {
+  const auto [begin, end] = lines.bounds(index);
+  if (lines.offsets.empty()) return {begin, end};
+  const Int segment = as_int(index.back());
+  const Int extent = lines.length();
+  const trace::Bool rises = (begin >= 0) & (begin <= end) & (end <= extent) & ((segment > 0) | (begin == 0)) &
+                            ((segment + 1 < as_int(lines.folded.extents.back())) | (end == extent));
+  const auto text = [] { return "the offsets of segments must rise from 0 to the extent, {}, but two are {} and {}"; };
+  const Values token = trace::check_element(rises, ErrorKind::shape, lines.source, text,
+                                            Values{untyped(extent), untyped(begin), untyped(end)});
+  return {begin, as_int(trace::guard(token, {untyped(end)})[0])};
+}
+
+/// A fold that depends on the arguments of a scalar function: a loop in that function for each line.
+Values fold_nested(std::string_view name, const Lines& lines, Fields array, Fields initial, Callback combine) {
+  const Location source = lines.source;
+  const auto fold_line = [&](Fields index) {
+    const std::pair<Int, Int> bounds = checked_bounds(lines, index);
+    const Int length = as_int(trace::guard(trace::checks_of(array), {untyped(bounds.second - bounds.first)})[0]);
+    const auto element = [&](Fields i) {
+      return trace::element_of(array, lines.index_at(index, bounds.first + as_int(i[0])));
+    };
+    const Values total = trace::reduce_loop(untyped(length), element, combine, source);
+    if (initial.empty()) {
+      const auto text = [&] { return fmt::format("{} of nothing. Use fold with an initial value.", name); };
+      return trace::guard(trace::check_element(length > 0, ErrorKind::shape, source, text, {}), total);
+    }
+    return trace::choose(
+        length > 0, total.size(), [&] { return combine(joined(initial, total)); }, [&] { return joined(initial); },
+        source);
+  };
+  return trace::map_indexed(lines.folded, {}, fold_line, source);
+}
+
 Values fold_named(std::string_view name, Fields array, const Along& along, Fields initial, Callback combine,
                   Location source) {
   const Lines lines(array, along, source);
   if (lines.shape.empty()) return fold_named(name, flatten(array, source), along, initial, combine, source);
+  const trace::Cut code = trace::trace_operator(trace::types_of(array, source), combine, source);
+  if (trace::any_nested(joined(array, lines.extras(initial), code.captures))) {
+    const bool is_flat = lines.end_axis == lines.first_axis + 1;
+    return is_flat ? fold_nested(name, lines, array, initial, combine)
+                   : fold_named(name, flatten(array, source), along, initial, combine, source);
+  }
   Values checks = lines.folded.checks;
   if (initial.empty() && lines.offsets.empty()) {
     const auto text = [&] {
@@ -65,7 +107,6 @@ Values fold_named(std::string_view name, Fields array, const Along& along, Field
     extend(checks, trace::check_shape((lines.length() > 0) | (trace::product(lines.folded.extents) == 0),
                                       ErrorKind::shape, source, text, lines.shape));
   }
-  const trace::Cut code = trace::trace_operator(trace::types_of(array, source), combine, source);
   return trace::make(ir::Fold{lines.combining(code, initial)}, code.types(),
                      {array, lines.extras(initial), code.captures, lines.folded.extents, checks}, source);
 }
@@ -88,7 +129,7 @@ Values fold_fields(Op op, Fields array, const Along& along, std::optional<std::i
 Values widen(Fields array, bool for_mean, Location source) {
   return collect(array, [&](const Value& field) {
     const Type type = trace::type_of(field, source);
-    if (is_floating(type)) return field;
+    if (is_floating(type)) return is_narrow_float(type) ? cast(Type::f32, field, source) : field;
     return cast(for_mean ? Type::f64 : is_unsigned(type) ? Type::u64 : Type::i64, field, source);
   });
 }

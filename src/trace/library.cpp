@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "keel/control.hpp"
 #include "support/host_memory.hpp"
+#include "trace/nested.hpp"
 
 namespace keel::detail::trace {
 namespace {
@@ -136,10 +138,10 @@ Values smallest_shape(std::span<const Fields> arrays, Location source) {
 }
 
 Values load(Fields array, Fields index, Location source) {
+  for (const Value& field : array) term_of(field, source);
   if (index.empty()) return joined(array);
-  return collect(array, [&](const Value& field) {
-    return make(Instruction{Op::load}, {type_of(field, source)}, {.inputs = index, .captures = {&field, 1}}, source)[0];
-  });
+  const Values checks = checks_of(array);
+  return guard(checks, element_of(array, guard(checks, joined(index))));
 }
 
 Values map_indexed(const CommonShape& shape, Fields arrays, Callback f, Location source) {
@@ -158,6 +160,33 @@ Values map_indexed(const CommonShape& shape, Fields arrays, Callback f, Location
                .shape = shape.extents,
                .checks = joined(shape.checks, code.checks)},
               source);
+}
+
+Values map_mixed(Fields values, Callback f, Location source) {
+  const auto is_array = [&](const Value& value) { return term_of(value, source).rank() > 0; };
+  Values arrays;
+  std::ranges::copy_if(values, std::back_inserter(arrays), is_array);
+  const auto call = [&](Fields elements) {
+    auto next = elements.begin();
+    return f(collect(values, [&](const Value& value) { return is_array(value) ? *next++ : value; }));
+  };
+  return map(std::array{Fields(arrays)}, call, source);
+}
+
+Values positions(Fields shape, std::size_t axis, Location source) {
+  return map_indexed(
+      {joined(shape), {}}, {}, [&](Fields index) { return Values{index[axis]}; }, source);
+}
+
+Int search(const Int& begin, const Int& end, const std::function<Bool(const Int&)>& is_before) {
+  const auto is_open = [](const auto& range) { return std::get<0>(range) < std::get<1>(range); };
+  const auto halve = [&](const auto& range) {
+    const auto& [low, high] = range;
+    const Int middle = (low + high) >> 1;
+    const Bool before = is_before(middle);
+    return std::tuple{keel::select(before, middle + 1, low), keel::select(before, high, middle)};
+  };
+  return std::get<0>(keel::while_loop(std::tuple{begin, end}, is_open, halve));
 }
 
 Values choose(const Bool& condition, std::size_t width, const std::function<Values()>& if_true,

@@ -65,6 +65,18 @@ Values load(Fields array, Fields index, Location source);
 /// `f(index..., elements...)` at each index of a shape that is already checked.
 Values map_indexed(const CommonShape& shape, Fields arrays, Callback f, Location source);
 
+/// `f(values...)`, element by element for those that are arrays.
+Values map_mixed(Fields values, Callback f, Location source);
+
+/// The array of a checked shape that holds each element's coordinate on `axis`.
+Values positions(Fields shape, std::size_t axis, Location source);
+
+/// By halving, the first position from `begin` that is not before what is sought, or else `end`.
+Int search(const Int& begin, const Int& end, const std::function<Bool(const Int&)>& is_before);
+
+/// The `reduce` of ir/function.hpp. `produce` gets a position.
+Values reduce_loop(const Value& length, Callback produce, Callback combine, Location source);
+
 /// A branch on scalars.
 Values choose(const Bool& condition, std::size_t width, const std::function<Values()>& if_true,
               const std::function<Values()>& if_false, Location source);

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "trace/library.hpp"
+#include "trace/view.hpp"
 
 namespace keel::detail {
 namespace {
@@ -12,43 +12,9 @@ namespace {
 using trace::as_int;
 using trace::Bool;
 using trace::Int;
+using trace::reshape_to;
 using trace::untyped;
-
-/// A view under construction. It starts as the source itself.
-struct View {
-  View(Fields source_array, Location place) : array(source_array), source(place), shape(shape_of(array[0], place)) {
-    for (ir::Id k = 0; k < shape.size(); ++k) {
-      axes.push_back(k);
-      extend(placement, std::array{trace::zero(), trace::one()});
-    }
-  }
-
-  Value& offset(std::size_t axis) { return placement[2 * axis]; }
-  Value& step(std::size_t axis) { return placement[2 * axis + 1]; }
-
-  [[nodiscard]] Values finish() const {
-    return trace::make(ir::Reindex{axes}, trace::types_of(array, source),
-                       {.inputs = array, .extras = placement, .shape = shape, .checks = checks}, source);
-  }
-
-  Fields array;
-  Location source;
-  Values shape;
-  ir::Ids axes{};
-  Values placement{};
-  Values checks{};
-};
-
-Values reshape_to(Fields array, Fields shape, Fields checks, Location source) {
-  if (trace::shape(array, source).empty()) {
-    View view(array, source);
-    view.shape = joined(shape);
-    view.checks = joined(checks);
-    return view.finish();
-  }
-  return trace::make(ir::Reshape{}, trace::types_of(array, source), {.inputs = array, .shape = shape, .checks = checks},
-                     source);
-}
+using trace::View;
 
 Values with(Fields index, std::size_t axis, const Int& coordinate) {
   Values changed = joined(index);
@@ -127,33 +93,7 @@ Values broadcast_to(Fields array, Fields shape, Location source) {
 
 Values slice(Fields array, std::span<const AxisSlice> slices, Location source) {
   View view(array, source);
-  const Values from = std::exchange(view.shape, {});
-  for (std::size_t k = 0; k < slices.size(); ++k) {
-    const AxisSlice& s = slices[k];
-    const auto check = [&](const Bool& holds, std::string_view what, const Values& shown) {
-      const auto text = [&] {
-        return fmt::format("slice: {} does not fit axis {} of shape {}", what, k, ir::list_format(from.size()));
-      };
-      return trace::check_shape(holds, ErrorKind::index, source, text, joined(shown, from));
-    };
-    view.axes[k] = s.kind == AxisSlice::Kind::index ? ir::none : static_cast<ir::Id>(view.shape.size());
-    if (s.kind == AxisSlice::Kind::all) {
-      view.shape.push_back(from[k]);
-      continue;
-    }
-    view.offset(k) = trace::varying(s.begin);
-    if (s.kind == AxisSlice::Kind::index) {
-      extend(view.checks, check(trace::is_inside({&s.begin, 1}, {&from[k], 1}), "index {}", {s.begin}));
-      continue;
-    }
-    const Int begin = as_int(s.begin);
-    const Int end = as_int(s.end);
-    const Int step = as_int(view.step(k) = s.step);
-    const Values token = check((begin >= 0) & (begin <= end) & (end <= as_int(from[k])) & (step > 0),
-                               "the range from {} to {} in steps of {}", {s.begin, s.end, s.step});
-    const Int count = keel::select(begin < end, (end - begin - 1) / keel::max(step, 1) + 1, 0);
-    extend(view.shape, trace::guard(token, {trace::varying(untyped(count))}));
-  }
+  view.take(slices);
   return view.finish();
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "trace/library.hpp"
+#include "trace/narrow.hpp"
 
 namespace keel::detail {
 namespace {
@@ -54,6 +55,10 @@ Value convert_value(Op op, Type type, const Value& value, Location source) {
   const Type from = trace::type_of(value, source);
   if (from == type) return value;
   const Instruction* known = constant_of(value);
+  if (known == nullptr && op == Op::cast && from != Type::f32 && type != Type::f32) {
+    if (is_narrow_float(from)) return cast(type, cast(Type::f32, value, source), source);
+    if (is_narrow_float(type)) return cast(type, trace::round_to_odd(value, source), source);
+  }
   if (known == nullptr) return instruction(op, type, {&value, 1}, source);
   const ir::Word word = known->immediate;
   return literal(type, op == Op::cast ? ir::cast_word(from, type, word) : ir::bit_cast_word(type, word), known->varies);
@@ -86,6 +91,7 @@ Value constant(Type type, const void* value) { return literal(type, ir::load_wor
 Value apply(Op op, std::initializer_list<Value> operands, Location source) {
   const Fields x(operands.begin(), operands.size());
   const Type type = trace::type_of(x[0], source);
+  if (is_narrow_float(type)) return trace::apply_narrow(op, x, source);
   const bool divides = op == Op::divide || (op >= Op::remainder && op <= Op::floor_mod);
   if (divides && is_integer(type) && (constant_of(x[1]) == nullptr || is_constant(x[1], 0))) {
     return divide(op, type, x[0], x[1], source);

@@ -59,14 +59,7 @@ struct Scanner {
     const auto bounds = [&](const Int& s) { return lines.bounds({&untyped(s), 1}); };
     const auto element = [&](Fields index) {
       const Int place = as_int(index.back());
-      const Int s = std::get<0>(keel::while_loop(
-          std::tuple{Int(0), count}, [](const auto& range) { return std::get<1>(range) - std::get<0>(range) > 1; },
-          [&](const auto& range) {
-            const auto& [low, high] = range;
-            const Int middle = (low + high) >> 1;
-            const trace::Bool reached = bounds(middle).first + middle <= place;
-            return std::tuple{keel::select(reached, middle, low), keel::select(reached, high, middle)};
-          }));
+      const Int s = trace::search(1, count, [&](const Int& next) { return bounds(next).first + next <= place; }) - 1;
       const Int i = place - s;
       return trace::choose(
           i == (from_right ? bounds(s).second : bounds(s).first), array.size(), [&] { return joined(initial); },

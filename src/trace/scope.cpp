@@ -40,22 +40,22 @@ ScopeId current_scope() { return innermost != nullptr ? innermost->id_ : ScopeId
 
 bool in_scalar_function() { return innermost != nullptr && innermost->level_ == Scope::Level::scalars; }
 
-std::uint64_t current_region() {
+ScopeId current_region() {
   const Scope* scope = innermost;
   while (scope != nullptr && scope->level_ == Scope::Level::scalars) scope = scope->outer_;
-  return scope != nullptr ? scope->id_.serial : 0;
+  return scope != nullptr ? scope->id_ : ScopeId{};
 }
 
-std::uint64_t place_array(std::uint64_t depends, Location source) {
-  for (Scope* scope = innermost; scope != nullptr; scope = scope->outer_) {
-    if (scope->level_ == Scope::Level::scalars && (depends & bit_of(scope->id_)) != 0) {
-      fail(ErrorKind::usage, users_line(source),
-           "this array operation depends on the arguments of the scalar function around it. Use for_loop over the "
-           "elements, or give the outer array another axis.");
-    }
-    scope->has_arrays_ = true;
+std::uint64_t scalar_scopes() {
+  std::uint64_t bits = 0;
+  for (const Scope* scope = innermost; scope != nullptr; scope = scope->outer_) {
+    if (scope->level_ == Scope::Level::scalars) bits |= bit_of(scope->id_);
   }
-  return current_region();
+  return bits;
+}
+
+void note_array() {
+  for (Scope* scope = innermost; scope != nullptr; scope = scope->outer_) scope->has_arrays_ = true;
 }
 
 Location users_line(Location source) {

@@ -10,7 +10,7 @@ namespace keel::detail::trace {
 /// Open while it lives, so an exception from a user's lambda leaves the stack as it was.
 class Scope {
  public:
-  /// An array may depend on the parameters of a scope of `arrays`, and not on those of a scope of `scalars`.
+  /// An array that depends on the parameters of a scope of `scalars` is nested: it never becomes a node of a graph.
   enum class Level : std::uint8_t { scalars, arrays };
 
   Scope(Level level, Location source);
@@ -28,8 +28,9 @@ class Scope {
   friend bool is_open(ScopeId scope);
   friend ScopeId current_scope();
   friend bool in_scalar_function();
-  friend std::uint64_t current_region();
-  friend std::uint64_t place_array(std::uint64_t depends, Location source);
+  friend ScopeId current_region();
+  friend std::uint64_t scalar_scopes();
+  friend void note_array();
   friend Location users_line(Location source);
 
   Scope* outer_;
@@ -49,10 +50,13 @@ bool in_scalar_function();
 inline std::uint64_t open_scopes() { return 2 * bit_of(current_scope()) - 1; }
 
 /// The innermost scope that may contain arrays.
-std::uint64_t current_region();
+ScopeId current_region();
 
-/// The same, for an array operation. One that depends on the arguments of a scalar function is a `UsageError`.
-std::uint64_t place_array(std::uint64_t depends, Location source);
+/// The bits of the open scopes of `scalars`.
+std::uint64_t scalar_scopes();
+
+/// Tells all open scopes that an array operation was traced in them.
+void note_array();
 
 /// `source`, unless it is unknown or inside the standard library (as in `std::divides`): then the enclosing
 /// operation's line.

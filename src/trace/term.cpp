@@ -33,6 +33,11 @@ bool Term::is_scalar_code() const {
   return instruction != nullptr && instruction->op != Op::constant && instruction->op != Op::parameter;
 }
 
+bool Term::is_check() const {
+  const auto* instruction = as<trace::Instruction>();
+  return instruction != nullptr && instruction->op == Op::check;
+}
+
 const ir::Map* Term::as_map() const { return std::get_if<ir::Map>(as<ir::Operation>()); }
 
 namespace trace {
@@ -57,13 +62,39 @@ bool can_fail(const Term& term) {
   if (const auto* control = term.as<Control>()) {
     const auto block_fails = [&](const Control::Block& block) { return std::ranges::any_of(block.results, fails); };
     if (std::ranges::any_of(control->blocks, block_fails)) return true;
-  } else if (term.as<Instruction>()->immediate != 0 && term.as<Instruction>()->op == Op::check) {
+  } else if (term.is_check() && (term.as<Instruction>()->immediate != 0 || is_nested(term))) {
     return true;
   }
   return std::ranges::any_of(term.inputs(), fails) || std::ranges::any_of(term.extras(), fails);
 }
 
+/// Gives a nested array the checks of those it is made of, as nothing else would ever look at them.
+void nest(Term& term) {
+  const auto* operation = term.as<ir::Operation>();
+  if (!term.is_scalar_code() && term.as_map() == nullptr && std::get_if<ir::Reindex>(operation) == nullptr &&
+      std::get_if<ir::Reshape>(operation) == nullptr) {
+    fail(ErrorKind::usage, users_line(term.source),
+         "this array operation depends on the arguments of the scalar function around it, as only maps, "
+         "rearrangements and folds may. Use for_loop over the elements, or give the outer array another axis.");
+  }
+  Values checks;
+  const auto add = [&](Fields tokens) {
+    for (const Value& token : tokens) {
+      if (std::ranges::find(checks, token) == checks.end()) checks.push_back(token);
+    }
+  };
+  for (const Value& input : term.inputs()) {
+    if (is_nested(*input.term())) add(input.term()->checks());
+  }
+  add(term.checks());
+  Groups operands = term.groups();
+  operands.checks = checks;
+  static_cast<ir::Operands<Value>&>(term) = ir::Operands<Value>(operands);
+}
+
 }  // namespace
+
+bool is_nested(const Term& term) { return term.depends != 0 && (term.depends & scalar_scopes()) != 0; }
 
 const Term& term_of(const Value& value, Location source) {
   if (value.term() == nullptr) {
@@ -95,7 +126,14 @@ Values make(Term::What what, std::vector<Type> types, const Groups& operands, Lo
     }
   }
   term->may_fail = can_fail(*term);
-  term->region = term->rank() == 0 && term->is_scalar_code() ? current_region() : place_array(term->depends, source);
+  term->region = current_region().serial;
+  const bool is_array_operation = term->rank() > 0 || !term->is_scalar_code();
+  if (is_array_operation) note_array();
+  if (is_array_operation && is_nested(*term)) {
+    nest(*term);
+  } else if (is_array_operation || (term->is_check() && !term->may_fail)) {
+    term->home = current_region();  // It is computed beforehand, and so is no part of any function around it.
+  }
 
   Values results(std::max<std::size_t>(term->types.size(), 1));
   const Term* shared = term.release();

@@ -41,7 +41,7 @@ struct Stored {
   std::shared_ptr<runtime::Storage> storage;
 };
 
-/// A branch or loop, with operands as in `ir::Control`. If it contains no arrays it is scalar code, and
+/// A branch, loop or nested fold, with operands as in `ir::Control`. If it contains no arrays it is scalar code, and
 /// has its results itself.
 struct Control {
   struct Block {
@@ -81,6 +81,7 @@ struct Term : ir::Operands<Value> {
 
   /// Whether it is scalar code, which a function can take in.
   [[nodiscard]] bool is_scalar_code() const;
+  [[nodiscard]] bool is_check() const;
   [[nodiscard]] const ir::Map* as_map() const;
 };
 
@@ -103,6 +104,9 @@ inline Type type_of(const Value& value, Location source = {}) { return term_of(v
 inline std::vector<Type> types_of(Fields values, Location source) {
   return collect(values, [&](const Value& value) { return type_of(value, source); });
 }
+
+/// Whether it depends on the arguments of a scalar function that is being traced.
+bool is_nested(const Term& term);
 
 /// The instruction of a constant, or null.
 const Instruction* constant_of(const Value& value);

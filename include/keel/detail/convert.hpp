@@ -70,6 +70,25 @@ template <class X>
 using element_t = change_fields_t<std::remove_cvref_t<X>, unwrap_t>;
 
 template <class X>
+struct Real {
+  using type = X;
+};
+
+/// The type of the parts of a complex number or its Expr. Any other type as it is.
+template <class X>
+using real_t = typename Real<X>::type;
+
+template <class T>
+struct Real<std::complex<T>> {
+  using type = T;
+};
+
+template <class T>
+struct Real<Expr<T>> {
+  using type = Expr<real_t<T>>;
+};
+
+template <class X>
 inline constexpr std::size_t rank_of = 0;
 template <class T, std::size_t R>
 inline constexpr std::size_t rank_of<Array<T, R>> = R;
@@ -138,10 +157,10 @@ Value convert(const X& x, Location source) {
     static_assert(!std::same_as<X, bool> && !std::same_as<T, bool>,
                   "keel: bool does not mix with numbers; write keel::cast<T>(x) or compare");
     static_assert(
-        std::is_floating_point_v<T> || !std::is_floating_point_v<X>,
+        Floating<T> || !Floating<X>,
         "keel: a floating number cannot stand beside an integer Expr; convert the Expr with keel::cast<T>(x)");
-    using Wide = std::conditional_t<std::is_floating_point_v<X>, double,
-                                    std::conditional_t<std::is_signed_v<X>, std::int64_t, std::uint64_t>>;
+    using Wide =
+        std::conditional_t<Floating<X>, double, std::conditional_t<std::is_signed_v<X>, std::int64_t, std::uint64_t>>;
     return detail::number(type_of<T>, static_cast<Wide>(x), source);
   }
 }
@@ -160,6 +179,8 @@ template <class T, class X>
 void append(Values& out, const X& x, Location source) {
   if constexpr (Primitive<T>) {
     out.push_back(convert<T>(x, source));
+  } else if constexpr (is_complex<T> && Primitive<unwrap_t<X>>) {
+    out.insert(out.end(), {convert<real_t<T>>(x, source), convert<real_t<T>>(0, source)});
   } else if constexpr (std::same_as<X, Expr<T>> && !UserStruct<T>) {
     out.insert(out.end(), Access::values(x).begin(), Access::values(x).end());
   } else if constexpr (ArrayLike<X> || !has_parts_of<T, unwrap_t<X>>()) {
@@ -204,6 +225,13 @@ auto join() {
   using U = unwrap_t<B>;
   if constexpr (std::same_as<T, U>) {
     return std::type_identity<std::conditional_t<is_expr<A>, A, B>>{};
+  } else if constexpr (Number<T> && Number<U> && (is_complex<T> || is_complex<U>)) {
+    using Part = join_t<real_t<A>, real_t<B>>;
+    using Whole = std::complex<std::conditional_t<std::same_as<unwrap_t<Part>, double>, double, float>>;
+    return std::type_identity<std::conditional_t<is_expr<Part>, Expr<Whole>, Whole>>{};
+  } else if constexpr (Primitive<A> && Primitive<B> && (Narrow<A> || Narrow<B>)) {
+    using Wide = std::common_type_t<std::conditional_t<Narrow<A>, float, A>, std::conditional_t<Narrow<B>, float, B>>;
+    return std::type_identity<std::conditional_t<!Floating<A>, B, std::conditional_t<Floating<B>, Wide, A>>>{};
   } else if constexpr (Primitive<A> && Primitive<B>) {
     return std::type_identity<std::common_type_t<A, B>>{};
   } else if constexpr (Primitive<T> && Primitive<U>) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <complex>
 #include <concepts>
 #include <cstddef>
 #include <tuple>
@@ -9,6 +10,7 @@
 #include <utility>
 
 #include "keel/detail/op.hpp"
+#include "keel/half.hpp"
 
 namespace keel::detail {
 
@@ -16,7 +18,19 @@ template <class...>
 inline constexpr bool never = false;
 
 template <class T>
-concept Primitive = (std::is_integral_v<T> && sizeof(T) <= 8) || std::same_as<T, float> || std::same_as<T, double>;
+concept Narrow = std::same_as<T, half> || std::same_as<T, bfloat16>;
+
+template <class T>
+concept Floating = Narrow<T> || std::same_as<T, float> || std::same_as<T, double>;
+
+template <class T>
+concept Primitive = (std::is_integral_v<T> && sizeof(T) <= 8) || Floating<T>;
+
+template <class T>
+inline constexpr bool is_complex = std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+
+template <class T>
+concept Number = Primitive<T> || is_complex<T>;
 
 template <class T>
 concept HostInteger = std::is_integral_v<T> && !std::same_as<T, bool>;
@@ -24,7 +38,8 @@ concept HostInteger = std::is_integral_v<T> && !std::same_as<T, bool>;
 template <Primitive T>
 inline constexpr Type type_of = [] {
   if (std::same_as<T, bool>) return Type::boolean;
-  if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? Type::f32 : Type::f64;
+  if (Narrow<T>) return std::same_as<T, half> ? Type::f16 : Type::bf16;
+  if (Floating<T>) return sizeof(T) == 4 ? Type::f32 : Type::f64;
   const int width = sizeof(T) == 8 ? 3 : static_cast<int>(sizeof(T)) / 2;
   return static_cast<Type>(static_cast<int>(std::is_signed_v<T> ? Type::i8 : Type::u8) + width);
 }();
@@ -59,6 +74,16 @@ struct Parts<std::pair<A, B>> : TupleParts<std::pair<A, B>> {};
 
 template <class T, std::size_t N>
 struct Parts<std::array<T, N>> : TupleParts<std::array<T, N>> {};
+
+template <class T>
+  requires is_complex<std::complex<T>>
+struct Parts<std::complex<T>> : TupleParts<std::array<T, 2>> {
+  // The standard promises this layout, and has no other way to a reference.
+  template <std::size_t K, class Self>
+  static auto& get(Self& value) {
+    return reinterpret_cast<std::conditional_t<std::is_const_v<Self>, const T, T>*>(&value)[K];
+  }
+};
 
 template <UserStruct T>
 struct Parts<T> : TupleParts<decltype(Struct<T>::tie(std::declval<T&>()))> {

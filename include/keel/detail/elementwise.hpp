@@ -56,7 +56,7 @@ constexpr bool check_domain() {
                   "keel: bool has no arithmetic; convert it with keel::cast<int>(x)");
     static_assert(domain != Domain::floating || !HostInteger<T>,
                   "keel: this function needs a floating operand; convert with keel::cast<float>(x)");
-    static_assert(domain == Domain::boolean || !std::is_floating_point_v<T>,
+    static_assert(domain == Domain::boolean || !Floating<T>,
                   "keel: this operation needs integers; convert with keel::cast<int>(x), or use fmod");
     return false;
   } else {
@@ -67,10 +67,21 @@ constexpr bool check_domain() {
 template <Op op, class T>
 using OpResult = std::conditional_t<yields_bool(op), bool, std::conditional_t<yields_count(op), int, T>>;
 
+/// A real operand stays real, which spares the work on its zero and keeps infinities right.
+template <Op op, class T, class... Xs>
+auto complex_elementwise(Location source, const Xs&... xs) {
+  static_assert(accepts_complex(op), "keel: complex numbers do not have this operation; use real, imag or abs");
+  const Values result = apply_complex(
+      op, {to_values<std::conditional_t<is_complex<unwrap_t<Xs>>, T, real_t<T>>>(as_scalar(xs), source)...}, source);
+  return Access::make<Lifted<std::conditional_t<op == Op::abs, real_t<T>, T>, Xs...>>(result);
+}
+
 template <Op op, class... Xs>
 auto elementwise(Location source, const Xs&... xs) {
   using T = common_t<Xs...>;
-  if constexpr (check_domain<op, T>()) {
+  if constexpr (is_complex<T>) {
+    return complex_elementwise<op, T>(source, xs...);
+  } else if constexpr (check_domain<op, T>()) {
     return lift<OpResult<op, T>, Xs...>(detail::apply(op, {operand<T>(xs, source)...}, source));
   } else {
     return Lifted<T, Xs...>{};

@@ -5,12 +5,15 @@
 
 namespace keel::detail {
 
-enum class Type : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64 };
+enum class Type : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64 };
 
 constexpr bool is_signed(Type type) { return type >= Type::i8 && type <= Type::i64; }
 constexpr bool is_unsigned(Type type) { return type >= Type::u8 && type <= Type::u64; }
 constexpr bool is_integer(Type type) { return is_signed(type) || is_unsigned(type); }
-constexpr bool is_floating(Type type) { return type >= Type::f32; }
+constexpr bool is_floating(Type type) { return type >= Type::f16; }
+
+/// Scalar functions only move these, and cast them to and from `f32`. Tracing writes all else in those terms.
+constexpr bool is_narrow_float(Type type) { return type == Type::f16 || type == Type::bf16; }
 
 constexpr int size_of(Type type) {
   switch (type) {
@@ -18,7 +21,9 @@ constexpr int size_of(Type type) {
     case Type::i8:
     case Type::u8: return 1;
     case Type::i16:
-    case Type::u16: return 2;
+    case Type::u16:
+    case Type::f16:
+    case Type::bf16: return 2;
     case Type::i32:
     case Type::u32:
     case Type::f32: return 4;
@@ -47,7 +52,8 @@ enum class Op : std::uint8_t {
   sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, lgamma, tgamma, floor, ceil, trunc, round, rint, fmod, fma,
   copysign, fmin, fmax, isnan, isinf, isfinite, signbit,
   // Each of the rest has a typing rule of its own; ir/function.hpp describes them.
-  cast, bit_cast, select, check, guard, load, constant, parameter, argument, branch, while_loop, for_loop, result,
+  cast, bit_cast, select, check, guard, load, constant, parameter, argument, branch, while_loop, for_loop, reduce,
+  result,
 };
 // clang-format on
 
@@ -71,6 +77,11 @@ constexpr bool accepts(Domain domain, Type type) {
     case Domain::floating: return is_floating(type);
     default: return true;
   }
+}
+
+constexpr bool accepts_complex(Op op) {
+  return domain_of(op) == Domain::number || op == Op::sqrt || op == Op::exp || op == Op::log || op == Op::pow ||
+         op == Op::sin || op == Op::cos || op == Op::sinh || op == Op::cosh;
 }
 
 /// Whether the second operand is a count of bits, which may have any integer type.

@@ -46,6 +46,8 @@ Values flatten(Fields array, Location source);
 Values replicate(Fields array, std::int64_t axis, const Value& extent, Location source);
 Values broadcast_to(Fields array, Fields shape, Location source);
 Values slice(Fields array, std::span<const AxisSlice> slices, Location source);
+/// `values` has the shape of the slice, or is a scalar.
+Values update(Fields array, std::span<const AxisSlice> slices, Fields values, Location source);
 Values transpose(Fields array, std::span<const int> order, Location source);
 Values reverse(Fields array, std::int64_t axis, Location source);
 Values roll(Fields array, const Value& by, std::int64_t axis, Location source);
@@ -68,6 +70,10 @@ Values fold(Fields array, const Along& along, Fields initial, Callback combine, 
 enum class Reduction : std::uint8_t { sum, product, min, max, mean, all, any, count, argmin, argmax, variance };
 Values reduce(Reduction reduction, Fields array, const Along& along, Location source);
 
+/// Each of `a` and `b` has one or two axes. `row_by_column` gets the fields of a row of `a` and then of a column of
+/// `b`.
+Values matmul(Fields a, Fields b, Callback row_by_column, Location source);
+
 enum class ScanKind : std::uint8_t { inclusive, exclusive, exclusive_total, full };
 enum class Direction : std::uint8_t { from_left, from_right };
 
@@ -78,6 +84,26 @@ Values scan(ScanKind kind, Direction direction, Fields array, const Along& along
 /// `targets` holds one array of integers for each axis of `into`.
 Values scatter(Fields into, Fields targets, Fields values, std::optional<Callback> combine, Location source);
 Value histogram(const Value& indices, const Value& bins, Location source);
+
+/// The fields of the elements that are kept, and then if wanted those of the rest.
+Values filter(Fields array, const Value& keep, bool with_rest, Location source);
+/// `element` gets the fields of an element of `array`, and then a number below its count.
+Values expand(Fields array, const Value& counts, Callback element, Location source);
+Values unique(Fields array, Location source);
+
+// These two give the fields of the keys, and then those of the values.
+Values reduce_by_key(Fields keys, Fields values, Callback combine, Location source);
+Values sort(Fields keys, Fields values, Location source);
+
+Value argsort(Fields keys, Location source);
+Value lower_bound(Fields sorted, Fields x, Location source);
+
+enum class Distribution : std::uint8_t { uniform, normal };
+
+/// The four `uint32` words that Philox 4x32-10 makes of four of counter and two of key.
+Values philox(Fields counter, Fields key, Location source);
+Value random_bits(const Value& seed, const Value& counter, Location source);
+Value random(Distribution distribution, Type type, Fields shape, const Value& seed, Location source);
 
 /// What lies beyond the edges of an array.
 struct Edge {

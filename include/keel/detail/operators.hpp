@@ -40,7 +40,8 @@ inline constexpr int seniority = [] {
     return 0;
   } else {
     const int kind = is_expr<X> ? 1 : 2 + int{std::same_as<X, ArrayExpr<T, rank_of<X>>>};
-    const bool twin = std::same_as<T, long long> || std::same_as<T, unsigned long long> || std::same_as<T, char>;
+    const bool twin =
+        std::same_as<T, long long> || std::same_as<T, unsigned long long> || std::same_as<T, char> || is_complex<T>;
     return (kind * 16 + static_cast<int>(rank_of<X>)) * 64 + 2 * static_cast<int>(field_types<T>[0]) + int{twin};
   }
 }();

@@ -71,6 +71,8 @@ Value constant(Type type, const void* value);
 
 // These work on scalars and, element by element, on arrays of one shape with scalars mixed in.
 Value apply(Op op, std::initializer_list<Value> operands, Location source);
+/// An operand has two values if it is complex, and one if it is real.
+Values apply_complex(Op op, std::initializer_list<Values> operands, Location source);
 Value cast(Type type, const Value& value, Location source);
 Value bit_cast(Type type, const Value& value, Location source);
 Value select(const Value& condition, const Value& if_true, const Value& if_false, Location source);

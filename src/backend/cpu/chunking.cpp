@@ -22,7 +22,7 @@ std::int64_t least_grain_of(const plan::Kernel& kernel) {
   std::int64_t cost = 1;
   for (const ir::Function* function : kernel.functions()) {
     // Nothing says how long a loop runs, so a few elements may be much work.
-    if (std::ranges::any_of(function->values, ir::is_loop, &ir::Instruction::op)) return 32;
+    if (function->has_loop()) return 32;
     cost = std::max<std::int64_t>(cost, ir::cost_of(*function));
   }
   return power_of_two((1 << 20) / cost, 1024, most_grain);
@@ -40,11 +40,6 @@ std::int64_t Chunking::grain(std::int64_t size) const { return power_of_two(size
 std::int64_t Chunking::per_task(std::int64_t units, std::int64_t each) const {
   return ceil_div(grain(units * each), std::max<std::int64_t>(each, 1));
 }
-
-Geometry::Geometry(std::span<const std::int64_t> space, std::size_t first_axis, std::size_t end_axis)
-    : outer(element_count(space.first(first_axis), {})),
-      length(element_count(space.subspan(first_axis, end_axis - first_axis), {})),
-      inner(element_count(space.subspan(end_axis), {})) {}
 
 Panels::Panels(const Geometry& geometry, const Chunking& chunking, std::int64_t uncut_length) {
   const std::int64_t width = std::min(geometry.inner, strip_blocks * chunking.block);

@@ -5,9 +5,12 @@
 #include <cstdint>
 #include <span>
 
+#include "backend/geometry.hpp"
 #include "plan/kernel.hpp"
 
 namespace keel::detail::cpu {
+
+using backend::Geometry;
 
 /// How many blocks wide a strip of columns is.
 inline constexpr std::int64_t strip_blocks = 8;
@@ -24,15 +27,6 @@ struct Chunking {
   std::int64_t value_bytes;
   std::int64_t block;  // The values that a stage hands over at once. A power of two.
   std::int64_t least_grain;
-};
-
-/// An array seen as [outer, length, inner], where the operator runs along the middle.
-struct Geometry {
-  Geometry(std::span<const std::int64_t> space, std::size_t first_axis, std::size_t end_axis);
-
-  [[nodiscard]] std::int64_t size() const { return outer * length * inner; }
-
-  std::int64_t outer, length, inner;
 };
 
 /// Columns cut into the panels of kernels/cpu/columns.h.

@@ -101,10 +101,7 @@ class Device final : public runtime::Device {
 
   LauncherPtr make_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) override {
     const Job job(kernel, runtime, compiler_);
-    return std::visit(
-        Overloaded{[](const plan::SortSkeleton&) -> LauncherPtr { fail_internally("a sort was planned for the CPU"); },
-                   [&](const auto& skeleton) { return cpu::make_launcher(job, skeleton); }},
-        kernel.skeleton);
+    return std::visit([&](const auto& skeleton) { return cpu::make_launcher(job, skeleton); }, kernel.skeleton);
   }
 
  private:

@@ -1,5 +1,6 @@
-// Launching maps and stencils.
+// Launching maps: plain ones, stencils, and those with nested folds.
 #include "backend/cpu/launchers.hpp"
+#include "backend/nesting.hpp"
 #include "codegen/cpu_preamble.hpp"
 #include "support/host_memory.hpp"
 
@@ -48,7 +49,36 @@ class TileLauncher final : public runtime::Launcher {
   Variant variant_;
 };
 
+class NestedLauncher final : public runtime::Launcher {
+ public:
+  NestedLauncher(const Job& job, const plan::NestedSkeleton& skeleton)
+      : skeleton_(skeleton), lanes_from_(job.lanes_from()), variant_(job, {{"cpu/map.h"}, {"map_range"}}) {}
+
+  void run(const Invocation& invocation) override {
+    constexpr std::int64_t work_per_task = 1 << 14;
+    const std::int64_t size = element_count(invocation.space, {});
+    // Where lengths vary a few elements may be all the work, so small arrays are cut finely too.
+    const std::int64_t length =
+        backend::longest_fold(skeleton_, invocation).value_or(std::max<std::int64_t>(work_per_task * 256 / size, 64));
+    const std::int64_t per_task = ceil_div(work_per_task, std::max<std::int64_t>(length, 1));
+    variant_.launch(0, ceil_div(size, per_task), invocation, {size, per_task});
+  }
+
+  [[nodiscard]] std::string describe() const override {
+    return "vector lanes for folds that reach " + std::to_string(lanes_from_) + ", else in turn";
+  }
+
+ private:
+  plan::NestedSkeleton skeleton_;
+  std::int64_t lanes_from_;
+  Variant variant_;
+};
+
 }  // namespace
+
+LauncherPtr make_launcher(const Job& job, const plan::NestedSkeleton& skeleton) {
+  return std::make_unique<NestedLauncher>(job, skeleton);
+}
 
 LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& /*skeleton*/) {
   if (codegen::is_tiled(job.kernel)) return std::make_unique<TileLauncher>(job);

@@ -8,6 +8,7 @@
 
 #include "backend/cpu/chunking.hpp"
 #include "backend/cpu/compiler.hpp"
+#include "backend/nesting.hpp"
 #include "runtime/runtime.hpp"
 
 namespace keel::detail::cpu {
@@ -24,6 +25,9 @@ struct Job {
     return allocate(count * chunking.value_bytes);
   }
 
+  /// The length from which a nested fold is spread over vector lanes, which are the CPU's group.
+  [[nodiscard]] std::int64_t lanes_from() const { return backend::NestingThresholds(runtime.options(), 0).inner; }
+
   const plan::Kernel& kernel;
   runtime::Runtime& runtime;
   const Compiler& compiler;
@@ -34,6 +38,7 @@ struct Job {
 struct Own {
   // NOLINTBEGIN(google-explicit-constructor): a launch lists them in braces
   Own(std::int64_t number) : parameter{ir::to_word(number)} {}
+  Own(runtime::Parameter given) : parameter(given) {}
   Own(const runtime::BufferPtr& buffer) : parameter(buffer ? buffer->parameter() : runtime::Parameter{}) {}
   // NOLINTEND(google-explicit-constructor)
 

@@ -11,10 +11,12 @@ using LauncherPtr = std::unique_ptr<runtime::Launcher>;
 
 LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::StencilSkeleton& skeleton);
+LauncherPtr make_launcher(const Job& job, const plan::NestedSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::FoldSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::SegmentedFoldSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::ScanSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& skeleton);
+LauncherPtr make_launcher(const Job& job, const plan::FilterSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::SortSkeleton& skeleton);
 
 }  // namespace keel::detail::gpu

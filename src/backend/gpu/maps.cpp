@@ -1,5 +1,10 @@
-// Launching maps and stencils.
+// Launching maps: plain ones, stencils, and those with nested folds.
+#include <fmt/core.h>
+
+#include <bit>
+
 #include "backend/gpu/launchers.hpp"
+#include "backend/nesting.hpp"
 #include "codegen/gpu_preamble.hpp"
 #include "support/host_memory.hpp"
 
@@ -51,7 +56,48 @@ class StencilLauncher final : public runtime::Launcher {
   Variant variant_;
 };
 
+class NestedLauncher final : public runtime::Launcher {
+ public:
+  NestedLauncher(const Job& job, const plan::NestedSkeleton& skeleton)
+      : skeleton_(skeleton),
+        thresholds_(job.runtime.options(), std::int64_t{job.device.limits().processors} * 64),
+        by_thread_(job, {tiling(job, 128), {"skeleton/map.h"}, {"map_tiles"}}),
+        by_small_group_(job, {tiling(job, 64), {"skeleton/map_groups.h"}, {"map_groups"}, {}, true}),
+        by_large_group_(job, {tiling(job, 512), {"skeleton/map_groups.h"}, {"map_groups"}, {}, true}) {}
+
+  void run(const runtime::Invocation& invocation) override {
+    const std::int64_t size = element_count(invocation.space, {});
+    const std::optional<std::int64_t> length = backend::longest_fold(skeleton_, invocation);
+    if (size >= thresholds_.outer || length.value_or(thresholds_.inner) < thresholds_.inner) {
+      Variant::Compiled& code = by_thread_.compiled(size);
+      return code.launch(0, ceil_div(size, code.tiling().threads), invocation, {number(size)});
+    }
+    // A thread should have enough elements to repay the trading of totals.
+    const bool is_long = length ? *length >= 64 * std::int64_t{by_large_group_.tiling().threads} : size < 256;
+    (is_long ? by_large_group_ : by_small_group_).compiled(size).launch(0, size, invocation, {});
+  }
+
+  [[nodiscard]] std::string describe() const override {
+    return fmt::format("a group for each element if they are under {} and folds reach {}, else a thread",
+                       thresholds_.outer, thresholds_.inner);
+  }
+
+ private:
+  static Tiling tiling(const Job& job, int threads) {
+    const auto most = std::bit_floor(static_cast<unsigned>(job.device.limits().max_threads));
+    return {.threads = std::min(threads, static_cast<int>(most)), .run = 1, .runs = 1};
+  }
+
+  plan::NestedSkeleton skeleton_;
+  backend::NestingThresholds thresholds_;
+  Variant by_thread_, by_small_group_, by_large_group_;
+};
+
 }  // namespace
+
+LauncherPtr make_launcher(const Job& job, const plan::NestedSkeleton& skeleton) {
+  return std::make_unique<NestedLauncher>(job, skeleton);
+}
 
 LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& /*skeleton*/) {
   return std::make_unique<MapLauncher>(job);

@@ -1,6 +1,5 @@
-// Launching permutes, and the sort that those with no atomic operation are lowered to.
+// Launching permutes.
 #include <algorithm>
-#include <bit>
 
 #include "backend/gpu/launchers.hpp"
 #include "codegen/gpu_preamble.hpp"
@@ -64,52 +63,9 @@ class PermuteLauncher final : public runtime::Launcher {
   Variant direct_, private_;
 };
 
-class SortLauncher final : public runtime::Launcher {
- public:
-  SortLauncher(const Job& job, const plan::SortSkeleton& skeleton)
-      : job_(job),
-        skeleton_(skeleton),
-        variant_(job, {{.threads = std::min(job.device.limits().max_threads, 128)},
-                       {"skeleton/sort.h"},
-                       {"count_digits", "move_positions"}}) {}
-
-  void run(const Invocation& invocation) override {
-    constexpr int digit_bits = 4;
-    const std::int64_t size = invocation.space[0];
-    Variant::Compiled& code = variant_.compiled(size);
-    const Chunks chunks = cut_into(size, std::int64_t{job_.device.limits().processors} * 8, code.tiling().tile());
-    runtime::Pool& pool = job_.runtime.pool();
-    const runtime::BufferPtr counts = pool.allocate(chunks.count * 4 << digit_bits, job_.kernel.source);
-    const runtime::BufferPtr spare = pool.allocate(size * 8, job_.kernel.source);
-
-    const auto bits = static_cast<std::int64_t>(std::bit_width(invocation.arguments[skeleton_.bound].word | 1));
-    const std::int64_t rounds = ceil_div(bits, digit_bits);
-    runtime::Parameter to = invocation.arguments[skeleton_.order];
-    runtime::Parameter from = spare->parameter();
-    if (rounds % 2 == 0) std::swap(from, to);
-    for (std::int64_t shift = 0; shift < bits; shift += digit_bits, std::swap(from, to)) {
-      code.launch(0, chunks.count, invocation,
-                  {number(size), number(chunks.length), number(shift), from, counts->parameter()});
-      code.launch(1, chunks.count, invocation,
-                  {number(size), number(chunks.length), number(shift), from, counts->parameter(), to});
-    }
-  }
-
-  [[nodiscard]] std::string describe() const override { return "radix, for a sorted permute"; }
-
- private:
-  Job job_;
-  plan::SortSkeleton skeleton_;
-  Variant variant_;
-};
-
 }  // namespace
 
 LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& /*skeleton*/) {
   return std::make_unique<PermuteLauncher>(job);
 }
-LauncherPtr make_launcher(const Job& job, const plan::SortSkeleton& skeleton) {
-  return std::make_unique<SortLauncher>(job, skeleton);
-}
-
 }  // namespace keel::detail::gpu

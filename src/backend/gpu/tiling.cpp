@@ -76,16 +76,19 @@ Tiling look_back_tiling(const Traffic& traffic, const Limits& limits) {
   return tiling;
 }
 
+Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_back) {
+  if (!looks_back) return tile(traffic, limits, 128, 32, 2);
+  // A tile waits for its place in shared memory, of which it takes 32 KiB.
+  Tiling tiling = tile(traffic, limits, 128, 256, 16);
+  tiling.resident_groups = 5;
+  return tiling;
+}
+
 Tiling permute_tiling(const Traffic& traffic, const Limits& limits, bool is_private) {
   Tiling tiling = tile(traffic, limits, is_private ? 512 : 256, 64, 4);
   if (is_private && traffic.value_bytes <= 16) tiling.resident_groups = 3;
   return tiling;
 }
-
-Geometry::Geometry(std::span<const std::int64_t> space, std::size_t first_axis, std::size_t end_axis)
-    : outer(element_count(space.first(first_axis), {})),
-      length(element_count(space.first(end_axis).subspan(first_axis), {})),
-      inner(element_count(space.subspan(end_axis), {})) {}
 
 Chunks cut_into(std::int64_t length, std::int64_t wanted, std::int64_t unit) {
   const std::int64_t each = std::min(round_up(ceil_div(length, std::max<std::int64_t>(wanted, 1)), unit), length);

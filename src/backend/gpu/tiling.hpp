@@ -6,9 +6,12 @@
 #include <cstdint>
 #include <span>
 
+#include "backend/geometry.hpp"
 #include "backend/gpu/device.hpp"
 
 namespace keel::detail::gpu {
+
+using backend::Geometry;
 
 /// What a kernel moves for each element.
 struct Traffic {
@@ -38,14 +41,8 @@ Tiling stencil_tiling(const Traffic& traffic, const Limits& limits);
 Tiling fold_tiling(const Traffic& traffic, const Limits& limits);
 Tiling segment_tiling(const Traffic& traffic, const Limits& limits);
 Tiling look_back_tiling(const Traffic& traffic, const Limits& limits);
+Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_back);
 Tiling permute_tiling(const Traffic& traffic, const Limits& limits, bool is_private);
-
-/// An array seen as [outer, length, inner], where the operator runs along the middle.
-struct Geometry {
-  Geometry(std::span<const std::int64_t> space, std::size_t first_axis, std::size_t end_axis);
-
-  std::int64_t outer, length, inner;
-};
 
 /// A length cut into `count` pieces of `length`, of which the last may be shorter.
 struct Chunks {

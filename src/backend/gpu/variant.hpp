@@ -31,6 +31,7 @@ class Variant {
     std::vector<std::string_view> files;  // After the target's block primitives.
     std::vector<std::string> entries;
     std::vector<std::pair<std::string_view, std::int64_t>> constants{};
+    bool by_group = false;  // As in `codegen::Folding`.
   };
 
   class Compiled {

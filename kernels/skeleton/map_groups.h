@@ -1,0 +1,9 @@
+// Map with a group for each element. Its threads share the element's nested folds, and the first of them stores.
+
+KERNEL map_groups(PARAMETERS) {
+  SHARED_VARIABLE u64 words[THREADS];
+  BIND_ARGUMENTS();
+  Inputs in;
+  fetch_produce(args, group_id(), 1, &in);
+  produce(args, group_id(), 1, &in, words);
+}

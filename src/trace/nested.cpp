@@ -1,0 +1,109 @@
+#include "trace/nested.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "trace/library.hpp"
+#include "trace/replay.hpp"
+
+namespace keel::detail::trace {
+namespace {
+
+/// Unlike the passes over a graph, this recurses.
+constexpr int max_chain = 2000;
+
+/// The index in `to` of the element that has `index` in `from`.
+Values carried_over(Fields index, Fields from, Fields to, Location source) {
+  Int flat = index.empty() ? Int(0) : as_int(index[0]);
+  for (std::size_t k = 1; k < from.size(); ++k) flat = flat * as_int(from[k]) + as_int(index[k]);
+  Values moved(to.size());
+  for (std::size_t k = to.size(); k-- > 1;) {
+    const Int rows =
+        as_int(make(Instruction{Op::divide}, {Type::i64}, {.inputs = std::array{untyped(flat), to[k]}}, source)[0]);
+    moved[k] = untyped(flat - rows * as_int(to[k]));
+    flat = rows;
+  }
+  moved[0] = untyped(flat);
+  return moved;
+}
+
+/// Traces each array at each index once, which keeps sharing.
+class Expansion {
+ public:
+  Values elements(Fields arrays, const Values& index) {
+    return collect(arrays, [&](const Value& array) { return element(array, index); });
+  }
+
+ private:
+  Value element(const Value& array, const Values& index) {
+    const Term& term = *array.term();
+    const bool is_view = term.as<ir::Operation>() != nullptr && is_nested(term);
+    if (term.rank() == 0 && !is_view) return array;
+    if (!is_nested(term)) {
+      return make(Instruction{Op::load}, {term.types[array.result()]}, {.inputs = index, .captures = {&array, 1}},
+                  term.source)[0];
+    }
+
+    std::vector<std::pair<const Term*, std::uint32_t>> key{{&term, 0}};
+    for (const Value& coordinate : index) key.emplace_back(coordinate.term(), coordinate.result());
+    Known& known = known_[key];
+    if (known.element.empty()) {
+      if (++depth_ > max_chain) {
+        fail(ErrorKind::usage, term.source,
+             "an array inside a scalar function is made by a chain of over 2000 operations; use for_loop");
+      }
+      known = {index, compute(term, index)};
+      --depth_;
+    }
+    return known.element[array.result()];
+  }
+
+  Values compute(const Term& term, const Values& index) {
+    if (const auto* instruction = term.as<Instruction>()) {
+      return make(*instruction, term.types, {.inputs = elements(term.inputs(), index)}, term.source);
+    }
+    if (const ir::Map* map = term.as_map()) {
+      return replay(*map->function, joined(index, elements(term.inputs(), index), term.captures()), term.source);
+    }
+    const auto* view = std::get_if<ir::Reindex>(term.as<ir::Operation>());
+    if (view == nullptr) {
+      return elements(term.inputs(), carried_over(index, term.shape(), term.inputs()[0].term()->shape(), term.source));
+    }
+    Values from;
+    for (const ir::Id axis : view->axes) {
+      const Int offset = as_int(term.extras()[2 * from.size()]);
+      const Int step = as_int(term.extras()[2 * from.size() + 1]);
+      from.push_back(untyped(axis == ir::none ? offset : as_int(index[axis]) * step + offset));
+    }
+    return elements(term.inputs(), from);
+  }
+
+  struct Known {
+    Values index;  // Held, so that no other terms get the addresses in the key.
+    Values element;
+  };
+
+  std::map<std::vector<std::pair<const Term*, std::uint32_t>>, Known> known_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+bool any_nested(Fields values) {
+  return std::ranges::any_of(values, [](const Value& value) { return is_nested(*value.term()); });
+}
+
+Values checks_of(Fields array) {
+  Values checks;
+  for (const Value& field : array) {
+    if (!is_nested(*field.term())) continue;
+    for (const Value& token : field.term()->checks()) {
+      if (std::ranges::find(checks, token) == checks.end()) checks.push_back(token);
+    }
+  }
+  return checks;
+}
+
+Values element_of(Fields array, Fields index) { return Expansion().elements(array, joined(index)); }
+
+}  // namespace keel::detail::trace

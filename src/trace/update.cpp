@@ -1,0 +1,58 @@
+// Replacing a slice. It is a permute, so that it can work in place; inside a scalar function it is a choice.
+#include "keel/math.hpp"
+#include "trace/nested.hpp"
+#include "trace/view.hpp"
+
+namespace keel::detail {
+namespace {
+
+using trace::as_int;
+using trace::Int;
+using trace::untyped;
+using trace::View;
+
+Values update_nested(View& place, Fields values) {
+  const Location source = place.source;
+  const auto element = [&](Fields index) {
+    trace::Bool inside = true;
+    Values within;
+    for (std::size_t k = 0; k < index.size(); ++k) {
+      const Int distance = as_int(index[k]) - as_int(place.offset(k));
+      if (place.axes[k] == ir::none) {
+        inside &= distance == 0;
+        continue;
+      }
+      const Int steps = distance / max(as_int(place.step(k)), 1);
+      inside &=
+          (steps * as_int(place.step(k)) == distance) & (distance >= 0) & (steps < as_int(place.shape[place.axes[k]]));
+      within.push_back(untyped(steps));
+    }
+    if (trace::shape(values, source).empty()) within.clear();
+    return trace::choose(
+        inside, values.size(), [&] { return trace::load(values, within, source); },
+        [&] { return trace::load(place.array, index, source); }, source);
+  };
+  return trace::map_indexed({shape_of(place.array[0], source), place.checks}, {}, element, source);
+}
+
+}  // namespace
+
+Values update(Fields array, std::span<const AxisSlice> slices, Fields values, Location source) {
+  View place(array, source);
+  place.take(slices);
+  if (const Fields given = trace::shape(values, source); !given.empty()) {
+    extend(place.checks,
+           trace::check_equal(place.shape, given, "update of a slice of shape {0} with values of shape {1}", source));
+  }
+  if (trace::any_nested(joined(array, values, place.placement, place.shape))) return update_nested(place, values);
+
+  const Fields shape = trace::shape(array, source);
+  const Values flat =
+      trace::reshape_to(trace::positions(Values{size_of(array[0], source)}, 0, source), shape, {}, source);
+  place.array = flat;
+  const Values targets = place.shape.empty() ? flatten(place.finish(), source) : place.finish();
+  return trace::make(ir::Permute{nullptr, false}, trace::types_of(array, source),
+                     {spread(joined(targets, values), source), array, {}, shape, place.checks}, source);
+}
+
+}  // namespace keel::detail

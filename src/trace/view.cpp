@@ -1,0 +1,74 @@
+#include "trace/view.hpp"
+
+#include <fmt/core.h>
+
+#include "keel/control.hpp"
+#include "keel/math.hpp"
+#include "trace/nested.hpp"
+
+namespace keel::detail::trace {
+namespace {
+
+/// A nested view that has no axis left is a scalar like any other.
+Values settled(const Values& view, Location source) {
+  return shape(view, source).empty() && any_nested(view) ? guard(checks_of(view), element_of(view, {})) : view;
+}
+
+}  // namespace
+
+View::View(Fields source_array, Location place) : array(source_array), source(place), shape(shape_of(array[0], place)) {
+  for (ir::Id k = 0; k < shape.size(); ++k) {
+    axes.push_back(k);
+    extend(placement, std::array{zero(), one()});
+  }
+}
+
+void View::take(std::span<const AxisSlice> slices) {
+  const Values from = std::exchange(shape, {});
+  for (std::size_t k = 0; k < slices.size(); ++k) {
+    const AxisSlice& s = slices[k];
+    const auto check = [&](const Bool& holds, std::string_view what, const Values& shown) {
+      const auto text = [&] {
+        return fmt::format("slice: {} does not fit axis {} of shape {}", what, k, ir::list_format(from.size()));
+      };
+      return check_shape(holds, ErrorKind::index, source, text, joined(shown, from));
+    };
+    axes[k] = s.kind == AxisSlice::Kind::index ? ir::none : static_cast<ir::Id>(shape.size());
+    if (s.kind == AxisSlice::Kind::all) {
+      shape.push_back(from[k]);
+      continue;
+    }
+    offset(k) = varying(s.begin);
+    if (s.kind == AxisSlice::Kind::index) {
+      extend(checks, check(is_inside({&s.begin, 1}, {&from[k], 1}), "index {}", {s.begin}));
+      continue;
+    }
+    const Int begin = as_int(s.begin);
+    const Int end = as_int(s.end);
+    const Int stride = as_int(step(k) = s.step);
+    const Values token = check((begin >= 0) & (begin <= end) & (end <= as_int(from[k])) & (stride > 0),
+                               "the range from {} to {} in steps of {}", {s.begin, s.end, s.step});
+    const Int count = keel::select(begin < end, (end - begin - 1) / keel::max(stride, 1) + 1, 0);
+    extend(shape, guard(token, {varying(untyped(count))}));
+  }
+}
+
+Values View::finish() const {
+  return settled(make(ir::Reindex{axes}, types_of(array, source),
+                      {.inputs = array, .extras = placement, .shape = shape, .checks = checks}, source),
+                 source);
+}
+
+Values reshape_to(Fields array, Fields shape, Fields checks, Location source) {
+  if (trace::shape(array, source).empty()) {
+    View view(array, source);
+    view.shape = joined(shape);
+    view.checks = joined(checks);
+    return view.finish();
+  }
+  return settled(
+      make(ir::Reshape{}, types_of(array, source), {.inputs = array, .shape = shape, .checks = checks}, source),
+      source);
+}
+
+}  // namespace keel::detail::trace
