@@ -3,10 +3,16 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+struct CUstream_st;  // NOLINT(readability-identifier-naming): CUDA's name
+
 namespace keel {
+
+/// The same type as `cudaStream_t` and `CUstream`. Null is CUDA's default stream.
+using CudaStream = CUstream_st*;
 
 struct Config {
   /// `cuda`, `opencl`, `cpu` or `interpreter`, optionally followed by `:1` or `:part of a name`. If empty, the
@@ -27,9 +33,9 @@ struct Config {
   /// No result depends on it.
   int threads = 0;
 
-  /// Thresholds that choose between versions of a kernel, by name, such as `{{"nested_outer", 4096}}`; docs/running.md
-  /// lists them. The variable KEEL_SIZES, as in `nested_outer=4096`, gives those that are not set here.
-  std::map<std::string, std::int64_t> sizes{};
+  /// The caller's stream, for the context to do all its work on. It must outlive the context and its Functions. If
+  /// unset, the context has a stream of its own. On any device but `cuda` it is a `UsageError`.
+  std::optional<CudaStream> cuda_stream{};
 };
 
 struct DeviceInfo {

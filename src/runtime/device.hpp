@@ -11,6 +11,7 @@
 
 #include "keel/config.hpp"
 #include "plan/plan.hpp"
+#include "runtime/sharing.hpp"
 
 namespace keel::detail::runtime {
 
@@ -82,6 +83,9 @@ class Device {
 
   /// Whether an address is a host pointer, so that arrays need no copies.
   [[nodiscard]] virtual bool uses_host_memory() const { return false; }
+
+  /// Null unless its addresses are CUDA pointers.
+  virtual Sharing* sharing() { return nullptr; }
 
   /// Nothing if the device has no room. `bytes` is above 0.
   virtual std::optional<Address> allocate(std::int64_t bytes) = 0;

@@ -22,11 +22,15 @@ std::int64_t size_class(std::int64_t bytes) {
 Buffer::Buffer(std::shared_ptr<Pool> pool, Address address, std::int64_t capacity)
     : pool_(std::move(pool)), address_(address), capacity_(capacity) {}
 
-Buffer::Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory)
-    : pool_(std::move(pool)), address_(std::bit_cast<Address>(memory.get())), borrowed_(std::move(memory)) {}
+Buffer::Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory, bool foreign)
+    : pool_(std::move(pool)),
+      address_(std::bit_cast<Address>(memory.get())),
+      borrowed_(std::move(memory)),
+      foreign_(foreign) {}
 
 Buffer::~Buffer() {
   if (capacity_ > 0) pool_->give_back(address_, capacity_);
+  if (foreign_ && borrowed_.use_count() > 0) pool_->retire(borrowed_);
 }
 
 BufferPtr Pool::allocate(std::int64_t bytes, Location source) {
@@ -56,6 +60,30 @@ BufferPtr Pool::allocate(std::int64_t bytes, Location source) {
   return std::make_shared<Buffer>(shared_from_this(), *address, capacity);
 }
 
+BufferPtr Pool::borrow(const void* data, const std::shared_ptr<const void>& owner) {
+  return std::make_shared<Buffer>(shared_from_this(), std::shared_ptr<const void>(owner, data), true);
+}
+
+// The other devices that borrow memory have finished with it when a launch returns.
+void Pool::retire(const std::shared_ptr<const void>& owner) noexcept {
+  Sharing* const sharing = device_->sharing();
+  if (sharing == nullptr) return;
+  const std::scoped_lock lock(mutex_);
+  if (closed_) return;
+  if (std::unique_ptr<Fence> fence = sharing->fence()) {
+    retired_.push_back({std::move(fence), owner});
+    has_retired_ = true;
+  }
+}
+
+void Pool::release_passed() {
+  std::list<Retired> passed;  // Outlives the lock.
+  const std::scoped_lock lock(mutex_);
+  while (!retired_.empty() && retired_.front().fence->is_passed())
+    passed.splice(passed.end(), retired_, retired_.begin());
+  has_retired_ = !retired_.empty();
+}
+
 void Pool::give_back(Address address, std::int64_t capacity) noexcept {
   const std::scoped_lock lock(mutex_);
   in_use_ -= capacity;
@@ -79,7 +107,9 @@ void Pool::trim() {
 }
 
 void Pool::close() {
+  std::list<Retired> passed;  // Outlives the lock.
   const std::scoped_lock lock(mutex_);
+  passed.swap(retired_);
   closed_ = true;
   trim_to(0);
 }

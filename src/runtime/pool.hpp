@@ -3,7 +3,9 @@
 // A device works in order, so a block can be handed out again while the kernel that last used it is still queued.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -20,8 +22,8 @@ class Buffer {
  public:
   Buffer(std::shared_ptr<Pool> pool, Address address, std::int64_t capacity);
 
-  /// Host memory that the device can use as it is.
-  Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory);
+  /// Memory that the device can use as it is. It is `foreign` if it is the caller's, who may change it between runs.
+  Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory, bool foreign = false);
 
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -30,12 +32,14 @@ class Buffer {
   [[nodiscard]] Address address() const { return address_; }
   [[nodiscard]] Parameter parameter() const { return {address_, true}; }
   [[nodiscard]] Pool& pool() const { return *pool_; }
+  [[nodiscard]] bool is_foreign() const { return foreign_; }
 
  private:
   std::shared_ptr<Pool> pool_;
   Address address_;
   std::int64_t capacity_ = 0;
   std::shared_ptr<const void> borrowed_;
+  bool foreign_ = false;
 };
 
 using BufferPtr = std::shared_ptr<Buffer>;
@@ -47,10 +51,19 @@ class Pool : public std::enable_shared_from_this<Pool> {
   /// Gives up its unused blocks before it throws `OutOfMemory`. For 0 bytes the address is 0.
   BufferPtr allocate(std::int64_t bytes, Location source);
 
+  /// The caller's memory as a buffer. `owner` may be null, and is held until the device has finished with the buffer.
+  BufferPtr borrow(const void* data, const std::shared_ptr<const void>& owner);
+
+  /// Lets go of the owners whose time has come, without waiting. That runs the caller's code, so hold no lock.
+  void release_owners() {
+    if (has_retired_.load(std::memory_order_relaxed)) release_passed();
+  }
+
   /// Gives all unused blocks back to the device.
   void trim();
 
   /// Trims, and keeps nothing from now on. For when the context is gone and some of its arrays are not.
+  /// The device has finished its work.
   void close();
 
   [[nodiscard]] bool is_closed() const;
@@ -61,6 +74,13 @@ class Pool : public std::enable_shared_from_this<Pool> {
  private:
   friend Buffer;
 
+  struct Retired {
+    std::unique_ptr<Fence> fence;
+    std::shared_ptr<const void> owner;
+  };
+
+  void retire(const std::shared_ptr<const void>& owner) noexcept;
+  void release_passed();
   void give_back(Address address, std::int64_t capacity) noexcept;
   void trim_to(std::int64_t bytes);
 
@@ -71,6 +91,8 @@ class Pool : public std::enable_shared_from_this<Pool> {
   std::int64_t in_use_ = 0;
   std::int64_t peak_ = 0;
   bool closed_ = false;
+  std::list<Retired> retired_;  // Oldest first.
+  std::atomic<bool> has_retired_ = false;
 };
 
 }  // namespace keel::detail::runtime

@@ -16,6 +16,7 @@ Runtime::~Runtime() {
   } catch (const Error&) {
     // The driver is shutting down, or the device is lost. Reading a result will say so.
   }
+  if (Sharing* const sharing = device_->sharing()) sharing->leave_stream();
   pool_->close();
 }
 

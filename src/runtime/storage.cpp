@@ -8,18 +8,27 @@
 
 namespace keel::detail::runtime {
 
+// Without a home, `host_` never changes and needs no lock.
+const void* Storage::origin() const { return home_ ? std::bit_cast<const void*>(home_->address()) : host_.get(); }
+
 std::shared_ptr<const void> Storage::on_host() {
-  if (outcome_) outcome_->check();
+  check();
   const std::scoped_lock lock(mutex_);
   if (host_ || !home_) return host_;
   if (home_->pool().device().uses_host_memory()) return {home_, std::bit_cast<const void*>(home_->address())};
-  const std::shared_ptr<void> memory = allocate_host(bytes_, {});
-  read(memory.get(), 0, bytes_);
-  return host_ = memory;
+  return foreign_ ? copy_to_host() : host_ = copy_to_host();
+}
+
+std::shared_ptr<const void> Storage::unchanging_on_host() { return foreign_ ? copy_to_host() : on_host(); }
+
+std::shared_ptr<const void> Storage::copy_to_host() {
+  std::shared_ptr<void> memory = allocate_host(bytes_, {});
+  read_all(memory.get());
+  return memory;
 }
 
 void Storage::read(void* to, std::int64_t offset, std::int64_t bytes) {
-  if (outcome_) outcome_->check();
+  check();
   if (bytes == 0) return;
   const std::scoped_lock lock(mutex_);
   if (host_) {
@@ -34,7 +43,7 @@ void Storage::read_all(void* to) { read(to, 0, bytes_); }
 void Storage::read_part(void* to, std::int64_t offset, std::int64_t bytes) {
   // Who reads one element usually reads more, so all are fetched at once unless that would take long.
   constexpr std::int64_t mirror_limit = std::int64_t{64} << 20;
-  if (bytes < bytes_ && bytes_ <= mirror_limit) on_host();
+  if (!foreign_ && bytes < bytes_ && bytes_ <= mirror_limit) on_host();
   read(to, offset, bytes);
 }
 
@@ -51,11 +60,14 @@ BufferPtr Storage::on_device(Pool& pool, std::vector<OutcomePtr>& unsettled) {
   }
   std::erase_if(copies_, [](const BufferPtr& copy) { return copy->pool().is_closed(); });
   const std::shared_ptr<const void> host = on_host();
-  if (pool.device().uses_host_memory())
-    return copies_.emplace_back(std::make_shared<Buffer>(pool.shared_from_this(), host));
+  if (pool.device().uses_host_memory()) {
+    auto view = std::make_shared<Buffer>(pool.shared_from_this(), host, foreign_ && !home_);
+    // The hold that stays here is also what keeps a permute from updating the caller's memory in place.
+    return foreign_ && home_ ? view : copies_.emplace_back(std::move(view));
+  }
   BufferPtr copy = pool.allocate(bytes_, {});
   if (bytes_ > 0) pool.device().upload(copy->address(), 0, host.get(), bytes_);
-  return copies_.emplace_back(std::move(copy));
+  return foreign_ ? copy : copies_.emplace_back(std::move(copy));
 }
 
 }  // namespace keel::detail::runtime

@@ -1,4 +1,6 @@
 // The elements of one field of an Array, wherever they are. They never change, so copies on several devices agree.
+//
+// The exception is foreign memory, which its owner may change between runs. No copy of that is ever kept.
 #pragma once
 
 #include <cstdint>
@@ -15,12 +17,28 @@ class Storage {
  public:
   Storage(std::shared_ptr<const void> host, std::int64_t bytes) : bytes_(bytes), host_(std::move(host)) {}
 
-  /// The result of a run. `outcome` is null if it cannot have failed.
+  /// Foreign memory on the host. `owner` may be null.
+  Storage(const void* data, std::int64_t bytes, const std::shared_ptr<const void>& owner)
+      : bytes_(bytes), foreign_(true), host_(owner, data) {}
+
+  /// The result of a run, or foreign memory on a device. `outcome` is null if it cannot have failed.
   Storage(BufferPtr buffer, std::int64_t bytes, OutcomePtr outcome)
-      : bytes_(bytes), home_(std::move(buffer)), outcome_(std::move(outcome)) {}
+      : bytes_(bytes), foreign_(buffer->is_foreign()), home_(std::move(buffer)), outcome_(std::move(outcome)) {}
+
+  [[nodiscard]] std::int64_t bytes() const { return bytes_; }
+  [[nodiscard]] const BufferPtr& home() const { return home_; }
+
+  /// Where the elements first were, on the host or a device. For comparing only.
+  [[nodiscard]] const void* origin() const;
+
+  /// Throws the failure of the run that made it. It waits only if that run may yet fail.
+  void check() {
+    if (outcome_) outcome_->check();
+  }
 
   // These wait for the run that made it, and throw its failure.
   std::shared_ptr<const void> on_host();
+  std::shared_ptr<const void> unchanging_on_host();
   void read_all(void* to);
   void read_part(void* to, std::int64_t offset, std::int64_t bytes);
 
@@ -28,9 +46,11 @@ class Storage {
   BufferPtr on_device(Pool& pool, std::vector<OutcomePtr>& unsettled);
 
  private:
+  std::shared_ptr<const void> copy_to_host();
   void read(void* to, std::int64_t offset, std::int64_t bytes);
 
   const std::int64_t bytes_;
+  const bool foreign_ = false;
   const BufferPtr home_;  // Where it was computed, if it was.
   const OutcomePtr outcome_;
 
