@@ -15,10 +15,11 @@ using plan::Slot;
 /// The scalars and buffers of one run.
 class Executor::Frame {
  public:
-  explicit Frame(Executor& executor)
+  Frame(Executor& executor, std::span<const Destination> destinations)
       : executor_(executor),
         plan_(*executor.plan_),
         runtime_(*executor.runtime_),
+        destinations_(plan_, runtime_.pool(), destinations),
         scalars_(plan_.initial_scalars),
         buffers_(scalars_.size()) {}
 
@@ -34,8 +35,7 @@ class Executor::Frame {
     run_steps(plan_.blocks[0]);
     std::vector<Result> results;
     results.reserve(plan_.results.size());
-    for (std::size_t k = 0; k < plan_.results.size(); ++k)
-      results.push_back(result(plan_.results[k], plan_.blocks[0].results[k]));
+    for (std::size_t k = 0; k < plan_.results.size(); ++k) results.push_back(result(k));
     finished_ = true;
     return results;
   }
@@ -70,7 +70,9 @@ class Executor::Frame {
     }
   }
 
-  Result result(const plan::Plan::Result& wanted, Place place) {
+  Result result(std::size_t k) {
+    const plan::Plan::Result& wanted = plan_.results[k];
+    const Place place = plan_.blocks[0].results[k];
     Result result{wanted.type, {}, {}};
     read_extents(wanted.shape, result.shape);
     const std::int64_t bytes = element_count(result.shape, {}) * size_of(wanted.type);
@@ -79,7 +81,7 @@ class Executor::Frame {
       ir::store_word(wanted.type, word.get(), 0, scalars_[place.slot]);
       result.storage = std::make_shared<Storage>(word, bytes);
     } else {
-      result.storage = std::make_shared<Storage>(buffers_[place.slot], bytes, outcome_);
+      result.storage = std::make_shared<Storage>(destinations_.keep(k, buffers_[place.slot], bytes), bytes, outcome_);
     }
     return result;
   }
@@ -146,7 +148,8 @@ class Executor::Frame {
         buffers_[target.slot] = buffers_[into];
         continue;
       }
-      buffers_[target.slot] = runtime_.pool().allocate(bytes, kernel.source);
+      const std::int64_t bytes = element_count(result_space_, kernel.source) * size_of(target.type);
+      buffers_[target.slot] = destinations_.allocate(target.slot, bytes, kernel.source);
       if (bytes > 0) runtime_.device().copy(buffers_[target.slot]->address(), buffers_[into]->address(), bytes);
     }
   }
@@ -156,7 +159,7 @@ class Executor::Frame {
     for (const plan::Kernel::Allocation& allocation : kernel.allocations) {
       read_extents(allocation.shape, space_);
       const std::int64_t bytes = element_count(space_, allocation.source) * size_of(allocation.type);
-      buffers_[allocation.slot] = runtime_.pool().allocate(bytes, allocation.source);
+      buffers_[allocation.slot] = destinations_.allocate(allocation.slot, bytes, allocation.source);
     }
     read_extents(kernel.produce.space, space_);
     if (kernel.consume) read_extents(kernel.consume->space, result_space_);
@@ -238,6 +241,7 @@ class Executor::Frame {
   Executor& executor_;
   const plan::Plan& plan_;
   Runtime& runtime_;
+  Destinations destinations_;
   std::vector<ir::Word> scalars_;
   std::vector<BufferPtr> buffers_;
 
@@ -261,7 +265,9 @@ Executor::Executor(plan::Plan plan, Runtime& runtime)
   }
 }
 
-std::vector<Result> Executor::run(std::span<const Argument> arguments) { return Frame(*this).run(arguments); }
+std::vector<Result> Executor::run(std::span<const Argument> arguments, std::span<const Destination> destinations) {
+  return Frame(*this, destinations).run(arguments);
+}
 
 std::string Executor::explain() const {
   return plan::to_string(*plan_, [&](std::size_t kernel) { return kernels_[kernel].launcher->describe(); });

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "runtime/destinations.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/storage.hpp"
 
@@ -25,7 +26,8 @@ class Executor {
   /// The runtime outlives it.
   Executor(plan::Plan plan, Runtime& runtime);
 
-  std::vector<Result> run(std::span<const Argument> arguments);
+  /// A result may lie in its destination, and lies in no other memory of the caller's.
+  std::vector<Result> run(std::span<const Argument> arguments, std::span<const Destination> destinations = {});
   [[nodiscard]] std::string explain() const;
 
  private:
