@@ -8,6 +8,7 @@
 
 #include "backend/cuda/compiler.hpp"
 #include "backend/cuda/cub_fold.hpp"
+#include "backend/cuda/sharing.hpp"
 #include "backend/cuda/stream.hpp"
 #include "backend/registry.hpp"
 
@@ -104,11 +105,12 @@ class Module final : public runtime::Module {
 
 class Device final : public gpu::Device {
  public:
-  Device(std::size_t number, const Config& config) : Device(describe(number), device_number(number), config) {}
+  Device(std::size_t number, const Config& config) : Device(number, device_number(number), config) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   [[nodiscard]] const gpu::Limits& limits() const override { return limits_; }
   [[nodiscard]] gpu::Dialect dialect() const override { return {"prelude/cuda.h", "block/cuda.h"}; }
+  runtime::Sharing* sharing() override { return &sharing_; }
 
   std::optional<Address> allocate(std::int64_t bytes) override {
     const Stream::Current current(*stream_);
@@ -125,9 +127,11 @@ class Device final : public gpu::Device {
     driver().cuMemFree(address);
   }
 
-  // From pageable memory the driver has staged the data by the time it returns.
+  // From pageable memory the driver has staged the data by the time it returns. Pinned memory it reads later.
   void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
     queue("uploading", driver().cuMemcpyHtoDAsync, to + size(offset), from, size(bytes));
+    const Stream::Current current(*stream_);
+    if (is_known_to_driver(from)) synchronize();
   }
 
   void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
@@ -156,13 +160,14 @@ class Device final : public gpu::Device {
   }
 
  private:
-  Device(DeviceInfo info, CUdevice device, const Config& config)
-      : info_(std::move(info)),
+  Device(std::size_t number, CUdevice device, const Config& config)
+      : info_(describe(number)),
         limits_{attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
                 attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
                 attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK), true},
         compiler_(capability_of(device), config.fast_math),
-        stream_(std::make_shared<Stream>(device)) {}
+        stream_(std::make_shared<Stream>(device, config.cuda_stream)),
+        sharing_(static_cast<int>(number), stream_) {}
 
   static std::size_t size(std::int64_t bytes) { return static_cast<std::size_t>(bytes); }
 
@@ -176,7 +181,8 @@ class Device final : public gpu::Device {
   DeviceInfo info_;
   gpu::Limits limits_;
   Compiler compiler_;
-  std::shared_ptr<const Stream> stream_;
+  std::shared_ptr<Stream> stream_;
+  Sharing sharing_;
 };
 
 std::vector<DeviceInfo> list() {
