@@ -1,4 +1,5 @@
 # The library. It is shared, so that a user's project links nothing of its dependencies.
+find_package(dlpack REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
@@ -23,6 +24,7 @@ target_include_directories(keel
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(keel PRIVATE fmt::fmt spdlog::spdlog Threads::Threads ZLIB::ZLIB PkgConfig::xxhash
   ${CMAKE_DL_LIBS})
+target_link_libraries(keel PRIVATE dlpack::dlpack)
 
 # The sources that are compiled at run time travel inside the library.
 set(kernel_root ${PROJECT_SOURCE_DIR}/kernels)

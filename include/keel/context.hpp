@@ -14,9 +14,14 @@
 #include "keel/function.hpp"
 
 namespace keel {
+
+class Context;
+
 namespace detail {
 
 class Session;
+
+Session& session_of(const Context& context);
 
 template <class... Xs>
 Values root_values(Location source, const Xs&... xs) {
@@ -50,6 +55,15 @@ class Context {
     return run(std::tie(expressions...), {});
   }
 
+  /// Puts the result into the caller's `Memory`, or a tuple of results into a tuple of those. Another shape is a
+  /// `ShapeError`. Host memory is filled when this returns. CUDA memory is filled in the order of the context's stream,
+  /// and `sync` throws the errors that come later.
+  template <class Place, detail::Operand X>
+  void run_into(const Place& place, const X& expression, detail::Location source = detail::here()) const {
+    run_values_into(detail::root_values(source, expression),
+                    detail::places_for<detail::computed_t<detail::state_t<X>>>(place), source);
+  }
+
   /// Traces `f` once. Its parameters are spelled `ArrayExpr<T, R>` or `Expr<T>`.
   template <class F>
   auto compile(F f, detail::Location source = detail::here()) const {
@@ -81,6 +95,8 @@ class Context {
   explicit Context(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}
 
  private:
+  friend detail::Session& detail::session_of(const Context& context);
+
   template <class F, class Result, class... Parameters>
   auto compile_as(F& f, std::type_identity<std::function<Result(Parameters...)>> /*signature*/,
                   detail::Location source) const {
@@ -102,6 +118,7 @@ class Context {
   }
 
   [[nodiscard]] detail::Values run_values(detail::Fields roots, detail::Location source) const;
+  void run_values_into(detail::Fields roots, std::span<const detail::Foreign> places, detail::Location source) const;
   [[nodiscard]] std::string explain_values(detail::Fields roots) const;
   [[nodiscard]] std::shared_ptr<const detail::Program> compile_values(std::span<const detail::ParameterType> parameters,
                                                                       detail::Callback body,
@@ -122,6 +139,11 @@ template <detail::Operand... Xs>
   requires(sizeof...(Xs) > 1)
 auto run(const Xs&... expressions) {
   return default_context().run(expressions...);
+}
+
+template <class Place, detail::Operand X>
+void run_into(const Place& place, const X& expression, detail::Location source = detail::here()) {
+  default_context().run_into(place, expression, source);
 }
 
 template <class F>

@@ -10,6 +10,7 @@
 
 #include "keel/array.hpp"
 #include "keel/detail/state.hpp"
+#include "keel/memory.hpp"
 
 namespace keel {
 namespace detail {
@@ -18,6 +19,7 @@ class Program;
 
 /// The results hold data, as the values of an Array do.
 Values call_program(const Program& program, Fields arguments);
+void call_program_into(const Program& program, Fields arguments, std::span<const Foreign> places, Location source);
 
 template <class X>
 struct Computed {
@@ -90,17 +92,28 @@ class Function<Result(Parameters...)> {
  public:
   /// Returns what `run` would, and throws what it would.
   Result operator()(const detail::Argument<Parameters>&... arguments) const {
-    detail::Values values;
-    values.reserve((detail::field_count<detail::unwrap_t<Parameters>> + ... + 0));
-    (values.insert(values.end(), detail::Access::values(arguments).begin(), detail::Access::values(arguments).end()),
-     ...);
-    return detail::make_result<Result>(detail::call_program(*program_, values));
+    return detail::make_result<Result>(detail::call_program(*program_, values_of(arguments...)));
+  }
+
+  /// Puts the result into the caller's memory, as `Context::run_into` does.
+  template <class Place>
+  void run_into(const Place& place, const detail::Argument<Parameters>&... arguments,
+                detail::Location source = detail::here()) const {
+    detail::call_program_into(*program_, values_of(arguments...), detail::places_for<Result>(place), source);
   }
 
  private:
   friend class Context;
 
   explicit Function(std::shared_ptr<const detail::Program> program) : program_(std::move(program)) {}
+
+  static detail::Values values_of(const detail::Argument<Parameters>&... arguments) {
+    detail::Values values;
+    values.reserve((detail::field_count<detail::unwrap_t<Parameters>> + ... + 0));
+    (values.insert(values.end(), detail::Access::values(arguments).begin(), detail::Access::values(arguments).end()),
+     ...);
+    return values;
+  }
 
   std::shared_ptr<const detail::Program> program_;
 };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "api/foreign.hpp"
 #include "api/session.hpp"
 #include "trace/library.hpp"
 
@@ -31,9 +32,7 @@ trace::Flattened flatten_roots(Fields roots, Location source, std::span<const tr
   return trace::flatten(roots, parameters);
 }
 
-}  // namespace
-
-Values call_program(const Program& program, Fields arguments) {
+std::vector<runtime::Argument> all_arguments(const Program& program, Fields arguments) {
   std::vector<runtime::Argument> all;
   all.reserve(2 * arguments.size() + program.captured.size() + 1);
   const auto word_of = [](const Value& constant) { return trace::constant_of(constant)->immediate; };
@@ -46,8 +45,22 @@ Values call_program(const Program& program, Fields arguments) {
     arguments = arguments.subspan(parameter.fields.size());
   }
   extend(all, program.captured);
-  return hold(program.session->run(*program.runnable, all));
+  return all;
 }
+
+}  // namespace
+
+Values call_program(const Program& program, Fields arguments) {
+  return hold(program.session->run(*program.runnable, all_arguments(program, arguments)));
+}
+
+void call_program_into(const Program& program, Fields arguments, std::span<const Foreign> places, Location source) {
+  const Delivery delivery(*program.session, places, source);
+  const std::vector<runtime::Argument> all = all_arguments(program, arguments);
+  delivery.finish(program.session->run(*program.runnable, all, delivery.destinations(all)));
+}
+
+Session& session_of(const Context& context) { return *context.session_; }
 
 }  // namespace detail
 
@@ -56,6 +69,14 @@ Context::Context(const Config& config)
 
 detail::Values Context::run_values(detail::Fields roots, detail::Location source) const {
   return detail::hold(session_->run(detail::flatten_roots(roots, source)));
+}
+
+void Context::run_values_into(detail::Fields roots, std::span<const detail::Foreign> places,
+                              detail::Location source) const {
+  const detail::Delivery delivery(*session_, places, source);
+  detail::trace::Flattened traced = detail::flatten_roots(roots, source);
+  const auto destinations = delivery.destinations(traced.arguments);
+  delivery.finish(session_->run(std::move(traced), destinations));
 }
 
 std::string Context::explain_values(detail::Fields roots) const {

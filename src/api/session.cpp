@@ -21,7 +21,7 @@ std::vector<runtime::Result> interpret(const ir::Graph& graph, std::span<const r
   std::vector<std::shared_ptr<const void>> data;
   for (std::size_t k = 0; k < arguments.size(); ++k) {
     if (const auto* storage = std::get_if<runtime::StoragePtr>(&arguments[k])) {
-      data.push_back((*storage)->on_host());
+      data.push_back((*storage)->unchanging_on_host());  // A result may be this very memory.
     } else {
       const auto word = std::make_shared<ir::Word>();
       ir::store_word(graph.type_of(graph.regions[0].parameters[k]), word.get(), 0, std::get<ir::Word>(arguments[k]));
@@ -37,6 +37,8 @@ std::vector<runtime::Result> interpret(const ir::Graph& graph, std::span<const r
 }  // namespace
 
 Session::Session(const Config& config, backend::Opened opened) : info_(std::move(opened.info)) {
+  if (config.cuda_stream && (!opened.device || opened.device->sharing() == nullptr))
+    throw UsageError(fmt::format("Config::cuda_stream is set, but the device is {}", info_.id));
   plan::Options options(config);
   if (opened.device) runtime_.emplace(std::move(opened.device), std::move(options));
 }
@@ -80,17 +82,20 @@ std::shared_ptr<Runnable> Session::specialise(trace::Flattened& traced) {
   return cached.runnable;
 }
 
-std::vector<runtime::Result> Session::run(trace::Flattened traced) {
+std::vector<runtime::Result> Session::run(trace::Flattened traced, std::span<const runtime::Destination> destinations) {
   if (!runtime_) return run(*prepare(std::move(traced.graph)), traced.arguments);
+  runtime_->pool().release_owners();
   const std::scoped_lock lock(mutex_);
   const std::shared_ptr<Runnable> runnable = specialise(traced);
-  return run(*runnable, traced.arguments);
+  return std::get<runtime::Executor>(*runnable).run(traced.arguments, destinations);
 }
 
-std::vector<runtime::Result> Session::run(Runnable& runnable, std::span<const runtime::Argument> arguments) {
+std::vector<runtime::Result> Session::run(Runnable& runnable, std::span<const runtime::Argument> arguments,
+                                          std::span<const runtime::Destination> destinations) {
   if (const auto* graph = std::get_if<ir::Graph>(&runnable)) return interpret(*graph, arguments);
+  runtime_->pool().release_owners();
   const std::scoped_lock lock(mutex_);
-  return std::get<runtime::Executor>(runnable).run(arguments);
+  return std::get<runtime::Executor>(runnable).run(arguments, destinations);
 }
 
 std::string Session::explain(ir::Graph graph) {
@@ -101,6 +106,7 @@ std::string Session::explain(ir::Graph graph) {
 void Session::sync() {
   if (!runtime_) return;
   runtime_->device().synchronize();
+  runtime_->pool().release_owners();
   runtime_->ledger().report();
 }
 

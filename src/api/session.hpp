@@ -20,10 +20,11 @@ class Session {
   Session(const Config& config, backend::Opened opened);
 
   /// Runs a graph that was just traced, planning it only if none of its structure has been seen.
-  std::vector<runtime::Result> run(trace::Flattened traced);
+  std::vector<runtime::Result> run(trace::Flattened traced, std::span<const runtime::Destination> destinations = {});
 
   std::shared_ptr<Runnable> prepare(ir::Graph graph);
-  std::vector<runtime::Result> run(Runnable& runnable, std::span<const runtime::Argument> arguments);
+  std::vector<runtime::Result> run(Runnable& runnable, std::span<const runtime::Argument> arguments,
+                                   std::span<const runtime::Destination> destinations = {});
   std::string explain(ir::Graph graph);
 
   void sync();
@@ -31,6 +32,9 @@ class Session {
   [[nodiscard]] Stats stats() const;
   [[nodiscard]] std::string report();
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
+
+  /// Null for the interpreter.
+  [[nodiscard]] runtime::Pool* pool() const { return runtime_ ? &runtime_->pool() : nullptr; }
 
  private:
   /// Constants are compiled in at first, so that a divisor or a trip count folds. One that is seen to change becomes
@@ -51,5 +55,9 @@ class Session {
 
 /// Values that hold the results.
 Values hold(std::vector<runtime::Result> results);
+
+// Of a value that holds data.
+runtime::Storage& storage_of(const Value& value);
+std::vector<std::int64_t> stored_shape(const Value& value);
 
 }  // namespace keel::detail

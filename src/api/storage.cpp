@@ -13,13 +13,9 @@
 namespace keel::detail {
 namespace {
 
-runtime::Storage& storage_of(const Value& value) { return *value.term()->as<trace::Stored>()->storage; }
-
 std::int64_t extent_of(const Value& extent) {
   return ir::from_word<std::int64_t>(trace::constant_of(extent)->immediate);
 }
-
-std::vector<std::int64_t> stored_shape(const Value& value) { return collect(value.term()->shape(), extent_of); }
 
 void print_part(std::ostream& out, Fields array, std::span<const std::shared_ptr<const void>> data,
                 std::span<const std::int64_t> shape, std::int64_t& next) {
@@ -42,6 +38,9 @@ void print_part(std::ostream& out, Fields array, std::span<const std::shared_ptr
 }
 
 }  // namespace
+
+runtime::Storage& storage_of(const Value& value) { return *value.term()->as<trace::Stored>()->storage; }
+std::vector<std::int64_t> stored_shape(const Value& value) { return collect(value.term()->shape(), extent_of); }
 
 Values hold(std::vector<runtime::Result> results) {
   Values values;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "support/failure.hpp"
@@ -19,6 +20,11 @@ std::int64_t element_count(std::span<const std::int64_t> shape, Location source)
     }
   }
   return count;
+}
+
+bool overlap(const void* a, std::int64_t a_bytes, const void* b, std::int64_t b_bytes) {
+  const auto distance = std::bit_cast<std::intptr_t>(b) - std::bit_cast<std::intptr_t>(a);
+  return a_bytes > 0 && b_bytes > 0 && distance < a_bytes && -distance < b_bytes;
 }
 
 std::shared_ptr<void> allocate_host(std::int64_t bytes, Location source) {

@@ -15,6 +15,9 @@ std::int64_t element_count(std::span<const std::int64_t> shape, Location source)
 /// The most elements an array may have: their bytes can still be counted in an `int64`.
 inline constexpr std::int64_t max_elements = std::int64_t{1} << 59;
 
+/// Whether two stretches of memory have a byte in common.
+bool overlap(const void* a, std::int64_t a_bytes, const void* b, std::int64_t b_bytes);
+
 /// Uninitialised memory, or `OutOfMemory`.
 std::shared_ptr<void> allocate_host(std::int64_t bytes, Location source);
 
