@@ -87,6 +87,8 @@ add_test(NAME structure.includes_point_one_way
 add_subdirectory(emulator)
 add_subdirectory(misuse)
 add_subdirectory(opencl)
+add_subdirectory(interop)
+add_subdirectory(cuda)
 
 foreach(folder IN ITEMS io unit)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 
@@ -66,6 +67,35 @@ class Module final : public runtime::Module {
   std::uint64_t seed_;
 };
 
+/// Any host memory passes for the GPU's. A launch has ended when it returns, but a fence admits that only after a wait,
+/// as on a slow GPU.
+class Sharing final : public runtime::Sharing {
+ public:
+  [[nodiscard]] int number() const override { return 0; }
+  [[nodiscard]] CudaStream stream() const override { return nullptr; }
+  [[nodiscard]] std::optional<std::string> objection_to(const void* /*data*/, std::int64_t /*bytes*/) const override {
+    return std::nullopt;
+  }
+
+  void order_before(CudaStream /*other*/) override {}
+  std::unique_ptr<runtime::Fence> fence() noexcept override { return std::make_unique<Fence>(waits_); }
+  void leave_stream() noexcept override {}
+  void wait() { ++waits_; }
+
+ private:
+  class Fence final : public runtime::Fence {
+   public:
+    explicit Fence(const std::atomic<int>& waits) : waits_(waits), before_(waits) {}
+    [[nodiscard]] bool is_passed() const noexcept override { return waits_ != before_; }
+
+   private:
+    const std::atomic<int>& waits_;
+    int before_;
+  };
+
+  std::atomic<int> waits_ = 0;
+};
+
 class Device final : public detail::gpu::Device {
  public:
   Device([[maybe_unused]] const Config& config, Setup setup) : setup_(std::move(setup)) {
@@ -79,6 +109,7 @@ class Device final : public detail::gpu::Device {
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   [[nodiscard]] const detail::gpu::Limits& limits() const override { return card; }
   [[nodiscard]] detail::gpu::Dialect dialect() const override { return {"prelude/cuda.h", "block/cuda.h"}; }
+  runtime::Sharing* sharing() override { return &sharing_; }
 
   /// Aligned as CUDA's memory is, and filled with rubbish so that nothing can rely on zeros.
   std::optional<Address> allocate(std::int64_t bytes) override {
@@ -99,9 +130,7 @@ class Device final : public detail::gpu::Device {
 
   void copy(Address to, Address from, std::int64_t bytes) override { std::copy_n(at(from), bytes, at(to)); }
   void clear(Address address, std::int64_t bytes) override { std::fill_n(at(address), bytes, 0); }
-
-  /// A launch has ended when it returns.
-  void synchronize() override {}
+  void synchronize() override { sharing_.wait(); }
 
   [[nodiscard]] std::string compiler_identity() const override { return identity_; }
 
@@ -120,6 +149,7 @@ class Device final : public detail::gpu::Device {
 
   DeviceInfo info_{"emulator:0", "emulator", "CUDA emulator", std::int64_t{2} << 30};
   Setup setup_;
+  Sharing sharing_;
   std::string identity_ = host_compiler_identity() + setup_.edit_name;
   std::function<void(const std::string&)> check_with_nvrtc_;
 };

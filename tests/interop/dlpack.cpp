@@ -1,0 +1,133 @@
+// DLPack tensors in both directions, and pointers to Keel's arrays.
+#include <dlpack/dlpack.h>
+
+#include "interop/block.hpp"
+
+namespace keel::test {
+namespace {
+
+/// Another library's 2 x 3 tensor of `int`, which counts the calls of its deleter.
+struct Offered {
+  explicit Offered(Side side = Side::host) : block(side, Ints{0, 1, 2, 3, 4, 5, 6}) {
+    managed.dl_tensor = {
+        block.data(), {side == Side::host ? kDLCPU : kDLCUDA, 0}, 2, {kDLInt, 32, 1}, shape.data(), nullptr,
+        sizeof(int)};
+    managed.manager_ctx = &deletions;
+    managed.deleter = [](DLManagedTensor* self) { ++*static_cast<int*>(self->manager_ctx); };
+  }
+
+  Block<int> block;
+  Shape<2> shape{2, 3};
+  DLManagedTensor managed{};
+  int deletions = 0;
+};
+
+using Taken = std::shared_ptr<DLManagedTensor>;
+
+Taken take(DLManagedTensor* tensor) { return {tensor, tensor->deleter}; }
+
+TEST_CASE("an imported tensor is read where it lies, and deleted once, after its last use") {
+  Offered offered(GENERATE(from_range(sides())));
+  {
+    const Array<int, 2> xs = from_dlpack<int, 2>(context(), &offered.managed);
+    CHECK(context().run(xs * 2).to_vector() == Ints{2, 4, 6, 8, 10, 12});
+    CHECK(take(to_dlpack(xs))->dl_tensor.data == offered.block.data() + 1);
+    context().sync();
+    CHECK(offered.deletions == 0);
+  }
+  context().sync();
+  CHECK(offered.deletions == 1);
+}
+
+TEST_CASE("a tensor can be the place for a result") {
+  Offered offered(GENERATE(from_range(sides())));
+  context().run_into(dlpack_memory<int, 2>(&offered.managed), fill({2, 3}, 9));
+  context().sync();
+  CHECK(offered.block.read() == Ints{0, 9, 9, 9, 9, 9, 9});
+  CHECK(offered.deletions == 1);
+}
+
+TEST_CASE("strides that are never stepped along may be anything, and a deleter may be absent") {
+  Offered offered;
+  Shape<2> strides{77, 1};
+  offered.managed.dl_tensor.strides = strides.data();
+  offered.managed.deleter = nullptr;
+  offered.shape = {1, 3};
+  CHECK(from_dlpack<int, 2>(&offered.managed).to_vector() == Ints{1, 2, 3});
+  offered.shape = {2, 0};
+  CHECK(from_dlpack<int, 2>(&offered.managed).shape() == Shape<2>{2, 0});
+}
+
+TEST_CASE("a tensor that does not fit is refused by name, and still deleted") {
+  const auto refusal = [](const std::function<void(DLTensor&)>& change) {
+    Offered offered;
+    change(offered.managed.dl_tensor);
+    std::string message = message_of<UsageError>([&] { from_dlpack<int, 2>(&offered.managed); });
+    CHECK_THAT(message, contains(place(__FILE__, __LINE__ - 1)));
+    CHECK(offered.deletions == 1);
+    return message;
+  };
+  Shape<2> by_columns{1, 2};
+  CHECK_THAT(refusal([&](DLTensor& t) { t.strides = by_columns.data(); }), contains("strides are [1, 2]"));
+  CHECK_THAT(refusal([](DLTensor& t) { t.dtype.code = kDLFloat; }), contains("dtype is float32, and int32 was"));
+  CHECK_THAT(refusal([](DLTensor& t) { t.dtype = {kDLComplex, 64, 1}; }), contains("dtype is complex64"));
+  CHECK_THAT(refusal([](DLTensor& t) { t.dtype.lanes = 4; }), contains("dtype is int32x4"));
+  CHECK_THAT(refusal([](DLTensor& t) { t.dtype.code = 99; }), contains("dtype is code 99"));
+  CHECK_THAT(refusal([](DLTensor& t) { t.ndim = 1; }), contains("rank is 1, and 2 was"));
+  CHECK_THAT(refusal([](DLTensor& t) { t.ndim = -1; }), contains("rank is -1"));
+  CHECK_THAT(refusal([](DLTensor& t) { t.device.device_type = kDLOpenCL; }), contains("device type is 4"));
+  CHECK_THAT(refusal([](DLTensor& t) { t.byte_offset = 1; }), contains("not aligned"));
+  CHECK_THAT(refusal([](DLTensor& t) { t.data = nullptr; }), contains("null pointer"));
+  CHECK_THROWS_AS(from_dlpack<int>(nullptr), UsageError);
+}
+
+template <class T>
+void check_dtype(int code, int bits) {
+  DLManagedTensor* const tensor = to_dlpack(Array<T>(std::vector<T>(2, static_cast<T>(1))));
+  const DLDataType dtype = tensor->dl_tensor.dtype;
+  CHECK(Ints{dtype.code, dtype.bits, dtype.lanes} == Ints{code, bits, 1});
+  CHECK(static_cast<double>(from_dlpack<T>(tensor).at(1)) == 1);
+}
+
+TEST_CASE("element types have DLPack's codes") {
+  check_dtype<bool>(6, 8);
+  check_dtype<int8_t>(kDLInt, 8);
+  check_dtype<uint64_t>(kDLUInt, 64);
+  check_dtype<double>(kDLFloat, 64);
+}
+
+TEST_CASE("an exported tensor describes the result, and outlives its array and context") {
+  DLManagedTensor* const tensor = to_dlpack(make_context().run(reshape(iota(6), {2, 3}) * 2));
+  const DLTensor& exported = tensor->dl_tensor;
+  CHECK(exported.device.device_type == (is_direct(Side::cuda) ? kDLCUDA : kDLCPU));
+  REQUIRE(exported.ndim == 2);
+  CHECK(Shape<2>{exported.shape[0], exported.shape[1]} == Shape<2>{2, 3});
+  CHECK(Shape<2>{exported.strides[0], exported.strides[1]} == Shape<2>{3, 1});
+  CHECK(from_dlpack<int64_t, 2>(context(), tensor).to_vector() == std::vector<int64_t>{0, 2, 4, 6, 8, 10});
+}
+
+TEST_CASE("an exported tensor keeps its memory out of the pool until it is deleted") {
+  const Context own = make_context();
+  if (own.device().backend == "interpreter" || own.device().backend == "opencl") return;
+  Taken tensor = take(to_dlpack(own.run(iota(1000))));
+  CHECK(own.stats().bytes_in_use >= 8000);
+  tensor.reset();
+  CHECK(own.stats().bytes_in_use == 0);
+}
+
+TEST_CASE("a result's CUDA pointer shows its elements") {
+  if (!is_direct(Side::cuda)) return;
+  const Array<int> xs = context().run(Array<int>{1, 2, 3} * 2);
+  CHECK(wrap(context(), cuda_memory(cuda_pointer(xs) + 1, 2)).to_vector() == Ints{4, 6});
+}
+
+TEST_CASE("no pointer to a failed result is handed out") {
+  const auto failed = [] { return context().run(6 / Array<int>{3, 0}); };
+  CHECK_THROWS_AS(take(to_dlpack(failed())), ArithmeticError);
+  if (!is_direct(Side::cuda)) return;
+  const Array<int> xs = failed();
+  CHECK_THROWS_AS(cuda_pointer(xs, cuda_stream(context())), ArithmeticError);
+}
+
+}  // namespace
+}  // namespace keel::test
