@@ -102,6 +102,34 @@ TEST_CASE("a cache folder that cannot be written costs one warning, and no resul
   CHECK_THAT(warnings[0], contains("KEEL_CACHE_DIR"));
 }
 
+TEST_CASE("a cache folder with no space left costs one warning, and no result") {
+  // Only root can make a small file system, and a limit on file sizes would stop the compiler too. So each file that
+  // the cache is about to write is made a link to the device that is always full.
+  namespace fs = std::filesystem;
+  const CacheFolder folder;
+  check_works(make_context());
+  const std::vector<fs::path> entries(fs::directory_iterator(folder.path()), {});
+  REQUIRE(entries.size() > 1);
+  for (const fs::path& entry : entries) {
+    fs::remove(entry);
+    fs::create_symlink("/dev/full", entry.string() + "." + std::to_string(gettid()) + ".partial");
+  }
+
+  const auto warnings = warnings_of([&] {
+    const Setting cache("KEEL_CACHE_DIR", folder.path());
+    check_works(make_context());
+  });
+  REQUIRE(warnings.size() == 1);
+  CHECK_THAT(warnings[0], contains("No space left on device"));
+  CHECK_THAT(warnings[0], contains(folder.path()));
+  CHECK_THAT(warnings[0], contains("KEEL_CACHE_DIR"));
+  REQUIRE(fs::is_empty(folder.path()));
+
+  // With space again, the cache fills as before.
+  check_works(make_context());
+  CHECK_FALSE(fs::is_empty(folder.path()));
+}
+
 TEST_CASE("compiling leaves no temporary files") {
   const CacheFolder temporary;
   const CacheFolder cache;
