@@ -1,4 +1,5 @@
 find_package(ZLIB REQUIRED)
+include(thrust_interop.cmake)
 
 foreach(program IN ITEMS hotspot pathfinder srad reaction_diffusion)
   add_executable(${program} ${program}.cpp)
