@@ -33,6 +33,10 @@ struct Config {
   /// No result depends on it.
   int threads = 0;
 
+  /// Thresholds that choose between versions of a kernel, by name, such as `{{"nested_outer", 4096}}`; docs/running.md
+  /// lists them. The variable KEEL_SIZES, as in `nested_outer=4096`, gives those that are not set here.
+  std::map<std::string, std::int64_t> sizes{};
+
   /// The caller's stream, for the context to do all its work on. It must outlive the context and its Functions. If
   /// unset, the context has a stream of its own. On any device but `cuda` it is a `UsageError`.
   std::optional<CudaStream> cuda_stream{};

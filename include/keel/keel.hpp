@@ -12,6 +12,7 @@
 #include "keel/filter.hpp"
 #include "keel/fold.hpp"
 #include "keel/function.hpp"
+#include "keel/half.hpp"
 #include "keel/interop.hpp"
 #include "keel/io.hpp"
 #include "keel/map.hpp"

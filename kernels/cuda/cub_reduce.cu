@@ -47,12 +47,15 @@ __global__ void probe() {}
 
 }  // namespace
 
-CubReduce find_cub_reduce(Op op, Type input, Type result) {
+bool has_cub_code() {
   cudaFuncAttributes attributes{};
-  if (cudaFuncGetAttributes(&attributes, probe) != cudaSuccess) {
-    cudaGetLastError();  // This build has no code for the GPU, which is no error.
-    return nullptr;
-  }
+  if (cudaFuncGetAttributes(&attributes, probe) == cudaSuccess) return true;
+  cudaGetLastError();  // That is no error.
+  return false;
+}
+
+CubReduce find_cub_reduce(Op op, Type input, Type result) {
+  if (!has_cub_code()) return nullptr;
   const bool same = input == result;
   switch (input) {
     case Type::f32: return find_for<float>(op, same, same);

@@ -19,6 +19,9 @@ struct CubCall {
   std::size_t scratch_bytes = 0;
 };
 
+/// Whether this build has CUB's kernels for the current GPU.
+bool has_cub_code();
+
 /// Gives null, or what went wrong.
 using CubReduce = const char* (*)(CubCall& call);
 

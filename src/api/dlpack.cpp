@@ -15,14 +15,14 @@ namespace {
 
 constexpr std::uint8_t bool_code = 6;  // kDLBool, which headers before version 0.8 lack.
 
-constexpr std::array exchanged_types{Type::boolean, Type::i8,  Type::i16, Type::i32, Type::i64, Type::u8,
-                                     Type::u16,     Type::u32, Type::u64, Type::f32, Type::f64};
+constexpr std::array exchanged_types{Type::boolean, Type::i8,  Type::i16, Type::i32,  Type::i64, Type::u8, Type::u16,
+                                     Type::u32,     Type::u64, Type::f16, Type::bf16, Type::f32, Type::f64};
 
 DLDataType dlpack_type(Type type) {
   std::uint8_t code = bool_code;
   if (is_signed(type)) code = kDLInt;
   if (is_unsigned(type)) code = kDLUInt;
-  if (is_floating(type)) code = kDLFloat;
+  if (is_floating(type)) code = type == Type::bf16 ? kDLBfloat : kDLFloat;
   return {code, static_cast<std::uint8_t>(8 * size_of(type)), 1};
 }
 

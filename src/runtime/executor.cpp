@@ -148,7 +148,6 @@ class Executor::Frame {
         buffers_[target.slot] = buffers_[into];
         continue;
       }
-      const std::int64_t bytes = element_count(result_space_, kernel.source) * size_of(target.type);
       buffers_[target.slot] = destinations_.allocate(target.slot, bytes, kernel.source);
       if (bytes > 0) runtime_.device().copy(buffers_[target.slot]->address(), buffers_[into]->address(), bytes);
     }

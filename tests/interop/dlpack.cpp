@@ -83,16 +83,18 @@ TEST_CASE("a tensor that does not fit is refused by name, and still deleted") {
 
 template <class T>
 void check_dtype(int code, int bits) {
-  DLManagedTensor* const tensor = to_dlpack(Array<T>(std::vector<T>(2, static_cast<T>(1))));
+  DLManagedTensor* const tensor = to_dlpack(Array<T>(std::vector<T>(2, static_cast<T>(1.0F))));
   const DLDataType dtype = tensor->dl_tensor.dtype;
   CHECK(Ints{dtype.code, dtype.bits, dtype.lanes} == Ints{code, bits, 1});
-  CHECK(static_cast<double>(from_dlpack<T>(tensor).at(1)) == 1);
+  CHECK(static_cast<float>(from_dlpack<T>(tensor).at(1)) == 1);
 }
 
 TEST_CASE("element types have DLPack's codes") {
   check_dtype<bool>(6, 8);
   check_dtype<int8_t>(kDLInt, 8);
   check_dtype<uint64_t>(kDLUInt, 64);
+  check_dtype<half>(kDLFloat, 16);
+  check_dtype<bfloat16>(kDLBfloat, 16);
   check_dtype<double>(kDLFloat, 64);
 }
 

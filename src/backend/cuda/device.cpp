@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "backend/cuda/compiler.hpp"
-#include "backend/cuda/cub_fold.hpp"
+#include "backend/cuda/cub.hpp"
 #include "backend/cuda/sharing.hpp"
 #include "backend/cuda/stream.hpp"
 #include "backend/registry.hpp"

@@ -1,6 +1,6 @@
-// Hands the plain sum, minimum or maximum of a stored array to CUB, whose kernels were compiled with Keel.
+// Hands sorts, and the plain sum, minimum or maximum of a stored array, to CUB, whose kernels were compiled with Keel.
 //
-// They are as fast as the skeleton, and the first call does not wait for a compiler.
+// They are at least as fast as the skeletons, and the first call does not wait for a compiler.
 #pragma once
 
 #include <memory>
@@ -10,7 +10,7 @@
 
 namespace keel::detail::cuda {
 
-/// A launcher on CUB if the kernel is such a fold and this build has CUB for the GPU. Else `skeleton`.
+/// A launcher on CUB if the kernel is one of those and this build has CUB for the GPU. Else `skeleton`.
 std::unique_ptr<runtime::Launcher> prefer_cub(const plan::Kernel& kernel, runtime::Runtime& runtime,
                                               const Stream& stream, std::unique_ptr<runtime::Launcher> skeleton);
 

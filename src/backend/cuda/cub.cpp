@@ -1,0 +1,131 @@
+#include "backend/cuda/cub.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "cuda/cub_sort.hpp"
+#include "ir/splice.hpp"
+#include "plan/operators.hpp"
+#include "support/host_memory.hpp"
+
+namespace keel::detail::cuda {
+namespace {
+
+/// The argument that the producer reads and yields, at most widened, and with nothing else to do.
+std::optional<ir::Id> stored_input(const plan::Stage& produce) {
+  const ir::Function& function = *produce.function;
+  if (function.results().size() != 1) return std::nullopt;
+  const ir::Instruction* value = &function[function.results()[0]];
+  if (value->op == Op::cast) value = &function[value->operands[0]];
+  if (value->op != Op::load || value->operands[1] != function.parameters()[0]) return std::nullopt;
+  return function[value->operands[0]].immediate;
+}
+
+/// Whether the consumer of a fold that has elements stores just what CUB would: a sum that starts from 0, or else the
+/// fold itself.
+bool stores_plainly(const plan::Stage& consume, Op op, Type type) {
+  if (!consume.space.empty() || consume.outputs.size() != 1) return false;
+  ir::Builder builder;
+  const ir::Id total = builder.parameter(type);
+  const ir::Id stored =
+      ir::splice(builder, *consume.function, ir::Ids{builder.integer(0), builder.boolean(true), total})[0];
+  return stored == (op == Op::add ? builder.add(builder.constant(type, 0), total) : total);
+}
+
+using LauncherPtr = std::unique_ptr<runtime::Launcher>;
+
+void* pointer(const runtime::Invocation& invocation, ir::Id argument) {
+  return std::bit_cast<void*>(invocation.arguments[argument].word);
+}
+
+class CubLauncher : public runtime::Launcher {
+ public:
+  CubLauncher(const plan::Kernel& kernel, runtime::Runtime& runtime, const Stream& stream)
+      : kernel_(kernel), runtime_(runtime), stream_(stream) {}
+
+  [[nodiscard]] std::string describe() const override { return "cub, precompiled"; }
+
+ protected:
+  [[nodiscard]] const plan::Kernel& kernel() const { return kernel_; }
+
+  /// Asks how much scratch space the call needs, and then makes it.
+  template <class Call>
+  void launch(const char* (*function)(Call&), Call call) {
+    const Stream::Current current(stream_);
+    call.stream = stream_.handle();
+    check(function(call));
+    const runtime::BufferPtr scratch =
+        runtime_.pool().allocate(static_cast<std::int64_t>(call.scratch_bytes), kernel_.source);
+    call.scratch = std::bit_cast<void*>(scratch->address());
+    check(function(call));
+    runtime_.count_launches(call.scratch_bytes > 1 ? 2 : 1);  // It needs scratch space only for further passes.
+  }
+
+ private:
+  static void check(const char* error) {
+    if (error != nullptr) throw DeviceError(fmt::format("CUB failed: {}", error));
+  }
+
+  const plan::Kernel& kernel_;
+  runtime::Runtime& runtime_;
+  const Stream& stream_;
+};
+
+class FoldLauncher final : public CubLauncher {
+ public:
+  FoldLauncher(const plan::Kernel& kernel, runtime::Runtime& runtime, const Stream& stream, CubReduce reduce,
+               ir::Id input, LauncherPtr skeleton)
+      : CubLauncher(kernel, runtime, stream), reduce_(reduce), input_(input), skeleton_(std::move(skeleton)) {}
+
+  void run(const runtime::Invocation& invocation) override {
+    const std::int64_t count = element_count(invocation.space, {});
+    if (count == 0) return skeleton_->run(invocation);
+    launch(reduce_, {pointer(invocation, input_), pointer(invocation, kernel().consume->outputs[0]), count});
+  }
+
+ private:
+  CubReduce reduce_;
+  ir::Id input_;
+  LauncherPtr skeleton_;
+};
+
+class SortLauncher final : public CubLauncher {
+ public:
+  SortLauncher(const plan::Kernel& kernel, runtime::Runtime& runtime, const Stream& stream, CubSort sort)
+      : CubLauncher(kernel, runtime, stream), sort_(sort) {}
+
+  void run(const runtime::Invocation& invocation) override {
+    const auto& sort = std::get<plan::SortSkeleton>(kernel().skeleton);
+    launch(sort_, {{pointer(invocation, sort.from[0]), pointer(invocation, sort.to[0]), invocation.space[0]},
+                   pointer(invocation, sort.from.back()),
+                   pointer(invocation, sort.to.back()),
+                   static_cast<int>(invocation.arguments[sort.bits].word)});
+  }
+
+ private:
+  CubSort sort_;
+};
+
+}  // namespace
+
+LauncherPtr prefer_cub(const plan::Kernel& kernel, runtime::Runtime& runtime, const Stream& stream,
+                       LauncherPtr skeleton) {
+  const Stream::Current current(stream);
+  if (const auto* sort = std::get_if<plan::SortSkeleton>(&kernel.skeleton);
+      sort != nullptr && !runtime.options().forces("sort", "skeleton")) {
+    const int payload_bytes = sort->from.size() > 1 ? size_of(kernel.arguments[sort->from[1]].type) : 0;
+    const CubSort function = find_cub_sort(kernel.arguments[sort->from[0]].type, payload_bytes);
+    if (function != nullptr) return std::make_unique<SortLauncher>(kernel, runtime, stream, function);
+  }
+  if (!std::holds_alternative<plan::FoldSkeleton>(kernel.skeleton) || runtime.options().forces("fold", "skeleton"))
+    return skeleton;
+  const std::optional<ir::Id> input = stored_input(kernel.produce);
+  const std::vector<Op> basic = plan::OperatorTraits(kernel.combine.get(), kernel.value_types.size()).basic;
+  if (!input || basic.size() != 1 || !stores_plainly(*kernel.consume, basic[0], kernel.value_types[0])) return skeleton;
+  const CubReduce reduce = find_cub_reduce(basic[0], kernel.arguments[*input].type, kernel.value_types[0]);
+  if (reduce == nullptr) return skeleton;
+  return std::make_unique<FoldLauncher>(kernel, runtime, stream, reduce, *input, std::move(skeleton));
+}
+
+}  // namespace keel::detail::cuda
