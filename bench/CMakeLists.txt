@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 
 add_executable(keel-bench main.cpp harness/measure.cpp harness/report.cpp harness/rows.cpp peers/python.cpp
   workloads/folds.cpp workloads/grids.cpp workloads/irregular.cpp workloads/latency.cpp workloads/maps.cpp
-  workloads/scans.cpp)
+  workloads/nested.cpp workloads/scans.cpp workloads/selection.cpp)
 keel_enable_warnings(keel-bench)
 target_include_directories(keel-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(keel-bench PRIVATE keel::keel CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)

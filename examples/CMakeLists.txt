@@ -1,11 +1,13 @@
 find_package(ZLIB REQUIRED)
 include(thrust_interop.cmake)
 
-foreach(program IN ITEMS hotspot pathfinder srad reaction_diffusion)
+foreach(program IN ITEMS bfs black_scholes hotspot kmeans mandelbrot mri_q nas_cg nbody pagerank pathfinder
+    reaction_diffusion srad)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE keel::keel)
   keel_enable_warnings(${program})
 endforeach()
+target_link_libraries(mandelbrot PRIVATE ZLIB::ZLIB)
 target_link_libraries(reaction_diffusion PRIVATE ZLIB::ZLIB)
 
 if(NOT KEEL_BUILD_TESTS)
@@ -17,23 +19,49 @@ function(keel_example_test name device)
   add_test(NAME example.${name}.${device} COMMAND ${ARGN})
   set_tests_properties(example.${name}.${device} PROPERTIES SKIP_RETURN_CODE 77 LABELS "example;${device}"
     ENVIRONMENT KEEL_DEVICE=${device})
+  # PoCL takes seconds over each kernel.
+  if(device STREQUAL opencl)
+    set_property(TEST example.${name}.${device} APPEND PROPERTY LABELS full)
+  endif()
+endfunction()
+
+# The same, for a program that must print something.
+function(keel_example_prints name device pattern)
+  keel_example_test(${name} ${device} ${ARGN})
+  set_tests_properties(example.${name}.${device} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}"
+    FAIL_REGULAR_EXPRESSION MISMATCH)
 endfunction()
 
 set(data ${CMAKE_CURRENT_SOURCE_DIR}/data)
 set(published ${CMAKE_CURRENT_SOURCE_DIR}/check_published)
 foreach(device IN ITEMS interpreter cpu cuda opencl)
-  foreach(program IN ITEMS hotspot pathfinder srad)
+  foreach(program IN ITEMS bfs hotspot pathfinder srad)
     keel_example_test(${program}.small ${device} ${program} ${data}/${program}.in ${data}/${program}.out)
   endforeach()
   keel_example_test(hotspot.published ${device} ${published} $<TARGET_FILE:hotspot> hotspot/64.in hotspot/64.out)
+  keel_example_test(kmeans.100 ${device} ${published} $<TARGET_FILE:kmeans> kmeans/100.in kmeans/100.out)
+  keel_example_test(bfs.4096 ${device} ${published} $<TARGET_FILE:bfs> bfs/4096nodes.in bfs/4096nodes.out)
+  keel_example_test(nbody.published ${device}
+    ${published} $<TARGET_FILE:nbody> nbody/nbody-acc-t10.in nbody/nbody-acc-t10.out)
+  # The ranks solve a linear system of four equations; the price is the one in Hull's textbook; the area is near 1.507.
+  keel_example_prints(pagerank ${device} "3 has rank 0.345341.*1 has rank 0.233994.*2 has rank 0.186671"
+    pagerank ${data}/pagerank.mtx)
+  keel_example_prints(black_scholes ${device} "40: a call costs 4.7594.*match" black_scholes 20000)
+  keel_example_prints(mandelbrot ${device} "area +1.5[0-5]" mandelbrot ${device}.png 96)
+
+  if(device STREQUAL interpreter)
+    continue()
+  endif()
   keel_example_test(pathfinder.published ${device}
     ${published} $<TARGET_FILE:pathfinder> pathfinder/medium.in pathfinder/medium.out)
   keel_example_test(srad.published ${device} ${published} $<TARGET_FILE:srad> srad/image.in.gz srad/image.out.gz)
-endforeach()
-set_property(TEST example.pathfinder.published.interpreter example.srad.published.interpreter
-  APPEND PROPERTY LABELS full)
-foreach(program IN ITEMS hotspot pathfinder srad)
-  set_property(TEST example.${program}.small.opencl example.${program}.published.opencl APPEND PROPERTY LABELS full)
+  keel_example_test(kmeans.204800 ${device} ${published} $<TARGET_FILE:kmeans> kmeans/204800.in.gz kmeans/204800.out)
+  keel_example_test(bfs.512 ${device}
+    ${published} $<TARGET_FILE:bfs> bfs/512nodes_high_edge_variance.in.gz bfs/512nodes_high_edge_variance.out)
+  keel_example_test(mri_q.published ${device} ${published} $<TARGET_FILE:mri_q> mri-q/small.in mri-q/small.out)
+  foreach(class IN ITEMS S W A)
+    keel_example_test(nas_cg.${class} ${device} nas_cg ${class})
+  endforeach()
 endforeach()
 
 keel_example_test(reports_a_mismatch interpreter

@@ -4,7 +4,7 @@
 #include "harness.hpp"
 
 int main(int argc, char** argv) {
-  return examples::run_program(argc, argv, 2e-5, [](keel::FutharkReader& in) {
+  return examples::run_program(argc, argv, {2e-5}, [](keel::FutharkReader& in) {
     const auto steps = in.scalar<int>();
     const auto temperature = in.array<float, 2>();
     const auto power = in.array<float, 2>();

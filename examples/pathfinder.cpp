@@ -4,7 +4,7 @@
 #include "harness.hpp"
 
 int main(int argc, char** argv) {
-  return examples::run_program(argc, argv, 0, [](keel::FutharkReader& in) {
+  return examples::run_program(argc, argv, {0}, [](keel::FutharkReader& in) {
     const auto columns = in.scalar<std::int64_t>();
     const auto rows = in.scalar<std::int64_t>();
     const auto pathfinder = keel::compile(examples::pathfinder);

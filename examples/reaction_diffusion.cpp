@@ -54,35 +54,24 @@ ArrayExpr<examples::Rgb, 2> simulate(const Expr<int>& side, const Expr<int>& ste
              colour);
 }
 
-int positive_number(const std::string& text) {
-  const bool is_number = !text.empty() && text.size() < 10 && text.find_first_not_of("0123456789") == std::string::npos;
-  if (is_number && std::stoi(text) > 0) return std::stoi(text);
-  throw std::invalid_argument("'" + text + "' is not a positive number");
-}
-
 }  // namespace
 
-int main(int argc, char** argv) try {
-  if (argc > 4 || (argc > 1 && argv[1][0] == '-')) {
-    std::fprintf(stderr, "usage: %s [PICTURE.png [SIDE [STEPS]]]\nKEEL_DEVICE chooses the device.\n", argv[0]);
-    return examples::failure;
-  }
-  const char* path = argc > 1 ? argv[1] : "reaction_diffusion.png";
-  if (!examples::open_device()) return examples::no_device;
-  const bool is_slow = default_context().device().backend == "interpreter";
-  const int side = argc > 2 ? positive_number(argv[2]) : is_slow ? 96 : 512;
-  const int steps = argc > 3 ? positive_number(argv[3]) : is_slow ? 1000 : 6000;
+int main(int argc, char** argv) {
+  if (argc > 4 || (argc > 1 && argv[1][0] == '-')) return examples::usage(argv[0], "[PICTURE.png [SIDE [STEPS]]]");
+  return examples::on_device([&] {
+    const char* path = argc > 1 ? argv[1] : "reaction_diffusion.png";
+    const bool is_slow = default_context().device().backend == "interpreter";
+    const int side = argc > 2 ? examples::positive_number(argv[2]) : is_slow ? 96 : 512;
+    const int steps = argc > 3 ? examples::positive_number(argv[3]) : is_slow ? 1000 : 6000;
 
-  const auto simulation = compile(simulate);
-  const double compile_seconds = examples::timed([&] { return simulation(side, 1); }).second;
-  const auto [picture, seconds] = examples::timed([&] { return simulation(side, steps); });
-  std::printf("time    %.3f s for %d steps of %d x %d cells (after %.2f s to compile)\n", seconds, steps, side, side,
-              compile_seconds);
-  std::printf("speed   %.0f million cell updates a second\n", 1e-6 * side * side * steps / seconds);
-  examples::save_png(path, picture);
-  std::printf("picture %s\n", path);
-  return examples::success;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return examples::failure;
+    const auto simulation = compile(simulate);
+    const double compile_seconds = examples::timed([&] { return simulation(side, 1); }).second;
+    const auto [picture, seconds] = examples::timed([&] { return simulation(side, steps); });
+    std::printf("time    %.3f s for %d steps of %d x %d cells (after %.2f s to compile)\n", seconds, steps, side, side,
+                compile_seconds);
+    std::printf("speed   %.0f million cell updates a second\n", 1e-6 * side * side * steps / seconds);
+    examples::save_png(path, picture);
+    std::printf("picture %s\n", path);
+    return examples::success;
+  });
 }

@@ -109,6 +109,19 @@ void add_grids(Table& table) {
              against(Peer::cub, 0.9, [=] { return total({n}); })});
 }
 
+void add_selections_and_nesting(Table& table) {
+  const int64_t n = table.n, bodies = 2 * table.side;
+  table.add({"16", "filter, keeping half", [=] { return filter_half(n); }, {Peer::cub, 1.05}, false, false}, 0.95);
+  table.add({"17", "sort uint32", [=] { return sorted(n, false); }, {Peer::cub, 0.95}, false, false});
+  table.add({"17", "sort uint32 with values", [=] { return sorted(n, true); }, {Peer::cub, 0.95}, false, false});
+  table.add({"20",
+             "n-body forces, " + count_text(bodies),
+             [=] { return nbody_forces(bodies); },
+             {Peer::torch, 1},
+             true,
+             false});
+}
+
 /// Awkward sizes and offsets against Keel's own round case, and smaller arrays against CUB.
 void add_no_cliffs(Table& table) {
   const auto add = [&](const char* number, const std::string& name, Workload (*make)(Extent), int64_t size) {
@@ -160,6 +173,7 @@ std::vector<Row> rows_for(const std::string& backend, int log2_size) {
   add_axes_and_segments(table);
   add_histograms(table);
   add_grids(table);
+  add_selections_and_nesting(table);
   add_no_cliffs(table);
   add_latencies(table, backend);
   return std::move(table.rows);

@@ -4,8 +4,10 @@
 #include <thrust/iterator/transform_iterator.h>
 
 #include <cub/device/device_histogram.cuh>
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
 #include <cub/device/device_transform.cuh>
 #include <functional>
 #include <map>
@@ -147,10 +149,11 @@ void scan(Algorithm& peer, const T* xs, int n) {
 
 void scan_floats(Algorithm& peer, const Job& job) { scan(peer, noise_array(peer, 0, count_of(job)), count_of(job)); }
 
-void scan_integers(Algorithm& peer, const Job& job) {
-  const int n = count_of(job);
-  scan(peer, peer.array<std::uint32_t>(n, [] __device__(std::int64_t i) { return bits(0, i); }), n);
+const std::uint32_t* bits_array(Algorithm& peer, int n) {
+  return peer.array<std::uint32_t>(n, [] __device__(std::int64_t i) { return bits(0, i); });
 }
+
+void scan_integers(Algorithm& peer, const Job& job) { scan(peer, bits_array(peer, count_of(job)), count_of(job)); }
 
 struct alignas(8) Affine {
   float scale, shift;
@@ -206,6 +209,36 @@ void histogram(Algorithm& peer, const Job& job) { histogram_of(peer, job, 1); }
 
 void crowded_histogram(Algorithm& peer, const Job& job) { histogram_of(peer, job, 1 / static_cast<float>(job.count)); }
 
+struct IsPositive {
+  __device__ bool operator()(float x) const { return x > 0; }
+};
+
+/// The count stays on the device, whereas Keel waits for it.
+void filter(Algorithm& peer, const Job& job) {
+  const int n = count_of(job);
+  peer.call_with_scratch([=, xs = noise_array(peer, 0, n), out = peer.result(n), count = peer.allocate<int>(1)](
+                             void* scratch, std::size_t& bytes) {
+    return cub::DeviceSelect::If(scratch, bytes, xs, out, count, n, IsPositive{});
+  });
+}
+
+void sort(Algorithm& peer, const Job& job) {
+  const int n = count_of(job);
+  peer.call_with_scratch(
+      [=, keys = bits_array(peer, n), out = peer.result<std::uint32_t>(n)](void* scratch, std::size_t& bytes) {
+        return cub::DeviceRadixSort::SortKeys(scratch, bytes, keys, out, n);
+      });
+}
+
+void sort_by_key(Algorithm& peer, const Job& job) {
+  const int n = count_of(job);
+  std::uint32_t* sorted_keys = peer.result<std::uint32_t>(n);
+  peer.call_with_scratch([=, keys = bits_array(peer, n), values = noise_array(peer, 1, n), out = peer.result(n)](
+                             void* scratch, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, sorted_keys, values, out, n);
+  });
+}
+
 }  // namespace
 
 std::unique_ptr<Contender> cub_peer(const Job& job) {
@@ -218,6 +251,9 @@ std::unique_ptr<Contender> cub_peer(const Job& job) {
                                                                          {"scan_integers", scan_integers},
                                                                          {"scan_affine", scan_affine},
                                                                          {"segment_sums", segment_sums},
+                                                                         {"filter", filter},
+                                                                         {"sort", sort},
+                                                                         {"sort_by_key", sort_by_key},
                                                                          {"histogram", histogram},
                                                                          {"crowded_histogram", crowded_histogram}};
   const auto found = versions.find(job.name);

@@ -218,6 +218,27 @@ void histogram(Loop& loop, const Job& job) {
   };
 }
 
+/// Each thread counts what its share keeps, and then writes it from the total of the shares before. It has no branch
+/// to mispredict: every element is written, and only a kept one moves the place on.
+void filter(Loop& loop, const Job& job) {
+  const int64_t n = job.size();
+  loop.call = [=, xs = loop.noise_array(0, n), counts = loop.scratch<int64_t>(omp_get_max_threads()),
+               out = loop.result(n)] {
+#pragma omp parallel
+    {
+      const auto [begin, end] = share_of(n);
+      const int64_t count = counts[omp_get_thread_num()] =
+          std::count_if(xs + begin, xs + end, [](float x) { return x > 0; });
+#pragma omp barrier
+      float* const own = out + serial_sum(counts, omp_get_thread_num());
+      for (int64_t i = begin, kept = 0; kept < count; ++i) {
+        own[kept] = xs[i];
+        kept += xs[i] > 0 ? 1 : 0;
+      }
+    }
+  };
+}
+
 void heat_step(const float* in, float* out, int64_t rows, int64_t columns) {
 #pragma omp parallel for
   for (int64_t i = 0; i < rows; ++i) {
@@ -281,6 +302,7 @@ std::unique_ptr<Contender> openmp_peer(const Job& job) {
                                                                     {"scan_floats", scan_floats},
                                                                     {"scan_integers", scan_integers},
                                                                     {"histogram", histogram},
+                                                                    {"filter", filter},
                                                                     {"heat", heat},
                                                                     {"transpose", transpose}};
   const auto found = versions.find(job.name);

@@ -52,6 +52,13 @@ def heat_step(padded: Array) -> Array:
     return centre + 0.2 * (around - 4 * centre)
 
 
+def pulls(xp: Any, x: Array, y: Array, z: Array, mass: Array) -> Results:
+    dx, dy, dz = (v[None, :] - v[:, None] for v in (x, y, z))
+    nearness = xp.rsqrt(0.01 + dx * dx + dy * dy + dz * dz)
+    strength = mass * nearness * nearness * nearness
+    return [(strength * d).sum(1) for d in (dx, dy, dz)]
+
+
 def common_programs(xp: Any) -> dict[str, Program]:
     """Those that both frameworks spell alike."""
     return {
@@ -97,6 +104,7 @@ class Torch:
             "softmax": lambda x: (x.softmax(1),),
             "transpose": lambda x: (x.T.contiguous(),),
             "heat": step,
+            "nbody": lambda x, y, z, mass: pulls(torch, x, y, z, mass),
         }
         self.torch, self.device, self.version = torch, device, str(torch.__version__)
         self.compiled: dict[str, Program] = {
@@ -189,7 +197,7 @@ class Peer:
             return False
         is_grid = name in ("row_sums", "column_sums", "softmax", "transpose", "heat")
         shape = (rows, columns) if is_grid else (rows * columns,)
-        sources = {"saxpy": 2, "dot": 2, "black_scholes": 3}.get(name, 1)
+        sources = {"saxpy": 2, "dot": 2, "black_scholes": 3, "nbody": 4}.get(name, 1)
         shift = {"histogram": 0.0, "black_scholes": 1.0}.get(name, -0.5)
         inputs = [self.framework.uniform(source, shape, shift) for source in range(sources)]
         self.call = functools.partial(program, *inputs)

@@ -58,6 +58,13 @@ Workload without_empty_segments(const Workload& segment_sums);
 Workload even_histogram(std::int64_t n, int bins);
 Workload crowded_histogram(std::int64_t n, int bins);
 
+// selection.cpp
+Workload filter_half(std::int64_t n);
+Workload sorted(std::int64_t n, bool by_key);
+
+// nested.cpp
+Workload nbody_forces(std::int64_t n);
+
 // grids.cpp
 Workload heat(Extent side, int steps);
 Workload transposed(std::int64_t side);

@@ -48,6 +48,9 @@ const std::vector<Strategy>& strategies(const char* operation) {
       {"fold", {"cub", "skeleton"}},
       {"scan", {"single_pass", "multi_pass"}},
       {"permute", {"private", "atomic", "sorted"}},
+      {"filter", {"multi_pass"}},
+      {"sort", {"skeleton"}},
+      {"nested", {"thread", "group"}},
   };
   static std::map<std::string, std::vector<Strategy>> made;
 

@@ -27,7 +27,7 @@ struct Strategy {
   Context context;
 };
 
-/// For `fold`, `scan` or `permute`: a context that makes its own choice, and one for each choice that can be forced.
+/// For the name of a strategy: a context that makes its own choice, and one for each choice that can be forced.
 const std::vector<Strategy>& strategies(const char* operation);
 
 }  // namespace keel::test
