@@ -6,6 +6,7 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp ir/*.cpp trace/*.cpp interpreter/*.cpp plan/*.cpp codegen/*.cpp runtime/*.cpp
@@ -24,7 +25,7 @@ target_include_directories(keel
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(keel PRIVATE fmt::fmt spdlog::spdlog Threads::Threads ZLIB::ZLIB PkgConfig::xxhash
   ${CMAKE_DL_LIBS})
-target_link_libraries(keel PRIVATE dlpack::dlpack)
+target_link_libraries(keel PRIVATE dlpack::dlpack PkgConfig::libzip)
 
 # The sources that are compiled at run time travel inside the library.
 set(kernel_root ${PROJECT_SOURCE_DIR}/kernels)

@@ -1,6 +1,7 @@
 // KEEL_STRUCT: makes a user's struct an element type.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <tuple>
 
@@ -13,6 +14,7 @@
     struct Members {                                                                     \
       KEEL_DETAIL_EACH(KEEL_DETAIL_MEMBER, __VA_ARGS__)                                  \
     };                                                                                   \
+    static constexpr std::array names{KEEL_DETAIL_EACH(KEEL_DETAIL_NAME, __VA_ARGS__)};  \
     template <class KeelAny>                                                             \
     static constexpr auto tie(KeelAny& keel_value) {                                     \
       if constexpr (std::same_as<KeelAny, KeelSelf>) {                                   \
@@ -25,6 +27,7 @@
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are member names
 #define KEEL_DETAIL_MEMBER(field) keel::Expr<decltype(KeelSelf::field)> field;
 #define KEEL_DETAIL_FIELD(field) , keel_value.field
+#define KEEL_DETAIL_NAME(field) #field,
 // NOLINTEND(bugprone-macro-parentheses)
 
 // Applies `macro` to each argument. Every rescan by EXPAND takes one more, up to 256.

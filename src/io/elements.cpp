@@ -1,114 +1,132 @@
 #include "io/elements.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
+#include <concepts>
 #include <cstring>
 #include <limits>
 #include <utility>
 
+#include "ir/word.hpp"
 #include "keel/array.hpp"
+#include "runtime/storage.hpp"
+#include "support/host_memory.hpp"
+#include "trace/library.hpp"
 
 namespace keel::detail {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "stored elements are copied without swapping their bytes");
+static_assert(std::endian::native == std::endian::little, "little-endian elements are copied as they are");
 
-using Kind = StoredType::Kind;
+template <class From, class To>
+constexpr bool is_exact = [] {
+  using Source = std::numeric_limits<From>;
+  using Target = std::numeric_limits<To>;
+  return Source::digits <= Target::digits && Source::max_exponent <= Target::max_exponent &&
+         (Target::is_signed || !Source::is_signed);
+}();
 
-/// The bits of precision, as `std::numeric_limits::digits` counts them.
-int digits_of(StoredType type) {
-  if (type.kind == Kind::boolean) return 1;
-  if (type.kind == Kind::floating) return type.size == 2 ? 11 : type.size == 4 ? 24 : 53;
-  return 8 * type.size - (type.kind == Kind::signed_integer ? 1 : 0);
+template <class T, bool IsBigEndian>
+T load(const char* at) {
+  if constexpr (std::same_as<T, bool>) {
+    return *at != 0;
+  } else {
+    using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+    Bits bits = 0;
+    std::memcpy(&bits, at, sizeof(T));
+    if constexpr (IsBigEndian && sizeof(T) == 8) {
+      bits = __builtin_bswap64(bits);
+    } else if constexpr (IsBigEndian) {
+      bits = __builtin_bswap32(bits) >> (32 - 8 * sizeof(T));
+    }
+    return ir::from_word<T>(bits);
+  }
 }
 
-template <class T, class From>
-void push_as(std::vector<std::byte>& elements, From value) {
-  const auto converted = static_cast<T>(value);
-  elements.resize(elements.size() + sizeof(T));
-  std::memcpy(&elements[elements.size() - sizeof(T)], &converted, sizeof(T));
+template <class From, class To, bool IsBigEndian>
+bool convert_as(StridedInput from, StridedOutput to, std::int64_t count) {
+  bool is_unchanged = true;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto value = load<From, IsBigEndian>(from.first + i * from.stride);
+    const auto converted = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): an i8 is a number
+    if constexpr (!is_exact<From, To>) is_unchanged &= converted == value || std::isnan(value);
+    std::memcpy(to.first + i * to.stride, &converted, sizeof converted);
+  }
+  return is_unchanged;
 }
 
-/// An integer's bits are the same whether or not its type is signed.
 template <class From>
 void push_number(LoadedArray& array, From value) {
-  if (array.type == Type::f32) return push_as<float>(array.elements, value);
-  if (array.type == Type::f64) return push_as<double>(array.elements, value);
-  switch (size_of(array.type)) {
-    case 1: return push_as<std::uint8_t>(array.elements, value);
-    case 2: return push_as<std::uint16_t>(array.elements, value);
-    case 4: return push_as<std::uint32_t>(array.elements, value);
-    default: return push_as<std::uint64_t>(array.elements, value);
-  }
-}
-
-double half_value(std::uint64_t bits) {
-  const auto exponent = static_cast<int>(bits >> 10 & 0x1f);
-  const auto fraction = static_cast<double>(bits & 0x3ff);
-  double magnitude = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 0x1f) {
-    magnitude = fraction == 0 ? std::numeric_limits<double>::infinity() : std::numeric_limits<double>::quiet_NaN();
-  }
-  return (bits & 0x8000) != 0 ? -magnitude : magnitude;
-}
-
-double floating_value(std::uint64_t bits, int size) {
-  if (size == 2) return half_value(bits);
-  return size == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : std::bit_cast<double>(bits);
+  const ir::Word word = ir::cast_word(type_of<From>, array.type, ir::to_word(value));
+  array.elements.insert(array.elements.end(), static_cast<std::size_t>(size_of(array.type)), 0);
+  ir::store_word(array.type, array.elements.data() + array.elements.size(), -1, word);
 }
 
 }  // namespace
 
-StoredType as_stored(Type type) {
-  if (type == Type::boolean) return {Kind::boolean, 1};
-  if (is_floating(type)) return {Kind::floating, size_of(type)};
-  return {is_signed(type) ? Kind::signed_integer : Kind::unsigned_integer, size_of(type)};
+std::optional<Type> sized_type(char letter, std::int64_t size) {
+  using enum Type;
+  for (const Type type : {i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64}) {
+    if (ir::name_of(type)[0] == letter && size_of(type) == size) return type;
+  }
+  return std::nullopt;
 }
 
-std::string name_of(StoredType type) {
-  if (type.kind == Kind::boolean) return "bool";
-  const char letter = type.kind == Kind::floating ? 'f' : type.kind == Kind::signed_integer ? 'i' : 'u';
-  return fmt::format("{}{}", letter, 8 * type.size);
+bool converts_exactly(Type from, Type to) {
+  return ir::visit_type(
+      from, [&]<class From>(From) { return ir::visit_type(to, []<class To>(To) { return is_exact<From, To>; }); });
 }
 
-bool converts_exactly(StoredType from, Type to) {
-  if (from.kind == Kind::floating && !is_floating(to)) return false;
-  if (from.kind == Kind::signed_integer && is_unsigned(to)) return false;
-  return digits_of(from) <= digits_of(as_stored(to));
+std::string lossy_conversion_text(std::string_view from, std::string_view to) {
+  return fmt::format("holds {}, which does not convert to {} without loss. Read it as stored, then cast", from, to);
 }
 
-std::string lossy_conversion_text(StoredType from, Type to) {
-  return fmt::format("the file holds {}, which does not convert to {} without loss. Read it as stored, then cast",
-                     name_of(from), name_of(as_stored(to)));
+std::optional<std::int64_t> checked_product(std::span<const std::int64_t> factors) {
+  std::int64_t product = 1;
+  for (const std::int64_t factor : factors) {
+    if (factor < 0 || __builtin_mul_overflow(product, std::max<std::int64_t>(factor, 1), &product)) return std::nullopt;
+  }
+  return std::ranges::count(factors, 0) > 0 ? 0 : product;
+}
+
+bool convert(const StridedInput& from, const StridedOutput& to, std::int64_t count) {
+  return ir::visit_type(from.type, [&]<class From>(From) {
+    return ir::visit_type(to.type, [&]<class To>(To) {
+      if constexpr (is_exact<From, To> || (std::same_as<From, float> && std::same_as<To, bfloat16>)) {
+        return (from.is_big_endian ? convert_as<From, To, true> : convert_as<From, To, false>)(from, to, count);
+      } else {
+        return false;
+      }
+    });
+  });
+}
+
+std::shared_ptr<void> allocate_field(std::int64_t count, Type type) {
+  const auto bytes = static_cast<std::size_t>(count * size_of(type));
+  std::shared_ptr<void> memory = allocate_host(static_cast<std::int64_t>(bytes), {});
+#ifdef MADV_HUGEPAGE
+  // Filling new memory from the page cache is bound by page faults, and huge pages take 512 times fewer.
+  constexpr std::size_t huge_page = std::size_t{1} << 21;
+  void* first = memory.get();
+  if (std::size_t left = bytes; std::align(huge_page, huge_page, first, left) != nullptr) {
+    madvise(first, left / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+#endif
+  return memory;
+}
+
+HostField on_host(const Value& field) {
+  return {trace::type_of(field), field.term()->as<trace::Stored>()->storage->on_host()};
 }
 
 void LoadedArray::push(std::int64_t value) { push_number(*this, value); }
 void LoadedArray::push(std::uint64_t value) { push_number(*this, value); }
 void LoadedArray::push(double value) { push_number(*this, value); }
-
-void LoadedArray::push_stored(StoredType from, std::string_view bytes) {
-  // A stored bool may be any byte, so it is never copied as it is.
-  if (from == as_stored(type) && type != Type::boolean) {
-    const auto raw = std::as_bytes(std::span(bytes));
-    elements.insert(elements.end(), raw.begin(), raw.end());
-    return;
-  }
-  const auto size = static_cast<std::size_t>(from.size);
-  const int unused_bits = 64 - 8 * from.size;
-  for (std::size_t offset = 0; offset < bytes.size(); offset += size) {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, &bytes[offset], size);
-    switch (from.kind) {
-      case Kind::boolean: push(std::uint64_t{bits != 0}); break;
-      case Kind::signed_integer: push(static_cast<std::int64_t>(bits << unused_bits) >> unused_bits); break;
-      case Kind::unsigned_integer: push(bits); break;
-      case Kind::floating: push(floating_value(bits, from.size)); break;
-    }
-  }
-}
 
 Values to_array(LoadedArray array) {
   const std::size_t count = array.elements.size() / static_cast<std::size_t>(size_of(array.type));

@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,42 +14,61 @@
 
 namespace keel::detail {
 
-/// A type in a file. Files also have 16-bit floats, which `Type` lacks.
-struct StoredType {
-  enum class Kind : std::uint8_t { boolean, signed_integer, unsigned_integer, floating };
-
-  Kind kind;
-  int size;
-
-  friend bool operator==(const StoredType&, const StoredType&) = default;
-};
-
-inline constexpr StoredType stored_half{StoredType::Kind::floating, 2};
-
-StoredType as_stored(Type type);
-
-/// `bool`, `i32`, `f16` and so on.
-std::string name_of(StoredType type);
+/// The type that a letter (`i`, `u` or `f`) and a size in bytes stand for.
+std::optional<Type> sized_type(char letter, std::int64_t size);
 
 /// Whether every value of `from` is also a value of `to`.
-bool converts_exactly(StoredType from, Type to);
+bool converts_exactly(Type from, Type to);
 
-/// The cause to report when it is not.
-std::string lossy_conversion_text(StoredType from, Type to);
+/// The cause to report when it is not. It starts with its verb.
+std::string lossy_conversion_text(std::string_view from, std::string_view to);
 
-/// An array as a reader builds it: row-major elements of the type asked for.
+/// The product of `factors`. None if one is negative, or if those other than zero have no 64-bit product.
+std::optional<std::int64_t> checked_product(std::span<const std::int64_t> factors);
+
+// Numbers that lie `stride` bytes apart. They need not be aligned.
+struct StridedInput {
+  Type type;
+  const char* first;
+  std::int64_t stride;
+  bool is_big_endian = false;
+};
+
+struct StridedOutput {
+  Type type;
+  char* first;
+  std::int64_t stride;
+};
+
+/// Converts between types for which `converts_exactly` holds, or from `f32` to `bf16`. False if that changed a value.
+bool convert(const StridedInput& from, const StridedOutput& to, std::int64_t count);
+
+/// Uninitialised memory for one field of an array, or `OutOfMemory`.
+std::shared_ptr<void> allocate_field(std::int64_t count, Type type);
+
+/// One field of an `Array`, in host memory.
+struct HostField {
+  Type type;
+  std::shared_ptr<const void> data;
+
+  [[nodiscard]] StridedInput from(std::int64_t position) const {
+    return {type, static_cast<const char*>(data.get()) + position * size_of(type), size_of(type)};
+  }
+};
+
+/// Waits for the device, and throws what the computation met. What is on the host already is not copied.
+HostField on_host(const Value& field);
+
+/// An array of unknown size as a reader builds it: row-major elements of the type asked for.
 struct LoadedArray {
   Type type;
   std::vector<std::int64_t> shape{};
-  std::vector<std::byte> elements{};
+  std::vector<char> elements{};
 
   /// Appends a value that `type` can hold.
   void push(std::int64_t value);
   void push(std::uint64_t value);
   void push(double value);
-
-  /// Appends little-endian elements, of a type that converts exactly. They need not be aligned.
-  void push_stored(StoredType from, std::string_view bytes);
 };
 
 /// The values of an `Array`, which takes over the elements.

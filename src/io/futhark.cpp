@@ -6,37 +6,28 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/file.hpp"
+#include "io/input.hpp"
 #include "keel/error.hpp"
 #include "keel/io.hpp"
 
 namespace keel {
 namespace detail::futhark {
 
-std::optional<StoredType> type_named(std::string_view name) {
-  using enum StoredType::Kind;
-  if (name == "bool") return StoredType{boolean, 1};
+std::optional<Type> type_named(std::string_view name) {
+  if (name == "bool") return Type::boolean;
   if (name.empty()) return std::nullopt;
   const std::string_view bits = name.substr(1);
-  const int size = bits == "8" ? 1 : bits == "16" ? 2 : bits == "32" ? 4 : bits == "64" ? 8 : 0;
-  if (name[0] == 'i' && size > 0) return StoredType{signed_integer, size};
-  if (name[0] == 'u' && size > 0) return StoredType{unsigned_integer, size};
-  if (name[0] == 'f' && size > 1) return StoredType{floating, size};
-  return std::nullopt;
+  return sized_type(name[0], bits == "8" ? 1 : bits == "16" ? 2 : bits == "32" ? 4 : bits == "64" ? 8 : 0);
 }
 
 std::int64_t element_count(std::span<const std::int64_t> shape, std::size_t position) {
-  std::int64_t product = 1;
-  for (const std::int64_t extent : shape) {
-    if (extent < 0 || __builtin_mul_overflow(product, std::max<std::int64_t>(extent, 1), &product)) {
-      throw Fault{position, "the extents are too large for any array"};
-    }
-  }
-  return std::ranges::count(shape, 0) > 0 ? 0 : product;
+  if (const auto count = checked_product(shape)) return *count;
+  throw Fault{position, "the extents are too large for any array"};
 }
 
-void check_type(StoredType found, Type asked, std::size_t position) {
-  if (!converts_exactly(found, asked)) throw Fault{position, lossy_conversion_text(found, asked)};
+void check_type(Type found, Type asked, std::size_t position) {
+  if (converts_exactly(found, asked)) return;
+  throw Fault{position, "the file " + lossy_conversion_text(ir::name_of(found), ir::name_of(asked))};
 }
 
 void check_rank(std::size_t found, std::size_t asked, std::size_t position) {
@@ -47,20 +38,10 @@ void check_rank(std::size_t found, std::size_t asked, std::size_t position) {
   throw Fault{position, fmt::format("expected {}, found {}", describe(asked), describe(found))};
 }
 
-std::string quote(std::string_view text) {
-  constexpr std::size_t longest = 40;
-  std::string shown;
-  for (const char c : text.substr(0, longest)) {
-    shown += c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
-  }
-  return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
-}
-
 }  // namespace detail::futhark
 
 FutharkReader::FutharkReader(std::filesystem::path path) : path_(std::move(path)), content_(detail::read_file(path_)) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (content_.starts_with(byte_order_mark)) position_ = byte_order_mark.size();
+  if (content_.starts_with(detail::byte_order_mark)) position_ = detail::byte_order_mark.size();
 }
 
 bool FutharkReader::at_end() const { return detail::futhark::skip_blanks(content_, position_) == content_.size(); }

@@ -9,6 +9,8 @@
 #include <string_view>
 
 #include "io/elements.hpp"
+#include "io/text.hpp"
+#include "ir/word.hpp"
 
 namespace keel::detail::futhark {
 
@@ -28,16 +30,13 @@ void push_literal(LoadedArray& array, std::string_view word, std::size_t positio
 /// The first position from `position` on that is neither white space nor in a comment.
 std::size_t skip_blanks(std::string_view content, std::size_t position);
 
-std::optional<StoredType> type_named(std::string_view name);
+std::optional<Type> type_named(std::string_view name);
 
 /// The number of elements. A `Fault` if the extents other than zero have no 64-bit product.
 std::int64_t element_count(std::span<const std::int64_t> shape, std::size_t position);
 
 // These throw a `Fault` unless what was found serves for what was asked.
-void check_type(StoredType found, Type asked, std::size_t position);
+void check_type(Type found, Type asked, std::size_t position);
 void check_rank(std::size_t found, std::size_t asked, std::size_t position);
-
-/// Text from the file, made short and printable for a message.
-std::string quote(std::string_view text);
 
 }  // namespace keel::detail::futhark

@@ -31,14 +31,15 @@ LoadedArray read_binary(std::string_view content, std::size_t& position, Type ty
   for (std::int64_t& extent : array.shape) std::memcpy(&extent, take_header(sizeof extent).data(), sizeof extent);
 
   const auto count = static_cast<std::size_t>(element_count(array.shape, start));
-  const auto size = static_cast<std::size_t>(stored->size);
+  const auto size = static_cast<std::size_t>(size_of(*stored));
   const std::size_t left = content.size() - position;
   if (count > left / size) {
-    throw Fault{start, fmt::format("the header claims {} of shape [{}], but only {} bytes follow", name_of(*stored),
+    throw Fault{start, fmt::format("the header claims {} of shape [{}], but only {} bytes follow", ir::name_of(*stored),
                                    fmt::join(array.shape, ", "), left)};
   }
-  array.elements.reserve(count * static_cast<std::size_t>(size_of(type)));
-  array.push_stored(*stored, content.substr(position, count * size));
+  array.elements.resize(count * static_cast<std::size_t>(size_of(type)));
+  convert({*stored, content.data() + position, size_of(*stored)}, {type, array.elements.data(), size_of(type)},
+          static_cast<std::int64_t>(count));
   position += count * size;
   return array;
 }

@@ -4,7 +4,6 @@
 // So `0.1f32` read as a double is the float nearest 0.1, just as it would be from a binary file.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -14,24 +13,22 @@
 namespace keel::detail::futhark {
 namespace {
 
-using Kind = StoredType::Kind;
-
 struct Literal {
   std::string_view word;
   std::size_t position;
   bool negative = false;
   int base = 10;
   std::string digits{};  // With no sign, prefix, suffix or underscores.
-  std::optional<StoredType> suffix{};
+  std::optional<Type> suffix{};
 
   [[noreturn]] void fail(std::string_view cause) const {
     throw Fault{position, fmt::format("{} {}", quote(word), cause)};
   }
-  [[noreturn]] void fail_to_fit(StoredType type) const { fail("does not fit in " + name_of(type)); }
+  [[noreturn]] void fail_to_fit(Type type) const { fail(fmt::format("does not fit in {}", ir::name_of(type))); }
 };
 
 /// Takes the type off the end of `text`. Without an exponent, the `f32` of `0x1f32` is three digits.
-std::optional<StoredType> take_suffix(std::string_view& text, int base) {
+std::optional<Type> take_suffix(std::string_view& text, int base) {
   const bool f_is_digit = base == 16 && text.find_first_of("pP") == std::string_view::npos;
   const std::size_t start = text.find_last_of(f_is_digit ? "iu" : "iuf");
   if (start == std::string_view::npos) return std::nullopt;
@@ -69,13 +66,13 @@ std::errc parse(const Literal& literal, T& value, Format format) {
   return end == last ? error : std::errc::invalid_argument;
 }
 
-void push_integer(LoadedArray& array, const Literal& literal, StoredType type) {
+void push_integer(LoadedArray& array, const Literal& literal, Type type) {
   std::uint64_t magnitude = 0;
   const std::errc error = parse(literal, magnitude, literal.base);
   if (error == std::errc::invalid_argument) literal.fail("is not an integer");
 
-  std::uint64_t largest = std::numeric_limits<std::uint64_t>::max() >> (64 - 8 * type.size);
-  if (type.kind == Kind::signed_integer) {
+  std::uint64_t largest = std::numeric_limits<std::uint64_t>::max() >> (64 - 8 * size_of(type));
+  if (is_signed(type)) {
     largest = largest / 2 + (literal.negative ? 1 : 0);
   } else if (literal.negative) {
     largest = 0;
@@ -88,7 +85,7 @@ void push_integer(LoadedArray& array, const Literal& literal, StoredType type) {
 
 /// The nearest `T`. What is too small for it is zero, and what is too large is a fault.
 template <class T>
-double floating_magnitude(const Literal& literal, StoredType type) {
+double floating_magnitude(const Literal& literal, Type type) {
   if (std::uint64_t integer = 0; literal.base == 2) {
     if (parse(literal, integer, 2) != std::errc{}) literal.fail("is not a number");
     return static_cast<T>(integer);
@@ -102,19 +99,18 @@ double floating_magnitude(const Literal& literal, StoredType type) {
   literal.fail_to_fit(type);
 }
 
-double half_magnitude(const Literal& literal) {
-  const double exact = floating_magnitude<double>(literal, stored_half);
-  if (exact == 0 || !std::isfinite(exact)) return exact;
-  const int last_place = std::max(std::ilogb(exact), -14) - 10;
-  const double rounded = std::ldexp(std::nearbyint(std::ldexp(exact, -last_place)), last_place);
-  if (rounded > 65504) literal.fail_to_fit(stored_half);
+/// The same for a 16-bit type.
+double narrow_magnitude(const Literal& literal, Type type) {
+  const double exact = floating_magnitude<double>(literal, type);
+  const double rounded = type == Type::f16 ? float{half(exact)} : float{bfloat16(exact)};
+  if (std::isinf(rounded) && !std::isinf(exact)) literal.fail_to_fit(type);
   return rounded;
 }
 
-void push_floating(LoadedArray& array, const Literal& literal, StoredType type) {
-  const double magnitude = type.size == 2   ? half_magnitude(literal)
-                           : type.size == 4 ? floating_magnitude<float>(literal, type)
-                                            : floating_magnitude<double>(literal, type);
+void push_floating(LoadedArray& array, const Literal& literal, Type type) {
+  const double magnitude = is_narrow_float(type) ? narrow_magnitude(literal, type)
+                           : type == Type::f32   ? floating_magnitude<float>(literal, type)
+                                                 : floating_magnitude<double>(literal, type);
   array.push(literal.negative ? -magnitude : magnitude);
 }
 
@@ -124,10 +120,10 @@ void push_literal(LoadedArray& array, std::string_view word, std::size_t positio
   if (word == "true" || word == "false") return array.push(std::uint64_t{word == "true"});
 
   const Literal literal = split(word, position);
-  const StoredType type = literal.suffix.value_or(as_stored(array.type));
+  const Type type = literal.suffix.value_or(array.type);
   check_type(type, array.type, position);
-  if (type.kind == Kind::boolean) literal.fail("is neither true nor false");
-  if (type.kind == Kind::floating) return push_floating(array, literal, type);
+  if (type == Type::boolean) literal.fail("is neither true nor false");
+  if (is_floating(type)) return push_floating(array, literal, type);
   push_integer(array, literal, type);
 }
 

@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::int64_t unknown_extent = -1;
 
-bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 bool is_punctuation(char c) { return c == ',' || c == '[' || c == ']' || c == '(' || c == ')'; }
 bool is_comment(std::string_view text) { return text.starts_with("--"); }
 

@@ -1,6 +1,3 @@
-#include <zlib.h>
-
-#include <iterator>
 #include <string>
 
 #include "io/scratch_file.hpp"
@@ -8,15 +5,6 @@
 
 namespace keel::test {
 namespace {
-
-std::string gzipped(const std::string& text) {
-  const ScratchFile file("");
-  gzFile out = gzopen(file.path().c_str(), "wb");
-  gzwrite(out, text.data(), static_cast<unsigned>(text.size()));
-  gzclose(out);
-  std::ifstream in(file.path(), std::ios::binary);
-  return {std::istreambuf_iterator<char>(in), {}};
-}
 
 std::string counting_to(int n) {
   std::string text = "[0";

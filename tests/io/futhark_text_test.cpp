@@ -35,6 +35,13 @@ TEST_CASE("line ends, tabs, blank lines and comments change nothing") {
   CHECK(elements<int>(text) == std::vector{1, -2, 3});
 }
 
+TEST_CASE("16-bit floats take the nearest value, if they have one") {
+  CHECK(float{elements<half>("[2049.5, 1f16]").at(0)} == 2050);
+  CHECK(float{elements<bfloat16>("[257.5, 1u8]").at(0)} == 258);
+  CHECK_THAT((refusal<half, 0>("70000")), contains("does not fit in f16"));
+  CHECK_THAT((refusal<bfloat16, 0>("1f16")), contains("does not convert to bf16"));
+}
+
 TEST_CASE("integers are read in every spelling") {
   CHECK(elements<int>("[10i32, 1_000, 0x1f, -0X1F, 0b101, +7, 007, 3u8, 5_i16, 0x1f32, 0xffu8]") ==
         std::vector{10, 1000, 31, -31, 5, 7, 7, 3, 5, 0x1f32, 255});

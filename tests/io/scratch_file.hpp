@@ -1,10 +1,12 @@
-// Files with given contents, for the readers' tests.
+// Files with given contents, for the tests of readers and writers.
 #pragma once
 
 #include <unistd.h>
+#include <zlib.h>
 
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <string>
 #include <string_view>
 
@@ -16,10 +18,10 @@ namespace keel::test {
 /// A file that lasts as long as this object.
 class ScratchFile {
  public:
-  explicit ScratchFile(std::string_view content) {
+  explicit ScratchFile(std::string_view content = "", const char* extension = ".data") {
     static int count = 0;
     path_ = std::filesystem::temp_directory_path() /
-            ("keel-" + std::to_string(getpid()) + "-" + std::to_string(count++) + ".data");
+            ("keel-" + std::to_string(getpid()) + "-" + std::to_string(count++) + extension);
     std::ofstream(path_, std::ios::binary) << content;
   }
   ScratchFile(const ScratchFile&) = delete;
@@ -31,9 +33,22 @@ class ScratchFile {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
+  [[nodiscard]] std::string content() const {
+    std::ifstream in(path_, std::ios::binary);
+    return {std::istreambuf_iterator<char>(in), {}};
+  }
+
  private:
   std::filesystem::path path_;
 };
+
+inline std::string gzipped(std::string_view content) {
+  const ScratchFile file;
+  gzFile out = gzopen(file.path().c_str(), "wb");
+  gzwrite(out, content.data(), static_cast<unsigned>(content.size()));
+  gzclose(out);
+  return file.content();
+}
 
 inline FutharkReader reader_of(std::string_view content) { return FutharkReader(ScratchFile(content).path()); }
 

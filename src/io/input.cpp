@@ -1,0 +1,143 @@
+#include "io/input.hpp"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <limits>
+#include <system_error>
+#include <vector>
+
+#include "keel/error.hpp"
+
+namespace keel::detail {
+namespace {
+
+constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t chunk_bytes = 1 << 18;
+
+bool can_seek(const std::filesystem::path& path) {
+  std::error_code ignored;  // Opening the file reports it.
+  return is_regular_file(path, ignored);
+}
+
+/// zlib passes a file that is not gzipped straight from `read` to the caller's memory.
+class FileInput final : public Input {
+ public:
+  explicit FileInput(const std::filesystem::path& path)
+      : Input(path.string()), path_(path), file_(gzopen(path.c_str(), "rbe"), gzclose) {
+    if (!file_) fail("cannot open: " + system_cause());
+  }
+
+  bool is_gzipped() { return gzdirect(file_.get()) == 0; }
+
+  Size size() override {
+    std::error_code error;
+    const auto bytes = static_cast<std::int64_t>(file_size(path_, error));
+    if (error) return {0, unbounded};
+    return {bytes, is_gzipped() ? unbounded : bytes};
+  }
+
+ private:
+  std::int64_t read_some(void* to, std::int64_t bytes) override {
+    const int count = gzread(file_.get(), to, static_cast<unsigned>(std::min<std::int64_t>(bytes, 1 << 30)));
+    if (count > 0) return count;
+    // A stream that is cut off ends as a whole one does; only gzerror tells them apart.
+    int status = Z_OK;
+    const char* path_and_cause = gzerror(file_.get(), &status);
+    if (status == Z_ERRNO) throw FormatError(path_and_cause);
+    if (status != Z_OK) throw FormatError(fmt::format("{} in the gzip stream", path_and_cause));
+    return 0;
+  }
+
+  void rewind() override {
+    if (gzrewind(file_.get()) != 0) fail("cannot seek: " + system_cause());
+  }
+
+  std::filesystem::path path_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+};
+
+/// A pipe has no size and cannot be read twice, so all of it is taken first.
+class PipeInput final : public Input {
+ public:
+  explicit PipeInput(const std::filesystem::path& path) : Input(path.string()), content_(read_file(path)) {}
+
+ private:
+  Size size() override { return {std::ssize(content_), std::ssize(content_)}; }
+
+  std::int64_t read_some(void* to, std::int64_t bytes) override {
+    const std::size_t count = content_.copy(static_cast<char*>(to), static_cast<std::size_t>(bytes), taken_);
+    taken_ += count;
+    return static_cast<std::int64_t>(count);
+  }
+
+  void rewind() override { taken_ = 0; }
+
+  std::string content_;
+  std::size_t taken_ = 0;
+};
+
+}  // namespace
+
+void fail_in(std::string_view name, std::string_view cause) { throw FormatError(fmt::format("{}: {}", name, cause)); }
+
+std::string system_cause() { return std::generic_category().message(errno); }
+
+std::int64_t Input::read(void* to, std::int64_t bytes) {
+  std::int64_t done = 0;
+  while (done < bytes) {
+    const std::int64_t count = read_some(static_cast<char*>(to) + done, bytes - done);
+    if (count == 0) break;
+    done += count;
+  }
+  position_ += done;
+  return done;
+}
+
+std::int64_t Input::skip(std::int64_t bytes) {
+  std::vector<char> chunk(static_cast<std::size_t>(std::min(bytes, chunk_bytes)));
+  std::int64_t done = 0;
+  while (const std::int64_t count = read(chunk.data(), std::min(bytes - done, chunk_bytes))) done += count;
+  return done;
+}
+
+std::optional<std::int64_t> Input::left_if_short_of(std::int64_t bytes) {
+  const auto [on_disk, at_most] = size();
+  if (bytes > at_most - position_) return at_most - position_;
+
+  // Only unpacking shows how long a packed stream is. Doing it twice costs least where the ratio is high, and that
+  // is where a false claim would cost most.
+  constexpr std::int64_t small = 1 << 24;
+  constexpr std::int64_t ordinary_ratio = 4;
+  if (bytes <= small || bytes / ordinary_ratio <= on_disk) return std::nullopt;
+  const std::int64_t start = position_;
+  if (const std::int64_t left = skip(bytes); left < bytes) return left;
+  rewind();
+  position_ = 0;
+  skip(start);
+  return std::nullopt;
+}
+
+void Input::finish() { skip(unbounded); }
+
+std::unique_ptr<Input> open_file(const std::filesystem::path& path) {
+  if (can_seek(path)) return std::make_unique<FileInput>(path);
+  return std::make_unique<PipeInput>(path);
+}
+
+std::string read_file(const std::filesystem::path& path) {
+  FileInput input(path);
+  std::string content;
+  content.reserve(static_cast<std::size_t>(input.size().on_disk));
+  std::vector<char> chunk(chunk_bytes);
+  while (const std::int64_t count = input.read(chunk.data(), chunk_bytes)) {
+    content.append(chunk.data(), static_cast<std::size_t>(count));
+  }
+  return content;
+}
+
+bool is_plain_file(const std::filesystem::path& path) { return can_seek(path) && !FileInput(path).is_gzipped(); }
+
+}  // namespace keel::detail

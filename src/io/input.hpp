@@ -1,0 +1,65 @@
+// Bytes to be read in order: those of a file, which zlib unpacks if it is gzipped, or of a member of an archive.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace keel::detail {
+
+/// Throws the `FormatError` "`name`: `cause`".
+[[noreturn]] void fail_in(std::string_view name, std::string_view cause);
+
+/// What `errno` says.
+std::string system_cause();
+
+class Input {
+ public:
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+  virtual ~Input() = default;
+
+  /// Gives the number of bytes read, which is less than `bytes` only at the end. Damage is a `FormatError`.
+  std::int64_t read(void* to, std::int64_t bytes);
+
+  /// How many bytes are left, if that is known to be fewer than `bytes`. Call it before allocating for them: a
+  /// claim that passes is true, or is small, or is in proportion to the size on disk.
+  std::optional<std::int64_t> left_if_short_of(std::int64_t bytes);
+
+  /// Reads to the end, which is where a packed stream has its checksum.
+  void finish();
+
+  [[noreturn]] void fail(std::string_view cause) const { fail_in(name_, cause); }
+
+ protected:
+  explicit Input(std::string name) : name_(std::move(name)) {}
+
+  struct Size {
+    std::int64_t on_disk;
+    std::int64_t at_most;  // Once it is unpacked.
+  };
+
+ private:
+  virtual Size size() = 0;
+  virtual std::int64_t read_some(void* to, std::int64_t bytes) = 0;
+  virtual void rewind() = 0;
+
+  std::int64_t skip(std::int64_t bytes);
+
+  std::string name_;
+  std::int64_t position_ = 0;
+};
+
+std::unique_ptr<Input> open_file(const std::filesystem::path& path);
+
+/// A whole file in memory.
+std::string read_file(const std::filesystem::path& path);
+
+/// Whether it is a regular file that is not gzipped, so that other code can seek in it.
+bool is_plain_file(const std::filesystem::path& path);
+
+}  // namespace keel::detail
