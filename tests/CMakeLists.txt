@@ -65,7 +65,7 @@ keel_test_on_device(cpu cpu)
 set(cpu_tests conformance.cpu fusion.cpu cpu.cpu)
 
 # The same again, with kernels that clang compiles.
-find_program(KEEL_CLANG clang++)
+find_program(KEEL_CLANG NAMES clang++ clang++-16)
 if(KEEL_CLANG)
   add_test(NAME cpu.clang COMMAND keel_cpu_tests)
   add_test(NAME conformance.clang COMMAND keel_conformance_tests "~[gpu]")

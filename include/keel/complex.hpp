@@ -69,6 +69,12 @@ auto polar(const Size& size, const Angle& angle, detail::Location source = detai
       detail::Values{part(detail::Op::cos), part(detail::Op::sin)});
 }
 
+// Operands of one type would also suit std::polar. This overload is the better match.
+template <class T>
+auto polar(const Expr<T>& size, const Expr<T>& angle, detail::Location source = detail::here()) {
+  return keel::polar<Expr<T>, Expr<T>>(size, angle, source);
+}
+
 /// A complex or real number as a complex one of type `T`.
 template <class T, detail::Operand X>
   requires detail::is_complex<T>

@@ -4,7 +4,7 @@
 
 // The most threads that `fold_threads` serves without a barrier.
 #define TEAM 32
-#define FOLD_SCRATCH (THREADS / 32)
+#define FOLD_SCRATCH ((THREADS + 31) / 32)
 
 enum { VALUE_WORDS = sizeof(Value) / 4 };
 

@@ -35,8 +35,7 @@ ROUTINE i64 pack_chunk(const Args* args, Range range, Packed* packed) {
 }
 
 ROUTINE u64 state_of(const Args* args, const FilterJob& job, i64 chunk) {
-  // About as long as it takes to pack the chunk.
-  for (int tries = 0; tries < 4 * CHUNK; ++tries) {
+  for (int tries = 0; tries < PATIENCE; ++tries) {
     if (const u64 state = __atomic_load_n(job.states + chunk, __ATOMIC_RELAXED)) return state;
   }
   Packed scratch;

@@ -1,7 +1,7 @@
 // Permute into many places, at a cost that does not depend on how many. It takes the elements a batch at a time.
 //
-//   fill_buckets    sorts each chunk of the batch, stably, by which of BUCKETS ranges of the places its elements go to
-//   empty_buckets   takes one such range, which no other task touches, through all the chunks in order
+//   fill_buckets    sorts each chunk of the batch, stably, by which of BUCKETS sets of the places its elements go to
+//   empty_buckets   takes one such set, which no other task touches, through all the chunks in order
 //
 // Neighbours with one target are combined at once, so that a popular place does not leave all the work to one task.
 
@@ -10,8 +10,11 @@ struct Item {
   Value value;
 };
 
+// Stretches of places are dealt out by a hash, so that a popular region is spread over all tasks.
+DEVICE int bucket_of(i64 target) { return (int)(((u64)target / 256 * 0x9e3779b97f4a7c15 >> 32) * BUCKETS >> 32); }
+
 struct BucketsJob {
-  i64 first, size, shift;
+  i64 first, size;
   Item* items;  // [chunks, CHUNK]
   i32* starts;  // [chunks, BUCKETS + 1]
 };
@@ -27,7 +30,7 @@ KERNEL fill_buckets(const u64* words, i64 task) {
       items[count - 1].value = combine(args, items[count - 1].value, value);
     } else {
       items[count++] = {target, value};
-      ++next[target >> job.shift];
+      ++next[bucket_of(target)];
     }
   });
 
@@ -38,7 +41,7 @@ KERNEL fill_buckets(const u64* words, i64 task) {
     next[bucket] = starts[bucket];
   }
   Item* const sorted = job.items + task * CHUNK;
-  for (i32 k = 0; k < count; ++k) sorted[next[items[k].target >> job.shift]++] = items[k];
+  for (i32 k = 0; k < count; ++k) sorted[next[bucket_of(items[k].target)]++] = items[k];
 }
 
 KERNEL empty_buckets(const u64* words, i64 bucket) {

@@ -60,8 +60,7 @@ DEVICE u32 progress_of(const ScanJob& job, i64 chunk) {
 }
 
 ROUTINE Value total_of(const Args* args, const ScanJob& job, i64 chunk) {
-  // About as long as it takes to scan the chunk.
-  for (int tries = 0; tries < 4 * BLOCKS * BLOCK; ++tries) {
+  for (int tries = 0; tries < PATIENCE; ++tries) {
     if (progress_of(job, chunk) != nothing_yet) return job.states[chunk].total;
   }
   Chunk scratch;

@@ -14,6 +14,9 @@
   Job job;                                                                     \
   __builtin_memcpy(&job, words + COMMON_WORDS, sizeof job)
 
+// How often a task looks for what another owes it: about as long as a task takes, as dear elements make short ones.
+#define PATIENCE (1 << 17)
+
 struct Range {
   i64 begin, end;
 

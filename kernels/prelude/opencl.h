@@ -27,18 +27,17 @@ typedef float f32;
 // A loop over a run sets only the first `count` elements of an array that starts without values. LLVM 15's loop
 // vectoriser decides whether such an element was set by comparing it with its undefined first value, and the store
 // of the result is then dropped. So these loops must not reach it: they are unrolled, or it is told to leave them.
+// clang-format off
 #if defined(KEEP_LOOPS) && defined(__clang__)
 #define UNROLL _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
-    #define UNROLL_SOME NO_UNROLL
+#define UNROLL_SOME UNROLL
 #else
 #define UNROLL _Pragma("unroll")
 #define UNROLL_SOME _Pragma("unroll 8")
 #endif
 
-    DEVICE int
-    thread_id(void) {
-  return (int)get_local_id(0);
-}
+DEVICE int thread_id(void) { return (int)get_local_id(0); }
+// clang-format on
 DEVICE int group_id(void) { return (int)get_group_id(0); }
 DEVICE int group_count(void) { return (int)get_num_groups(0); }
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)

@@ -58,22 +58,22 @@ Opened open(const Named& named, const std::vector<DeviceInfo>& present, std::siz
   return {present[number], named.backend->open != nullptr ? named.backend->open(number, config) : nullptr};
 }
 
+Opened open_interpreter(std::string_view why_no_cpu) {
+  warn_once(
+      fmt::format("running on the reference interpreter, which is slow, as there is no cpu device: {}", why_no_cpu));
+  return {list_interpreter()[0], nullptr};
+}
+
 Opened open_best(const Config& config) {
   std::string why_not;
   for (const Named& named : backends()) {
-    const std::string previous_reason = why_not;
     const std::vector<DeviceInfo> present = list(named, why_not);
     const auto best =
-        std::ranges::find_if(present, [&](const DeviceInfo& info) { return info.is_gpu || named.name != "opencl"; });
-    if (best == present.end()) continue;
-    if (named.name == "interpreter") {
-      warn_once(
-          fmt::format("running on the reference interpreter, which is slow: there is no GPU, and no cpu device: {}",
-                      previous_reason));
-    }
-    return open(named, present, static_cast<std::size_t>(best - present.begin()), config);
+        std::ranges::find_if(present, [&](const DeviceInfo& info) { return info.is_gpu || named.name == "cpu"; });
+    if (best != present.end()) return open(named, present, static_cast<std::size_t>(best - present.begin()), config);
+    if (named.name == "cpu") break;
   }
-  fail_internally("not even the interpreter is present");
+  return open_interpreter(why_not);
 }
 
 }  // namespace
@@ -89,6 +89,7 @@ Opened open_device(const Config& config) {
   for (const Named& named : backends()) {
     if (named.name != normalised(wanted.substr(0, colon))) continue;
     const std::vector<DeviceInfo> present = list(named, why_not);
+    if (named.name == "cpu" && present.empty()) return open_interpreter(why_not);
     // A number that no device has may still be part of a name, as in `cuda:4090`.
     auto found = std::ranges::find(present, fmt::format("{}:{}", named.name, which), &DeviceInfo::id);
     if (found == present.end() && (!by_number || which.size() > 2)) {

@@ -91,33 +91,6 @@ struct Hook {
   }
 };
 
-/// The loads of a map whose addresses are consecutive down a column, and not along a row.
-ir::Ids gathered_loads(const Kernel& kernel) {
-  constexpr std::size_t most_loads = 4;  // Their tiles are on the stack.
-  const ir::Function& function = *kernel.produce.function;
-  const std::size_t rank = kernel.produce.space.size();
-  if (!std::holds_alternative<plan::MapSkeleton>(kernel.skeleton) || !needs_coordinates(kernel.produce)) return {};
-
-  // What grows by one from row to row, what changes in other ways, and what changes from column to column.
-  std::set<ir::Id> rising{function.parameters()[rank - 1]};
-  std::set<ir::Id> irregular{function.parameters()[0]};
-  std::set<ir::Id> sideways{function.parameters()[rank]};
-  ir::Ids loads;
-  for (const ir::Id id : function.regions[0].body) {
-    const ir::Instruction& value = function[id];
-    const auto uses = [&](const std::set<ir::Id>& ids) {
-      return std::ranges::count_if(value.operands, [&](ir::Id operand) { return ids.contains(operand); });
-    };
-    const bool is_plain = !value.may_fail && !ir::is_control(value.op) && uses(irregular) == 0;
-    if (is_plain && value.op == Op::load && uses(rising) > 0 && uses(sideways) > 0 && loads.size() < most_loads)
-      loads.push_back(id);
-    if (uses(sideways) > 0) sideways.insert(id);
-    if (is_plain && uses(rising) == 0) continue;
-    (is_plain && value.op == Op::add && uses(rising) == 1 ? rising : irregular).insert(id);
-  }
-  return loads;
-}
-
 /// `Tile`, which holds those loads by column and row, `Gather`, which fills it, and the producer, which reads it.
 std::string tile_hooks(const Kernel& kernel) {
   const ir::Function& function = *kernel.produce.function;

@@ -176,7 +176,7 @@ std::string segment_hooks(const Kernel& kernel, const plan::SegmentedFoldSkeleto
 }
 
 std::string permute_fields(const Kernel& kernel, const plan::PermuteSkeleton& permute) {
-  const UpdateRule rule = update_rule(kernel);
+  const plan::UpdateRule rule = plan::update_rule(kernel);
   std::string text = "#define FOR_EACH_FIELD(X)";
   for (std::size_t k = 0; k < permute.targets.size(); ++k) {
     const Type type = kernel.value_types[k];
@@ -190,21 +190,10 @@ std::string permute_fields(const Kernel& kernel, const plan::PermuteSkeleton& pe
                                              : "SWAP_32",
                         ir::info(op).name, stored_name(cell), literal(cell, plan::neutral(op, cell)));
   }
-  return text + fmt::format("\n#define IS_ATOMIC {:d}\n\n", rule.kind == UpdateRule::Kind::atomic);
+  return text + fmt::format("\n#define IS_ATOMIC {:d}\n\n", rule.kind == plan::UpdateRule::Kind::atomic);
 }
 
 }  // namespace
-
-UpdateRule update_rule(const Kernel& kernel) {
-  if (!kernel.combine) return {};
-  if (!std::get<plan::PermuteSkeleton>(kernel.skeleton).collides) return {UpdateRule::Kind::exclusive};
-  UpdateRule rule{UpdateRule::Kind::atomic,
-                  plan::OperatorTraits(kernel.combine.get(), kernel.value_types.size()).basic};
-  const ir::Instruction& value = (*kernel.produce.function)[kernel.produce.function->results()[1]];
-  rule.counts =
-      rule.basic == std::vector{Op::add} && is_integer(value.type) && value.op == Op::constant && value.immediate == 1;
-  return rule;
-}
 
 PassedExtents passed_extents(const Kernel& kernel) {
   const bool is_stencil = std::holds_alternative<plan::StencilSkeleton>(kernel.skeleton);

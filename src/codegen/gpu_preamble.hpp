@@ -11,18 +11,6 @@
 
 namespace keel::detail::codegen {
 
-/// How a permute's fields are updated.
-struct UpdateRule {
-  enum class Kind : std::uint8_t { exclusive, replace, atomic };
-  Kind kind = Kind::replace;
-  std::vector<Op> basic{};  // As in `OperatorTraits`.
-
-  /// Whether each element adds 1 to one integer, so that a group's own counts fit 32 bits.
-  bool counts = false;
-};
-
-UpdateRule update_rule(const plan::Kernel& kernel);
-
 /// Expects `RUN` and `Index` to be defined before it. `by_group` is as in `Folding`.
 std::string gpu_preamble(const plan::Kernel& kernel, bool by_group);
 

@@ -1,6 +1,7 @@
 #include "codegen/streams.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace keel::detail::codegen {
 namespace {
@@ -57,6 +58,32 @@ std::vector<Stream> find_streams(const plan::Stage& stage, bool within_row, std:
     stream.shifts[id] = shift;
   }
   return streams;
+}
+
+ir::Ids gathered_loads(const plan::Kernel& kernel) {
+  constexpr std::size_t most_loads = 4;  // Their tiles are on the stack.
+  const ir::Function& function = *kernel.produce.function;
+  const std::size_t rank = kernel.produce.space.size();
+  if (!std::holds_alternative<plan::MapSkeleton>(kernel.skeleton) || !needs_coordinates(kernel.produce)) return {};
+
+  // What grows by one from row to row, what changes in other ways, and what changes from column to column.
+  std::set<ir::Id> rising{function.parameters()[rank - 1]};
+  std::set<ir::Id> irregular{function.parameters()[0]};
+  std::set<ir::Id> sideways{function.parameters()[rank]};
+  ir::Ids loads;
+  for (const ir::Id id : function.regions[0].body) {
+    const ir::Instruction& value = function[id];
+    const auto uses = [&](const std::set<ir::Id>& ids) {
+      return std::ranges::count_if(value.operands, [&](ir::Id operand) { return ids.contains(operand); });
+    };
+    const bool is_plain = !value.may_fail && !ir::is_control(value.op) && uses(irregular) == 0;
+    if (is_plain && value.op == Op::load && uses(rising) > 0 && uses(sideways) > 0 && loads.size() < most_loads)
+      loads.push_back(id);
+    if (uses(sideways) > 0) sideways.insert(id);
+    if (is_plain && uses(rising) == 0) continue;
+    (is_plain && value.op == Op::add && uses(rising) == 1 ? rising : irregular).insert(id);
+  }
+  return loads;
 }
 
 bool needs_coordinates(const plan::Stage& stage) {

@@ -23,6 +23,9 @@ struct Stream {
 /// `max_span` apart share a stream.
 std::vector<Stream> find_streams(const plan::Stage& stage, bool within_row, std::int64_t max_span);
 
+/// The loads of a map whose addresses are consecutive down a column, and not along a row.
+ir::Ids gathered_loads(const plan::Kernel& kernel);
+
 /// Whether the stage looks at coordinates that take a division to find.
 bool needs_coordinates(const plan::Stage& stage);
 

@@ -55,6 +55,16 @@ OperatorTraits::OperatorTraits(const ir::Function* combine, std::size_t fields) 
   }
 }
 
+UpdateRule update_rule(const Kernel& kernel) {
+  if (!kernel.combine) return {};
+  if (!std::get<PermuteSkeleton>(kernel.skeleton).collides) return {UpdateRule::Kind::exclusive};
+  UpdateRule rule{UpdateRule::Kind::atomic, OperatorTraits(kernel.combine.get(), kernel.value_types.size()).basic};
+  const ir::Instruction& value = (*kernel.produce.function)[kernel.produce.function->results()[1]];
+  rule.counts =
+      rule.basic == std::vector{Op::add} && is_integer(value.type) && value.op == Op::constant && value.immediate == 1;
+  return rule;
+}
+
 ir::Word neutral(Op op, Type type) {
   switch (op) {
     case Op::add: return ir::cast_word(Type::f64, type, ir::to_word(-0.0));

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "ir/function.hpp"
+#include "plan/kernel.hpp"
 
 namespace keel::detail::plan {
 
@@ -23,6 +23,18 @@ struct OperatorTraits {
 
 /// `OperatorTraits::basic` of an operator that is a region of a function.
 std::vector<Op> basic_operations(const ir::Function& function, ir::Id region);
+
+/// How a permute's fields are updated.
+struct UpdateRule {
+  enum class Kind : std::uint8_t { exclusive, replace, atomic };
+  Kind kind = Kind::replace;
+  std::vector<Op> basic{};  // As in `OperatorTraits`.
+
+  /// Whether each element adds 1 to one integer, so that a group's own counts fit 32 bits.
+  bool counts = false;
+};
+
+UpdateRule update_rule(const Kernel& kernel);
 
 /// The value that changes nothing, for an operation that can be basic.
 ir::Word neutral(Op op, Type type);

@@ -28,6 +28,7 @@ void check(const std::string& name, const std::string& choice) {
       {"filter", {"auto", "single_pass", "multi_pass"}},
       {"sort", {"auto", "cub", "skeleton"}},
       {"nested", {"auto", "thread", "group"}},
+      {"index", {"auto", "wide"}},
   };
   const auto known = std::ranges::find(strategies, name, &Strategy::name);
   if (known == strategies.end()) {

@@ -32,14 +32,9 @@ struct LaunchShape {
 /// One entry point of a compiled source.
 class Entry {
  public:
-  struct Attributes {
-    int max_threads = 1;
-    int registers = 0;  // 0 if unknown.
-    std::int64_t shared_bytes = 0;
-  };
-
   virtual ~Entry() = default;
-  [[nodiscard]] virtual Attributes attributes() const = 0;
+  /// The largest group that the compiled code can run with.
+  [[nodiscard]] virtual int max_threads() const = 0;
   virtual void launch(const LaunchShape& shape, std::span<const Parameter> parameters) = 0;
 };
 
@@ -60,6 +55,11 @@ struct Invocation {
   /// The failure records, and this launch's ticket to one of them; kernels/prelude/failure.h has the layout.
   Address records = 0;
   ir::Word ticket = 0;
+
+  /// The same for a later pass, to which a failure of this one counts as that of an earlier launch.
+  [[nodiscard]] Invocation next_pass() const {
+    return {arguments, space, result_space, records, ticket ^ ir::Word{1} << 63};
+  }
 };
 
 /// Runs one kernel of a plan: picks a strategy for the sizes, compiles it when first needed, and launches its passes.

@@ -90,6 +90,16 @@ TEST_CASE("elements of 40 and of 200 bytes are scanned field by field", "[scan]"
   check_wide_scan<25>();
 }
 
+TEST_CASE("elements so wide that a group has less than a warp of them are folded and scanned", "[scan]") {
+  const auto wide = [](const Expr<int64_t>& i) { return make_array<100>([&](int k) { return i * k; }); };
+  const auto xs = generate(100, wide);
+  const auto last = [](auto x) { return x[99]; };
+  CHECK(gives(sum(xs), context().run(wide(4950))));
+  CHECK(gives(map(sum(xs, Segments::from_offsets(Array{0, 3, 100})), last), {3 * 99, 4947 * 99}));
+  const auto add = [](auto a, auto b) { return make_array<100>([&](int k) { return a[k] + b[k]; }); };
+  CHECK(gives(map(inclusive_scan(xs, add), last), tabulate(100, [](int64_t i) { return i * (i + 1) / 2 * 99; })));
+}
+
 TEST_CASE("a scan takes fields of mixed widths", "[scan]") {
   using Mixed = std::tuple<uint8_t, double, int16_t>;
   const auto combine = [](auto a, auto b) {

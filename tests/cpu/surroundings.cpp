@@ -53,14 +53,18 @@ void check_works(const Context& own) {
   CHECK(own.run(sum(iota(5))) == 10);
 }
 
-TEST_CASE("asking for the CPU without a compiler says how to get one") {
+TEST_CASE("asking for the CPU without a compiler gives the right results, and says how to get one") {
   const CacheFolder empty;
   const Setting path("PATH", empty.path());
-  const Setting unnamed("KEEL_CXX", "");
-  CHECK_THAT(message_of<DeviceError>([] { make_context(); }), contains("no C++ compiler on the PATH; install g++"));
-
-  const Setting named("KEEL_CXX", "absent++");
-  CHECK_THAT(message_of<DeviceError>([] { make_context(); }), contains("\"absent++\", which KEEL_CXX names"));
+  const auto warnings = warnings_of([] {
+    for (const char* name : {"", "missing++"}) {
+      const Setting compiler("KEEL_CXX", name);
+      check_works(make_context());
+    }
+  });
+  REQUIRE(warnings.size() == 2);
+  CHECK_THAT(warnings[0], contains("no C++ compiler on the PATH; install g++"));
+  CHECK_THAT(warnings[1], contains("\"missing++\", which KEEL_CXX names"));
 }
 
 TEST_CASE("without a compiler, programs run on a GPU or else on the interpreter, with one warning") {

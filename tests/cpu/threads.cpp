@@ -1,4 +1,10 @@
 // Work that is shared among threads: it keeps the order of elements, and its bits do not depend on how many there are.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <future>
+
 #include "support/checks.hpp"
 #include "support/operators.hpp"
 
@@ -29,6 +35,9 @@ TEST_CASE("floating results are the same on 1, 2 and 5 threads") {
   check_same_bits(sum(exp(xs)));
   check_same_bits(inclusive_scan(xs, std::plus<>{}));
   check_same_bits(sum(xs, Segments::from_offsets(Array<int64_t>{0, 7, 7, 400'001, n})));
+  check_same_bits(partition(xs, [](auto x) { return x > 0; }));
+  check_same_bits(argsort(xs));
+  check_same_bits(generate(200, [&](auto i) { return sum(sin(slice(xs, Range{i, 90 * i}))); }));
   for (const int64_t width : {3, 5000, 200'000}) {
     CAPTURE(width);
     const auto matrix = context().run(reshape(xs, {n / width, width}));
@@ -90,6 +99,32 @@ TEMPLATE_TEST_CASE("a math function rounds the same in a vector and on its own",
   // A row of one element is all tail.
   const auto alone = generate({1024, 1}, [&](auto i, auto j) { return formula(xs(i + j)); });
   CHECK(gives(flatten(context().run(alone)), context().run(map(xs, formula))));
+}
+
+TEST_CASE("a small array wakes no thread, and a large one as many as were asked for") {
+  const auto threads_alive = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); };
+  // OpenMP keeps a team for each thread that calls it, so a new thread starts with none.
+  const auto woken = std::async(std::launch::async, [&] {
+                       const int64_t before = threads_alive();
+                       return values_of(2, [&](int64_t is_large) {
+                         with_threads(5).run(sum(fractions(is_large != 0 ? n : 1000)));
+                         return threads_alive() - before;
+                       });
+                     }).get();
+  CHECK(woken == std::vector<int64_t>{0, 4});
+}
+
+TEST_CASE("a forked process goes on without the threads of its parent") {
+  const auto works = [] { return with_threads(2).run(sum(iota(n))) == n * (n - 1) / 2; };
+  REQUIRE(works());
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(works() ? 0 : 1);
+  }
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK(status == 0);
 }
 
 TEST_CASE("a negative number of threads is refused") {

@@ -33,7 +33,7 @@ class Entry final : public runtime::Entry {
  public:
   Entry(Link& link, void* kernel, std::uint64_t seed) : link_(link), kernel_(kernel), seed_(seed) {}
 
-  [[nodiscard]] Attributes attributes() const override { return {card.max_threads}; }
+  [[nodiscard]] int max_threads() const override { return card.max_threads; }
 
   void launch(const runtime::LaunchShape& shape, std::span<const runtime::Parameter> parameters) override {
     if (shape.groups < 1 || !std::in_range<int>(shape.groups) || shape.threads < 1 ||

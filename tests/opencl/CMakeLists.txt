@@ -12,8 +12,7 @@ target_link_libraries(keel_opencl_tests PRIVATE keel_test_device_main)
 
 # Settings that change a driver's binaries behind Keel's back, so each has a cache of its own. PoCL would compile every
 # kernel a second time for its group size, and optimising takes it three times as long.
-set(pocl_optimised POCL_WORK_GROUP_SPECIALIZATION=0)
-set(pocl_quick ${pocl_optimised} POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
+set(pocl_quick POCL_WORK_GROUP_SPECIALIZATION=0 POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
 set(driver_defaults "")
 
 function(keel_test_on_opencl name labels settings)
@@ -27,7 +26,7 @@ keel_test_on_opencl(limits.opencl opencl pocl_quick keel_opencl_tests "~[optimis
 keel_test_on_opencl(optimiser.opencl opencl driver_defaults keel_opencl_tests "[optimiser]")
 keel_test_on_opencl(conformance.sample.opencl opencl pocl_quick keel_conformance_tests "[skeleton],[guard],[process]")
 keel_test_on_opencl(conformance.opencl "opencl;full" pocl_quick keel_conformance_tests "~[large]~[gpu]")
-keel_test_on_opencl(conformance.optimised.opencl "opencl;full" pocl_optimised keel_conformance_tests "[skeleton]")
+keel_test_on_opencl(conformance.optimised.opencl "opencl;full" driver_defaults keel_conformance_tests "[skeleton]")
 keel_test_on_opencl(fusion.opencl "opencl;full" pocl_quick keel_fusion_tests)
 
 # The `oclgrind` command preloads its runtime, which a loader opened by name bypasses. So Oclgrind is made the only driver.

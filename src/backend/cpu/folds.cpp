@@ -85,9 +85,7 @@ class SegmentedFoldLauncher final : public runtime::Launcher {
     variant_.launch(0, ceil_div(segments + 1, grain), invocation, {segments + 1, grain});
     if (rows == 0 || segments == 0) return;
 
-    // The later passes trust the offsets, so to them the check must count as an earlier launch.
-    Invocation later = invocation;
-    later.ticket ^= ir::Word{1} << 63;
+    const Invocation later = invocation.next_pass();  // Those trust the offsets.
     const std::int64_t steps = std::min(job_.chunking.grain(rows * (length + segments)), length + segments);
     const std::int64_t tiles = ceil_div(length + segments, steps);
     const BufferPtr heads = tiles > 1 ? job_.allocate_values(rows * tiles) : nullptr;

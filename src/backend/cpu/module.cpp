@@ -56,7 +56,7 @@ class Entry final : public runtime::Entry {
     library.bind(function_, name);
   }
 
-  [[nodiscard]] Attributes attributes() const override { return {}; }
+  [[nodiscard]] int max_threads() const override { return 1; }
 
   void launch(const runtime::LaunchShape& shape, std::span<const runtime::Parameter> parameters) override {
     words_.resize(parameters.size());

@@ -1,9 +1,7 @@
 // Launching permutes. The numbers of elements and of places pick the skeleton: direct, private copies or buckets.
 #include <algorithm>
-#include <bit>
 
 #include "backend/cpu/launchers.hpp"
-#include "codegen/gpu_preamble.hpp"
 #include "plan/operators.hpp"
 #include "support/host_memory.hpp"
 
@@ -28,7 +26,7 @@ class PermuteLauncher final : public runtime::Launcher {
       : job_(job),
         collides_(collides),
         has_neutral_(!plan::OperatorTraits(job.kernel.combine.get(), job.kernel.value_types.size()).basic.empty()),
-        counts_(codegen::update_rule(job.kernel).counts),
+        counts_(plan::update_rule(job.kernel).counts),
         forces_private_(job.runtime.options().forces("permute", "private")),
         forces_buckets_(job.runtime.options().forces("permute", "sorted")),
         direct_(job, {{"cpu/permute.h", "cpu/permute_direct.h"}, {"permute_directly"}}),
@@ -54,7 +52,7 @@ class PermuteLauncher final : public runtime::Launcher {
     if (!forces_buckets_ && copies >= std::min(tasks, forces_private_ ? 1 : enough_copies)) {
       through_copies(invocation, size, places, copies);
     } else {
-      through_buckets(invocation, size, places);
+      through_buckets(invocation, size);
     }
   }
 
@@ -80,15 +78,14 @@ class PermuteLauncher final : public runtime::Launcher {
     private_.launch(1, ceil_div(places, per_task), invocation, own);
   }
 
-  void through_buckets(const Invocation& invocation, std::int64_t size, std::int64_t places) {
-    const auto shift = static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>((places - 1) / buckets)));
+  void through_buckets(const Invocation& invocation, std::int64_t size) {
     const std::int64_t batch = std::min(size, chunks_per_batch * chunk_length());
     const BufferPtr items = job_.allocate(batch * (8 + round_up(job_.chunking.value_bytes, 8)));
     const BufferPtr starts = job_.allocate(ceil_div(batch, chunk_length()) * (buckets + 1) * 4);
     for (std::int64_t first = 0; first < size; first += batch) {
       const std::int64_t count = std::min(batch, size - first);
-      buckets_.launch(0, ceil_div(count, chunk_length()), invocation, {first, count, shift, items, starts});
-      buckets_.launch(1, ((places - 1) >> shift) + 1, invocation, {first, count, shift, items, starts});
+      buckets_.launch(0, ceil_div(count, chunk_length()), invocation, {first, count, items, starts});
+      buckets_.launch(1, buckets, invocation, {first, count, items, starts});
     }
   }
 

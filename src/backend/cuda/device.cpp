@@ -11,6 +11,7 @@
 #include "backend/cuda/sharing.hpp"
 #include "backend/cuda/stream.hpp"
 #include "backend/registry.hpp"
+#include "support/log.hpp"
 
 namespace keel::detail {
 namespace cuda {
@@ -47,15 +48,12 @@ class Entry final : public runtime::Entry {
  public:
   Entry(const Stream& stream, CUfunction function) : stream_(stream), function_(function) {}
 
-  [[nodiscard]] Attributes attributes() const override {
+  [[nodiscard]] int max_threads() const override {
     const Stream::Current current(stream_);
-    const auto ask = [&](CUfunction_attribute which) {
-      int value = 0;
-      driver().check(driver().cuFuncGetAttribute(&value, which, function_), "asking about a kernel");
-      return value;
-    };
-    return {ask(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), ask(CU_FUNC_ATTRIBUTE_NUM_REGS),
-            ask(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)};
+    int threads = 0;
+    driver().check(driver().cuFuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function_),
+                   "asking about a kernel");
+    return threads;
   }
 
   void launch(const runtime::LaunchShape& shape, std::span<const runtime::Parameter> parameters) override {
@@ -185,17 +183,23 @@ class Device final : public gpu::Device {
   Sharing sharing_;
 };
 
-std::vector<DeviceInfo> list() {
+/// A GPU that nothing can be compiled for is of no use, and must not be chosen over the CPU.
+std::vector<std::size_t> usable_numbers() {
   int count = 0;
   driver().check(driver().cuDeviceGetCount(&count), "counting GPUs");
-  std::vector<DeviceInfo> devices;
-  while (std::ssize(devices) < count) {
-    // A GPU that nothing can be compiled for is of no use, and must not be chosen over the CPU.
-    [[maybe_unused]] const Compiler compiler(capability_of(device_number(devices.size())), false);
-    devices.push_back(describe(devices.size()));
+  std::vector<std::size_t> numbers;
+  for (std::size_t number = 0; number < static_cast<std::size_t>(count); ++number) {
+    try {
+      [[maybe_unused]] const Compiler compiler(capability_of(device_number(number)), false);
+      numbers.push_back(number);
+    } catch (const DeviceError& error) {
+      warn_once(fmt::format("cannot use cuda:{}, {}: {}", number, describe(number).name, error.what()));
+    }
   }
-  return devices;
+  return numbers;
 }
+
+std::vector<DeviceInfo> list() { return collect(usable_numbers(), describe); }
 
 }  // namespace
 }  // namespace cuda
@@ -204,7 +208,7 @@ namespace backend {
 
 Backend cuda_backend() {
   return {cuda::list, [](std::size_t number, const Config& config) -> std::shared_ptr<runtime::Device> {
-            return std::make_shared<cuda::Device>(number, config);
+            return std::make_shared<cuda::Device>(cuda::usable_numbers().at(number), config);
           }};
 }
 

@@ -15,6 +15,7 @@ struct Limits {
 
   /// Whether a group may wait for one that started before it. CUDA promises that, and OpenCL does not.
   bool can_look_back = false;
+  int parameter_bytes = 32764;
 };
 
 /// Files of kernels/.

@@ -103,9 +103,7 @@ class SegmentedFoldLauncher final : public runtime::Launcher {
     code.launch(0, ceil_div(std::max(tiles, segments / 8) + 1, threads), invocation,
                 {number(segments), number(tiles), splits->parameter()});
 
-    // The later passes trust the offsets, so to them the check must count as an earlier launch.
-    Invocation later = invocation;
-    later.ticket ^= ir::Word{1} << 63;
+    const Invocation later = invocation.next_pass();  // Those trust the offsets.
     code.launch(
         1, rows * tiles, later,
         {number(length), number(segments), number(tiles), splits->parameter(), heads->parameter(), tails->parameter()});

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "backend/gpu/launchers.hpp"
-#include "codegen/gpu_preamble.hpp"
+#include "plan/operators.hpp"
 #include "support/host_memory.hpp"
 
 namespace keel::detail::gpu {
@@ -12,7 +12,7 @@ using runtime::Invocation;
 
 /// How many targets a group can keep cells for. None if the operator has no known neutral value to start them from.
 std::int64_t private_cells(const Job& job) {
-  const codegen::UpdateRule rule = codegen::update_rule(job.kernel);
+  const plan::UpdateRule rule = plan::update_rule(job.kernel);
   if (rule.basic.empty() || job.runtime.options().forces("permute", "atomic")) return 0;
   std::int64_t bytes = 0;
   for (const Type type : job.kernel.value_types) bytes += rule.counts ? 4 : size_of(type);
@@ -44,7 +44,7 @@ class PermuteLauncher final : public runtime::Launcher {
   }
 
   [[nodiscard]] std::string describe() const override {
-    const bool is_atomic = codegen::update_rule(job_.kernel).kind == codegen::UpdateRule::Kind::atomic;
+    const bool is_atomic = plan::update_rule(job_.kernel).kind == plan::UpdateRule::Kind::atomic;
     return (cells_ > 0 ? "private up to " + std::to_string(cells_) + " targets, else " : "") +
            (is_atomic ? "atomic, " : "plain stores, ") + direct_.describe();
   }

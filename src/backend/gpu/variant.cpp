@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "codegen/declarations.hpp"
 #include "codegen/gpu_preamble.hpp"
@@ -14,11 +15,17 @@ namespace {
 /// Skeletons work out indices up to twice the size of their space, and a tile beyond.
 constexpr std::int64_t max_narrow_index = (1 << 30) - (1 << 24);
 
+/// The failure record, the ticket, and those of an entry point's own.
+constexpr std::size_t most_other_parameters = 10;
+
 }  // namespace
 
 runtime::BufferPtr Job::allocate_values(std::int64_t count) const {
   return runtime.pool().allocate(count * codegen::value_bytes(kernel.value_types), kernel.source);
 }
+
+Variant::Variant(const Job& job, Recipe recipe)
+    : job_(job), recipe_(std::move(recipe)), always_wide_(job.runtime.options().forces("index", "wide")) {}
 
 std::string Variant::source(const Tiling& tiling, bool wide) const {
   const plan::Kernel& kernel = job_.kernel;
@@ -45,7 +52,7 @@ std::string Variant::source(const Tiling& tiling, bool wide) const {
 }
 
 Variant::Compiled& Variant::compiled(std::int64_t largest_index) {
-  const bool wide = largest_index > max_narrow_index;
+  const bool wide = largest_index > max_narrow_index || always_wide_;
   Compiled& known = by_width_[wide ? 1 : 0];
   for (Tiling tiling = recipe_.tiling; !known.module_; tiling.threads /= 2) {
     if (tiling.threads == 0) throw DeviceError("a kernel needs more of the device than even one thread may have");
@@ -54,9 +61,16 @@ Variant::Compiled& Variant::compiled(std::int64_t largest_index) {
     made.tiling_ = tiling;
     const codegen::PassedExtents passed = codegen::passed_extents(job_.kernel);
     made.passed_extents_ = {passed.produce, passed.consume};
+    const std::size_t parameters =
+        job_.kernel.arguments.size() + 2 * (passed.produce + passed.consume) + most_other_parameters;
+    if (const int room = job_.device.limits().parameter_bytes; std::cmp_greater(8 * parameters, room)) {
+      throw DeviceError(fmt::format(
+          "{}: this kernel needs {} bytes of parameters, and {} has room for {}. Use elements with fewer fields.",
+          to_string(job_.kernel.source), 8 * parameters, job_.device.info().name, room));
+    }
     made.module_ = job_.runtime.module(source(tiling, wide));
     made.entries_ = collect(recipe_.entries, [&](const std::string& name) { return made.module_->entry(name); });
-    const auto fits = [&](const auto& entry) { return entry->attributes().max_threads >= tiling.threads; };
+    const auto fits = [&](const auto& entry) { return entry->max_threads() >= tiling.threads; };
     if (std::ranges::all_of(made.entries_, fits)) known = std::move(made);
   }
   return known;

@@ -54,7 +54,7 @@ class Variant {
     std::vector<runtime::Parameter> parameters_;
   };
 
-  Variant(const Job& job, Recipe recipe) : job_(job), recipe_(std::move(recipe)) {}
+  Variant(const Job& job, Recipe recipe);
 
   /// The code for indices up to `largest_index`.
   Compiled& compiled(std::int64_t largest_index);
@@ -67,6 +67,7 @@ class Variant {
 
   Job job_;
   Recipe recipe_;
+  bool always_wide_;
   std::array<Compiled, 2> by_width_;
 };
 

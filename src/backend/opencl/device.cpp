@@ -35,12 +35,9 @@ class Entry final : public runtime::Entry {
  public:
   Entry(const Queue& queue, Owned<cl_kernel> kernel) : queue_(queue), kernel_(std::move(kernel)) {}
 
-  [[nodiscard]] Attributes attributes() const override {
-    const auto query = api().clGetKernelWorkGroupInfo;
-    return {.max_threads =
-                static_cast<int>(ask<std::size_t>(query, kernel_.get(), queue_.device, CL_KERNEL_WORK_GROUP_SIZE)),
-            .shared_bytes = static_cast<std::int64_t>(
-                ask<cl_ulong>(query, kernel_.get(), queue_.device, CL_KERNEL_LOCAL_MEM_SIZE))};
+  [[nodiscard]] int max_threads() const override {
+    return static_cast<int>(
+        ask<std::size_t>(api().clGetKernelWorkGroupInfo, kernel_.get(), queue_.device, CL_KERNEL_WORK_GROUP_SIZE));
   }
 
   // Setting arguments is not thread-safe, but launches take turns under the session's lock.

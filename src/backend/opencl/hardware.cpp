@@ -58,7 +58,9 @@ Hardware describe(cl_platform_id platform, cl_device_id device, std::size_t numb
       .limits = {.processors = static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
                  .max_threads = static_cast<int>(
                      std::min(property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), max_threads)),
-                 .shared_bytes = std::min(bytes(CL_DEVICE_LOCAL_MEM_SIZE) - reserved_shared_bytes, max_shared_bytes)},
+                 .shared_bytes = std::min(bytes(CL_DEVICE_LOCAL_MEM_SIZE) - reserved_shared_bytes, max_shared_bytes),
+                 .parameter_bytes = static_cast<int>(
+                     std::min<std::size_t>(property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE), 1 << 20))},
       .driver_version =
           property<std::string>(device, CL_DEVICE_VERSION) + " " + property<std::string>(device, CL_DRIVER_VERSION),
       .largest_buffer = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
