@@ -20,6 +20,9 @@ target_compile_features(keel PUBLIC cxx_std_20)
 target_compile_definitions(keel PRIVATE KEEL_VERSION="${PROJECT_VERSION}")
 # The interpreter and constant folding must round as every device does.
 target_compile_options(keel PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-semantic-interposition>")
+# g++ 13 sees an overflow that is not there in fmt 9's formatting of floats.
+set_source_files_properties(io/matrix_market_write.cpp PROPERTIES
+  COMPILE_OPTIONS "-Wno-array-bounds;-Wno-stringop-overflow")
 target_include_directories(keel
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

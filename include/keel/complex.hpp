@@ -1,7 +1,7 @@
 // Complex numbers. `std::complex<float>` and `std::complex<double>` are elements, which mix with real numbers.
 //
-// They have `+ - * /`, `==`, `!=`, `abs`, `sqrt`, `exp`, `log`, `pow`, `sin`, `cos`, `sinh` and `cosh`, and what is
-// below. These follow the formulas of mathematics, without C's special rules for infinite parts.
+// They have `+ - * /`, `==`, `!=`, `abs`, `sqrt`, `exp`, `log`, `pow`, `sin`, `cos`, `tan`, their hyperbolic twins, and
+// what is below. These follow the formulas of mathematics, without C's special rules for infinite parts.
 #pragma once
 
 #include <complex>

@@ -127,8 +127,8 @@ Array<T, 2> load_dense_matrix_market(const std::filesystem::path& path) {
 template <class T>
 void save_matrix_market(const std::filesystem::path& path, const SparseMatrix<T>& matrix,
                         MatrixMarketOptions options = {}) {
-  detail::write_sparse_matrix(path, {matrix.rows, matrix.columns}, detail::fields_of(matrix.offsets)[0],
-                              detail::fields_of(matrix.indices)[0],
+  const Shape<2> shape{matrix.rows, matrix.columns};
+  detail::write_sparse_matrix(path, shape, detail::fields_of(matrix.offsets)[0], detail::fields_of(matrix.indices)[0],
                               detail::describe_array(matrix.values, detail::describe_matrix_element<T>()), options);
 }
 

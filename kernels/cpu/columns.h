@@ -1,7 +1,9 @@
 // What folds and scans along an axis other than the last share. The space is seen as [outer, length, inner].
 //
-// A panel is one chunk of the length, by a strip of up to STRIP blocks of columns. It is read row by row, so loads are
-// consecutive, and the operator runs on all of a row's columns at once.
+// A panel is one chunk of the length, by a strip of up to STRIP blocks of columns. The operator runs on all of a row's
+// columns at once. A fold reads BAND rows side by side, since a core fetches several streams faster than one.
+
+enum { BAND = 8 };
 
 struct ColumnsJob {
   i64 length, inner, chunks, chunk_length, panels, per_task;
@@ -32,13 +34,15 @@ struct Panel {
 // If the operator commutes, narrow rows are taken several at a time, as if they were one.
 DEVICE void fold_panel(const Args* args, const ColumnsJob& job, const Panel& panel, Block* totals) {
   const i64 stacked = COMMUTES ? least_of(most_of(BLOCK / job.inner, 1), panel.rows.size()) : 1;
-  for (i64 row = panel.rows.begin; row < panel.rows.end; row += stacked) {
+  for (i64 band = panel.rows.begin; band < panel.rows.end; band += BAND * stacked) {
     for (i64 b = 0; b < panel.blocks(); ++b) {
-      const i64 count = least_of(stacked, panel.rows.end - row) * panel.width(b);
-      if (row == panel.rows.begin) {
-        produce(args, panel.start(job, job.length, row, b), count, totals + b);
-      } else {
-        accumulate_elements(args, totals + b, panel.start(job, job.length, row, b), count);
+      for (i64 row = band; row < least_of(band + BAND * stacked, panel.rows.end); row += stacked) {
+        const i64 count = least_of(stacked, panel.rows.end - row) * panel.width(b);
+        if (row == panel.rows.begin) {
+          produce(args, panel.start(job, job.length, row, b), count, totals + b);
+        } else {
+          accumulate_elements(args, totals + b, panel.start(job, job.length, row, b), count);
+        }
       }
     }
   }

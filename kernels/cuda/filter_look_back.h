@@ -102,7 +102,7 @@ KERNEL filter_look_back(PARAMETERS, i64 size, volatile u64* states) {
   states += STATE_WORDS;
 
   const Index first = (Index)tile * TILE + warp * PART;
-  const int length = (int)most_of(least_of((Index)size - first, PART), 0);
+  const int length = filled((Index)size - first, PART);
   Value* const part = packed + warp * PART;
   const int kept = pack_part(args, first, length, part);
   if (lane == 0) counts[warp] = kept;

@@ -17,6 +17,10 @@ DEVICE i32 truncate_to_i32(f32 x) {
 }
 #endif
 
+#ifndef HAS_NOT_NEGATIVE
+#define not_negative(x) ((x) > 0 ? (x) : 0)
+#endif
+
 // 16-bit floats are kept as their bits, and computed with as f32. A target may have instructions to convert them.
 typedef u16 f16;
 typedef u16 bf16;

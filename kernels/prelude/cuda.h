@@ -18,6 +18,7 @@ typedef double f64;
 #define SHARED_VARIABLE __shared__
 #define UNROLL _Pragma("unroll")
 #define UNROLL_SOME _Pragma("unroll 8")
+#define UNROLL_MANY _Pragma("unroll 32")
 #define NO_UNROLL _Pragma("unroll 1")
 #define ALL_LANES 0xffffffffu
 
@@ -34,6 +35,15 @@ DEVICE u64 as_u64(f64 x) { return (u64)__double_as_longlong(x); }
 #define truncate_to_i32(x) __float2int_rz(x)
 
 #ifdef __CUDA_ARCH__
+// For Hopper, ptxas 13.0 fuses max(min(x, c), 0) into one instruction, and then takes a comparison of the result with
+// c from it the wrong way round. So it is never shown a maximum with zero.
+#define HAS_NOT_NEGATIVE
+DEVICE i64 not_negative(i64 x) {
+  i32 sign;
+  asm("shr.s32 %0, %1, 31;" : "=r"(sign) : "r"((i32)(x >> 32)));
+  return x & ~(i64)sign;
+}
+
 #define CONVERTS_F16
 DEVICE f32 from_f16(u16 x) {
   f32 wide;

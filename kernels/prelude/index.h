@@ -11,8 +11,11 @@ DEVICE Index most_of(Index a, Index b) { return a > b ? a : b; }
 DEVICE Index divide_up(Index n, Index d) { return (n + d - 1) / d; }
 DEVICE Index global_thread_id() { return (Index)group_id() * THREADS + thread_id(); }
 
+// How many of `room` places are filled, when `left` elements remain. prelude/cuda.h has the reason for this order.
+DEVICE int filled(Index left, int room) { return (int)least_of(most_of(left, 0), room); }
+
 // How many elements of a run exist, when `left` remain from its start.
-DEVICE int run_count(Index left) { return (int)most_of(least_of(left, RUN), 0); }
+DEVICE int run_count(Index left) { return filled(left, RUN); }
 
 // Divides `*rest` by `extent`, and gives the remainder. The reciprocal is a 32-bit factor, with a shift above it.
 DEVICE Index split_off(Index* rest, Index extent, u64 reciprocal) {

@@ -31,9 +31,11 @@ typedef float f32;
 #if defined(KEEP_LOOPS) && defined(__clang__)
 #define UNROLL _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
 #define UNROLL_SOME UNROLL
+#define UNROLL_MANY UNROLL
 #else
 #define UNROLL _Pragma("unroll")
 #define UNROLL_SOME _Pragma("unroll 8")
+#define UNROLL_MANY _Pragma("unroll 32")
 #endif
 
 DEVICE int thread_id(void) { return (int)get_local_id(0); }

@@ -5,5 +5,5 @@ KERNEL map_groups(PARAMETERS) {
   BIND_ARGUMENTS();
   Inputs in;
   fetch_produce(args, group_id(), 1, &in);
-  produce(args, group_id(), 1, &in, words);
+  produce(args, group_id(), 1, &in, thread_id() == 0, words);
 }

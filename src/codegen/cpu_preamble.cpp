@@ -92,6 +92,7 @@ struct Hook {
 };
 
 /// `Tile`, which holds those loads by column and row, `Gather`, which fills it, and the producer, which reads it.
+/// Its columns are padded, so that the elements of a row fall in different sets of the cache.
 std::string tile_hooks(const Kernel& kernel) {
   const ir::Function& function = *kernel.produce.function;
   const std::size_t rank = kernel.produce.space.size();
@@ -104,7 +105,8 @@ std::string tile_hooks(const Kernel& kernel) {
   std::string members;
   std::string stores;
   for (std::size_t k = 0; k < loads.size(); ++k) {
-    members += fmt::format("  alignas(64) {} s{}[TILE_SIDE][TILE_SIDE];\n", stored_name(function[loads[k]].type), k);
+    members +=
+        fmt::format("  alignas(64) {} s{}[TILE_SIDE][TILE_SIDE + 16];\n", stored_name(function[loads[k]].type), k);
     stores += fmt::format("tile->s{}[column][j] = {};\n", k, code.results[k]);
     produce.loaded[loads[k]] = fmt::format("tile->s{}[slot][row]", k);
   }

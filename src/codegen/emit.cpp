@@ -52,7 +52,9 @@ Emitter::Emitter(const ir::Function& function, std::span<const Id> roots, const 
       folding_(folding),
       needed_(ir::needed_by(function, roots)),
       names_(needed_.size()),
-      tags_(needed_.size()) {}
+      tags_(needed_.size()) {
+  if (folding.teamwork == Teamwork::staging) staging_ = find_staging(function);
+}
 
 Code Emitter::run(std::span<const std::string> parameters, std::span<const Id> roots, std::size_t first_site) && {
   emit_region(0, parameters);
@@ -124,6 +126,8 @@ void Emitter::emit_value(Id id) {
   const Type from = x.empty() ? value.type : function_[value.operands[0]].type;
   if (value.op == Op::select) return emit_select(id, x);
   const std::string& tag = tags_[id] = first_tag(value.operands);
+  if (value.op == Op::max && is_signed(from) && x[1] == literal(from, 0))
+    return define(id, fmt::format("not_negative({})", x[0]));
   switch (value.op) {
     case Op::constant: names_[id] = literal(value.type, value.immediate); return;
     case Op::argument: names_[id] = fmt::format("args->a{}", value.immediate); return;

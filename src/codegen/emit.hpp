@@ -21,10 +21,15 @@ struct Code {
   std::string raise;                 // Records the failure if there is one.
 };
 
-/// How nested folds are run. By default, a thread goes through each in turn.
+/// What the threads of a group do together in nested folds.
+enum class Teamwork : std::uint8_t {
+  none,
+  staging,  // Each has an element, and they load what they all read into `staged`, TILE_LENGTH at a time.
+  sharing,  // All have the same element, share its outermost folds, and trade totals through `words`.
+};
+
 struct Folding {
-  /// All threads of a group run the same code, and share the outermost folds. They trade values through `words`.
-  bool by_group = false;
+  Teamwork teamwork = Teamwork::none;
   /// The length from which a fold that can be vectorised keeps LANES totals.
   std::optional<std::int64_t> lanes_from{};
 };

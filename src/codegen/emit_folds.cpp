@@ -66,13 +66,33 @@ void Emitter::add_element(const Fold& fold, const Names& total, const std::strin
   accumulate(fold, total, names_of(element), has_begun);
 }
 
-void Emitter::fold_in_turn(const Fold& fold, const Names& total, std::string_view step) {
-  block(fmt::format("{1}for (int j{0} = 0; j{0} < count{0} && {2}; ++j{0})", fold.id,
-                    fold.is_straight ? "UNROLL_SOME " : "", fold.is_straight ? "true" : fold.sound),
-        [&] {
-          add_element(fold, total, fmt::format("first{0} + (i64)j{0} * {1}", fold.id, step),
-                      fmt::format("j{} > 0", fold.id));
-        });
+void Emitter::fold_in_turn(const Fold& fold, const Names& total, std::string_view begin, std::string_view end) {
+  const std::string j = fmt::format("j{}", fold.id);
+  const std::string head = fmt::format("for (int {0} = {1}; {0} < {2} && {3}; ++{0})", j, begin, end,
+                                       fold.is_straight ? "true" : fold.sound);
+  // Few threads run where staging is needed, so each must have many independent instructions at hand.
+  int cost = 0;
+  for (const Id id : function_.regions[fold.produce].body) cost += ir::info(function_[id].op).cost;
+  const char* hint = !fold.is_straight || cost > 100            ? ""
+                     : staging_.contains(fold.id) && cost <= 32 ? "UNROLL_MANY "
+                                                                : "UNROLL_SOME ";
+  block(hint + head,
+        [&] { add_element(fold, total, fmt::format("first{0} + (i64){1} * share{0}.step", fold.id, j), j + " > 0"); });
+}
+
+void Emitter::fold_by_tiles(const Fold& fold, const Names& total, const Staging& staging) {
+  block(fmt::format("for (int tile = 0; tile < count{}; tile += TILE_LENGTH)", fold.id), [&] {
+    line("const int end = (int)least_of(tile + TILE_LENGTH, count{});", fold.id);
+    line("group_barrier();");
+    block("UNROLL_SOME for (int k = tile + thread_id(); k < end; k += THREADS)", [&] {
+      define(function_.regions[fold.produce].parameters[0], fmt::format("first{} + k", fold.id));
+      for (const Id id : staging.common) emit_value(id);
+      for (const Id load : staging.loads) line("staged->v{}[k - tile] = {};", load, names_[load]);
+    });
+    line("group_barrier();");
+    for (const Id load : staging.loads) given_[load] = fmt::format("staged->v{}[j{} - tile]", load, fold.id);
+    fold_in_turn(fold, total, "tile", "end");
+  });
 }
 
 void Emitter::fold_in_lanes(const Fold& fold, const Names& total) {
@@ -139,30 +159,36 @@ void Emitter::emit_fold(Id id, const std::string& length) {
   const std::size_t first_check = checks_.size();
 
   // Folds inside this one are each thread's own.
-  const bool is_shared = std::exchange(folding_.by_group, false);
+  const Teamwork teamwork = std::exchange(folding_.teamwork, Teamwork::none);
+  const bool is_shared = teamwork == Teamwork::sharing;
+  const auto staging = staging_.find(id);
   block("", [&] {
     line("const Share share{} = {}({}{});", id, is_shared ? "thread_share" : "whole_share", length,
          is_shared ? fmt::format(", {}", !fold.basic.empty()) : "");
+    // A thread that has failed must still help with staging.
+    const std::string goes_on = staging != staging_.end() ? "true" : fold.sound;
     block(
         fmt::format("for (i64 first{0} = share{0}.begin; first{0} < share{0}.end && {1}; first{0} += share{0}.stretch)",
-                    id, fold.sound),
+                    id, goes_on),
         [&] {
           line("const int count{0} = stretch_count(share{0}, first{0});", id);
           const Names part = declare_total(fold, "part");
-          const auto in_turn = [&] { fold_in_turn(fold, part, fmt::format("share{}.step", id)); };
-          if (folding_.lanes_from && fold.is_straight && !fold.basic.empty()) {
+          const auto in_turn = [&] { fold_in_turn(fold, part, "0", fmt::format("count{}", id)); };
+          if (staging != staging_.end()) {
+            fold_by_tiles(fold, part, staging->second);
+          } else if (folding_.lanes_from && fold.is_straight && !fold.basic.empty()) {
             block(fmt::format("if ({} >= {})", length, literal(Type::i64, ir::to_word(*folding_.lanes_from))),
                   [&] { fold_in_lanes(fold, part); });
             block("else", in_turn);
           } else {
             in_turn();
           }
-          if (function_[id].may_fail) line("if (ts{}) break;", id);
-          accumulate(fold, total, part, fmt::format("first{0} > share{0}.begin", id));
+          block(fmt::format("if ({})", fold.sound),
+                [&] { accumulate(fold, total, part, fmt::format("first{0} > share{0}.begin", id)); });
         });
     if (is_shared) fold_across_group(fold, total, first_check);
   });
-  folding_.by_group = is_shared;
+  folding_.teamwork = teamwork;
 }
 
 }  // namespace keel::detail::codegen

@@ -7,6 +7,7 @@
 
 #include "codegen/declarations.hpp"
 #include "codegen/emit.hpp"
+#include "codegen/staging.hpp"
 #include "codegen/streams.hpp"
 #include "plan/operators.hpp"
 #include "support/utility.hpp"
@@ -78,7 +79,7 @@ struct Hooks {
   Names given{};
   Names yields{};
   bool within_row = false;
-  bool by_group = false;
+  Teamwork teamwork = Teamwork::none;
 
   [[nodiscard]] std::string write(const Kernel& kernel, const Stage& stage) const {
     const ir::Function& function = *stage.function;
@@ -108,7 +109,7 @@ struct Hooks {
     }
 
     const Code code = emit(function, joined(index_of(stage, splits, " + j"), given), function.results(),
-                           first_site(kernel, function), loaded, {.by_group = by_group});
+                           first_site(kernel, function), loaded, {teamwork});
     std::string element = (splits && !within_row ? split_index("first + j", space, stage.space.size()) : "") +
                           code.statements + code.raise;
     std::string runs;
@@ -125,7 +126,7 @@ struct Hooks {
       runs += fmt::format("{} out{}[RUN];\n", type, k);
       element += fmt::format("out{}[j] = {};\n", k, value);
       stores += fmt::format("{}STORE_RUN({}, args->a{} + first, out{}, count);\n",
-                            by_group ? "if (thread_id() == 0) " : "", type, output, k);
+                            teamwork != Teamwork::none ? "if (stores) " : "", type, output, k);
     }
     return fmt::format(
         "typedef struct {{\n{members}}} {inputs};\n\n"
@@ -175,6 +176,18 @@ std::string segment_hooks(const Kernel& kernel, const plan::SegmentedFoldSkeleto
       segments.offsets, indented(code.statements + code.raise, 2));
 }
 
+/// Aligned, so that a thread reads several elements at once.
+std::string declare_staged(const ir::Function& function) {
+  std::string members;
+  for (const auto& [fold, staging] : find_staging(function)) {
+    for (const ir::Id load : staging.loads) {
+      members +=
+          fmt::format("  {} v{}[TILE_LENGTH] __attribute__((aligned(16)));\n", stored_name(function[load].type), load);
+    }
+  }
+  return fmt::format("typedef struct {{\n{}}} Staged;\n\n", members);
+}
+
 std::string permute_fields(const Kernel& kernel, const plan::PermuteSkeleton& permute) {
   const plan::UpdateRule rule = plan::update_rule(kernel);
   std::string text = "#define FOR_EACH_FIELD(X)";
@@ -218,7 +231,7 @@ std::vector<int> streamed_sizes(const Stage& stage, const Kernel& kernel, bool w
   return sizes;
 }
 
-std::string gpu_preamble(const Kernel& kernel, bool by_group) {
+std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork) {
   const std::size_t width = kernel.value_types.size();
   const auto* permute = std::get_if<plan::PermuteSkeleton>(&kernel.skeleton);
   Hooks produce{"produce", "Inputs", "in", width > 0 ? ", Value* values" : "", {}, fields_of("values[j]", width)};
@@ -231,9 +244,14 @@ std::string gpu_preamble(const Kernel& kernel, bool by_group) {
     produce.parameters.insert(0, ", bool* keeps");
     produce.yields.insert(produce.yields.begin(), "keeps[j]");
   }
-  produce.by_group = by_group;
-  if (by_group) produce.parameters = ", SHARED u64* words";
-  std::string text = declare_arguments(kernel) + declare_value(kernel) + produce.write(kernel, kernel.produce);
+  produce.teamwork = teamwork;
+  std::string text = declare_arguments(kernel) + declare_value(kernel);
+  if (teamwork == Teamwork::sharing) produce.parameters = ", bool stores, SHARED u64* words";
+  if (teamwork == Teamwork::staging) {
+    produce.parameters = ", bool stores, SHARED Staged* staged";
+    text += declare_staged(*kernel.produce.function);
+  }
+  text += produce.write(kernel, kernel.produce);
 
   if (kernel.consume) {
     const bool scans = std::holds_alternative<plan::ScanSkeleton>(kernel.skeleton);

@@ -7,12 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "codegen/emit.hpp"
 #include "plan/kernel.hpp"
 
 namespace keel::detail::codegen {
 
-/// Expects `RUN` and `Index` to be defined before it. `by_group` is as in `Folding`.
-std::string gpu_preamble(const plan::Kernel& kernel, bool by_group);
+/// Expects `RUN` and `Index` to be defined before it.
+std::string gpu_preamble(const plan::Kernel& kernel, Teamwork teamwork);
 
 /// The bytes of each field that the stage streams in or stores.
 std::vector<int> streamed_sizes(const plan::Stage& stage, const plan::Kernel& kernel, bool with_outputs);

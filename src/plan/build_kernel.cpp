@@ -78,7 +78,25 @@ class KernelBuilder {
     kernel_.combine = std::move(code).finish(results).function;
   }
 
+  /// What `zip` makes of stored arrays whose extents may differ.
+  [[nodiscard]] std::vector<Kernel::Crop> find_crops() const {
+    std::vector<Kernel::Crop> crops;
+    for (const Id id : group_.producers) {
+      const ir::Node& node = graph_.nodes[id];
+      if (!shares_buffer(graph_, node)) return {};
+      for (const Ref result : graph_.results_of(id)) {
+        const Ref source = node.inputs()[result.result];
+        if (!decisions_.grouping.is_output(result) || !decisions_.grouping.is_output(source) ||
+            std::ranges::count(group_.producers, source.node) > 0)
+          return {};
+        crops.push_back({decisions_.slot(source), decisions_.slot(result), decisions_.slots(graph_[source].shape())});
+      }
+    }
+    return crops;
+  }
+
   void build_map() {
+    kernel_.crops = find_crops();
     Fuser code = fuser();
     start_producer(code);
     const std::optional<Reach> reach = code.reach();

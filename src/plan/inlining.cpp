@@ -99,6 +99,19 @@ bool is_producer(const ir::Node& node) {
   return is_view(node) || node.as<ir::Map>() != nullptr || node.as<ir::Stencil>() != nullptr;
 }
 
+bool shares_buffer(const ir::Graph& graph, const ir::Node& node) {
+  const auto* view = node.as<ir::Reindex>();
+  if (view == nullptr || view->axes.size() != node.rank() || node.rank() == 0) return node.as<ir::Reshape>() != nullptr;
+  const auto is_constant = [&](Ref scalar, ir::Word word) {
+    return graph[scalar].as<ir::Constant>() != nullptr && graph[scalar].as<ir::Constant>()->word == word;
+  };
+  for (Id k = 0; k < node.rank(); ++k) {
+    if (view->axes[k] != k || !is_constant(node.extras()[2 * k], 0) || !is_constant(node.extras()[2 * k + 1], 1))
+      return false;
+  }
+  return true;
+}
+
 bool is_nesting(const ir::Node& node) {
   return is_producer(node) && !is_view(node) && ir::function_of(node.operation)->has_nested_fold();
 }
@@ -176,7 +189,7 @@ Inlining::Inlining(const ir::Graph& graph, const Placement& placement, const Upd
       // A reshape that is stored shares its source's buffer.
       if (use == Use::buffer || (!inlined_[id] && node.as<ir::Reshape>() != nullptr)) theirs.stored = true;
       theirs.limit = stricter(theirs.limit, demand.limit);
-      theirs.latest = std::max(theirs.latest, demand.latest);
+      theirs.latest = std::max({theirs.latest, demand.latest, updates.seen_from(graph[operand].home, id)});
       if (crosses_into_loop(graph, is_loop, graph[operand].home, node.home))
         theirs.limit = stricter(theirs.limit, scatter_limit);
       if (use == Use::scattered && node.rank() == 0 && is_producer(node)) {

@@ -51,6 +51,10 @@ class Inlining {
 bool is_view(const ir::Node& node);
 bool is_producer(const ir::Node& node);
 
+/// Whether it is a reshape, or a view that only cuts axes short. If it is stored and as large as its source, it needs
+/// no buffer of its own.
+bool shares_buffer(const ir::Graph& graph, const ir::Node& node);
+
 /// Whether it is a producer with a nested fold. That needs a kernel that is free to give an element many threads.
 bool is_nesting(const ir::Node& node);
 

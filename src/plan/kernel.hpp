@@ -116,6 +116,12 @@ struct Kernel {
     Location source;
   };
 
+  /// An output that is the front part of a buffer of `shape`.
+  struct Crop {
+    Slot from = 0, to = 0;
+    Slots shape;
+  };
+
   /// An operation of the user's that is part of it.
   struct Origin {
     std::string_view name;
@@ -131,6 +137,7 @@ struct Kernel {
   std::vector<Argument> arguments;
   std::vector<Allocation> allocations;
 
+  std::vector<Crop> crops;  // If they are all it does. When nothing is cut off, it need not run.
   Safety safety = Safety::cannot_fail;
   std::size_t first_site = 0;  // Where the sites of `functions()` start among the plan's.
 

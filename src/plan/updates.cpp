@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "plan/inlining.hpp"
 
@@ -12,57 +13,84 @@ using ir::Id;
 using ir::Ids;
 using ir::Ref;
 
-/// For each array that a permute starts from, or that shares its buffer: the last such permute. A program's inputs are
-/// left out, since the caller still has them.
+/// The array whose buffer a view has, or is likely to have when the plan runs.
+std::optional<Ref> aliased(const ir::Graph& graph, Ref view) {
+  return shares_buffer(graph, graph[view]) ? std::optional(graph[view].inputs()[view.result]) : std::nullopt;
+}
+
+/// For each array that may be overwritten, or that shares its buffer: the last node to do so. That is a permute that
+/// starts from it, or a loop that takes it as a state and overwrites that. A program's inputs are left out, since the
+/// caller still has them.
 std::map<Ref, Id> find_writers(const ir::Graph& graph) {
   std::map<Ref, Id> writers;
+  const auto add = [&](Ref array, Id writer) {
+    ir::Refs aliases{array};
+    while (const auto source = aliased(graph, aliases.back())) aliases.push_back(*source);
+    if (graph[aliases.back()].as<ir::Parameter>() != nullptr && graph[aliases.back()].home == 0) return;
+    for (const Ref alias : aliases) writers[alias] = writer;
+  };
   for (Id id = 0; id < graph.nodes.size(); ++id) {
-    if (graph.nodes[id].as<ir::Permute>() == nullptr) continue;
-    for (const Ref into : graph.nodes[id].extras()) {
-      ir::Refs aliases{into};
-      while (graph[aliases.back()].as<ir::Reshape>() != nullptr) {
-        aliases.push_back(graph[aliases.back()].inputs()[aliases.back().result]);
+    const ir::Node& node = graph.nodes[id];
+    if (node.as<ir::Permute>() != nullptr) {
+      for (const Ref into : node.extras()) add(into, id);
+    } else if (const auto* control = node.as<ir::Control>()) {
+      const std::span state = std::span(graph.regions[control->body()].parameters).last(node.inputs().size());
+      for (std::size_t k = 0; k < state.size(); ++k) {
+        if (writers.contains(state[k])) add(node.inputs()[k], id);
       }
-      if (graph[aliases.back()].as<ir::Parameter>() != nullptr && graph[aliases.back()].home == 0) continue;
-      for (const Ref alias : aliases) writers[alias] = id;
     }
   }
   return writers;
 }
 
-/// For each node, those that must come after it.
-std::vector<Ids> find_followers(const ir::Graph& graph) {
-  std::vector<Ids> followers(graph.nodes.size());
+/// The branch or loop that each region belongs to.
+Ids find_owners(const ir::Graph& graph) {
   Ids owners(graph.regions.size(), ir::none);
-  for (auto id = static_cast<Id>(graph.nodes.size()); id-- > 0;) {
-    const ir::Node& node = graph.nodes[id];
-    for (const Ref operand : node.all) followers[operand.node].push_back(id);
-    if (node.home != 0) followers[id].push_back(owners[node.home]);
-    const auto* control = node.as<ir::Control>();
-    for (std::size_t k = 0; control != nullptr && k < 2 && control->regions[k] != ir::none; ++k) {
-      owners[control->regions[k]] = id;
-      for (const Ref result : graph.regions[control->regions[k]].results) followers[result.node].push_back(id);
+  for (Id id = 0; id < graph.nodes.size(); ++id) {
+    if (const auto* control = graph.nodes[id].as<ir::Control>()) {
+      for (const Id region : control->regions) {
+        if (region != ir::none) owners[region] = id;
+      }
     }
+  }
+  return owners;
+}
+
+/// For each node, those that must come after it.
+std::vector<Ids> find_followers(const ir::Graph& graph, const Ids& owners) {
+  std::vector<Ids> followers(graph.nodes.size());
+  for (Id id = 0; id < graph.nodes.size(); ++id) {
+    for (const Ref operand : graph.nodes[id].all) followers[operand.node].push_back(id);
+    if (graph.nodes[id].home != 0) followers[id].push_back(owners[graph.nodes[id].home]);
+  }
+  for (Id region = 1; region < owners.size(); ++region) {
+    for (const Ref result : graph.regions[region].results) followers[result.node].push_back(owners[region]);
   }
   return followers;
 }
 
-/// For each node that reads an old array, itself or through views: the permutes that should wait for it.
-std::vector<Ids> find_waiting(const ir::Graph& graph, const std::map<Ref, Id>& writers) {
+/// For each node that reads an old array, itself or through views: the writers that should wait for it. They also wait
+/// for the branches and loops around it that they are not in.
+std::vector<Ids> find_waiting(const ir::Graph& graph, const Ids& owners, const std::map<Ref, Id>& writers) {
+  const auto is_within = [&](Id node, Id control) {
+    while (node != ir::none && node != control) node = owners[graph.nodes[node].home];
+    return node == control;
+  };
   std::vector<Ids> waiting(graph.nodes.size());
   for (Id id = 0; id < graph.nodes.size(); ++id) {
-    std::set<Id> permutes;
+    std::set<Id> found(waiting[id].begin(), waiting[id].end());
     for (const Ref operand : graph.nodes[id].all) {
-      if (const auto writer = writers.find(operand); writer != writers.end()) permutes.insert(writer->second);
-      if (is_view(graph[operand])) permutes.insert(waiting[operand.node].begin(), waiting[operand.node].end());
+      if (const auto writer = writers.find(operand); writer != writers.end()) found.insert(writer->second);
+      if (is_view(graph[operand])) found.insert(waiting[operand.node].begin(), waiting[operand.node].end());
     }
-    permutes.erase(id);
-    waiting[id] = joined(permutes);
+    std::erase_if(found, [&](Id writer) { return is_within(writer, id); });
+    waiting[id] = joined(found);
+    if (graph.nodes[id].home != 0) extend(waiting[owners[graph.nodes[id].home]], found);
   }
   return waiting;
 }
 
-/// The old order, but for permutes that wait. One goes ahead all the same when nothing else can.
+/// The old order, but for writers that wait. One goes ahead all the same when nothing else can.
 Ids delayed_order(const std::vector<Ids>& followers, const std::vector<Ids>& waiting) {
   const auto count_in = [](const std::vector<Ids>& lists) {
     Ids counts(lists.size());
@@ -95,7 +123,8 @@ Ids delayed_order(const std::vector<Ids>& followers, const std::vector<Ids>& wai
 ir::Graph delay_updates(const ir::Graph& graph) {
   const std::map<Ref, Id> writers = find_writers(graph);
   if (writers.empty()) return graph;
-  const Ids order = delayed_order(find_followers(graph), find_waiting(graph, writers));
+  const Ids owners = find_owners(graph);
+  const Ids order = delayed_order(find_followers(graph, owners), find_waiting(graph, owners, writers));
   Ids places(order.size());
   for (Id place = 0; place < order.size(); ++place) places[order[place]] = place;
 
@@ -111,12 +140,18 @@ ir::Graph delay_updates(const ir::Graph& graph) {
   return moved;
 }
 
-Updates::Updates(const ir::Graph& graph) : deadlines_(graph.nodes.size(), ir::none) {
+Id Updates::seen_from(Id region, Id node) const {
+  while (graph_.nodes[node].home != region) node = owners_[graph_.nodes[node].home];
+  return node;
+}
+
+Updates::Updates(const ir::Graph& graph)
+    : graph_(graph), owners_(find_owners(graph)), deadlines_(graph.nodes.size(), ir::none) {
   const std::map<Ref, Id> writers = find_writers(graph);
   for (Id id = 0; id < graph.nodes.size() && !writers.empty(); ++id) {
     const ir::Node& node = graph.nodes[id];
-    const auto before = [&](Id permute) {
-      if (permute > id && is_producer(node)) deadlines_[id] = std::min(deadlines_[id], permute);
+    const auto before = [&](Id writer) {
+      if (writer > id && is_producer(node)) deadlines_[id] = std::min(deadlines_[id], writer);
     };
     for (const Ref operand : joined(node.inputs(), node.extras(), node.captures())) {
       before(deadlines_[operand.node]);

@@ -153,8 +153,20 @@ class Executor::Frame {
     }
   }
 
+  /// If the kernel would only copy whole buffers, its outputs share them instead.
+  bool share_whole_crops(const plan::Kernel& kernel) {
+    read_extents(kernel.produce.space, space_);
+    for (const plan::Kernel::Crop& crop : kernel.crops) {
+      read_extents(crop.shape, result_space_);
+      if (result_space_ != space_) return false;
+    }
+    for (const plan::Kernel::Crop& crop : kernel.crops) buffers_[crop.to] = buffers_[crop.from];
+    return true;
+  }
+
   void perform(const plan::Launch& launch, const plan::Step& step) {
     const plan::Kernel& kernel = plan_.kernels[launch.kernel];
+    if (!kernel.crops.empty() && share_whole_crops(kernel)) return;
     for (const plan::Kernel::Allocation& allocation : kernel.allocations) {
       read_extents(allocation.shape, space_);
       const std::int64_t bytes = element_count(space_, allocation.source) * size_of(allocation.type);

@@ -51,6 +51,14 @@ struct Complex {
   [[nodiscard]] Complex cosine() const { return {cos(re) * cosh(im), -scaled(sinh(im), sin(re))}; }
   [[nodiscard]] Complex swapped() const { return {im, re}; }
 
+  /// After Kahan (1987). Beyond 20 the result no longer changes, and its terms would overflow.
+  [[nodiscard]] Complex hyperbolic_tangent() const {
+    const Real t = tan(im);
+    const Real s = sinh(clamp(re, -20, 20));
+    const Real divisor = 1 + (1 + t * t) * s * s;
+    return {(1 + t * t) * sqrt(1 + s * s) * s / divisor, t / divisor};
+  }
+
   /// The larger part comes from a sum that cannot cancel, and the other from their product.
   [[nodiscard]] Complex root() const {
     const Real larger = sqrt(abs(re) / 2 + hypot(re, im) / 2);
@@ -80,6 +88,8 @@ struct Complex {
       case Op::pow: return power(other);
       case Op::sin: return sine();
       case Op::cos: return cosine();
+      case Op::tan: return swapped().hyperbolic_tangent().swapped();
+      case Op::tanh: return hyperbolic_tangent();
       case Op::sinh: return swapped().sine().swapped();
       case Op::cosh: return Complex{im, -re}.cosine();
       default: fail_internally("an operation that complex numbers do not have");

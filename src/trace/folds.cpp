@@ -53,17 +53,24 @@ using trace::Int;
 using trace::Lines;
 using trace::untyped;
 
+/// The token of a check that the offsets of segments, if there are any, start and end where they should.
+Values check_ends(const Lines& lines) {
+  if (lines.offsets.empty()) return {};
+  const Int first = lines.bounds({&trace::zero(), 1}).first;
+  const Int last = lines.bounds(Fields(lines.folded.extents).last(1)).first;
+  const auto text = [] { return "the offsets of segments must rise from 0 to the extent, {}, but go from {} to {}"; };
+  return trace::check_shape((first == 0) & (last == lines.length()), ErrorKind::shape, lines.source, text,
+                            Values{untyped(lines.length()), untyped(first), untyped(last)});
+}
+
 /// Where a line starts and ends, having failed unless its offsets are in order.
 std::pair<Int, Int> checked_bounds(const Lines& lines, Fields index) {
   const auto [begin, end] = lines.bounds(index);
   if (lines.offsets.empty()) return {begin, end};
-  const Int segment = as_int(index.back());
   const Int extent = lines.length();
-  const trace::Bool rises = (begin >= 0) & (begin <= end) & (end <= extent) & ((segment > 0) | (begin == 0)) &
-                            ((segment + 1 < as_int(lines.folded.extents.back())) | (end == extent));
   const auto text = [] { return "the offsets of segments must rise from 0 to the extent, {}, but two are {} and {}"; };
-  const Values token = trace::check_element(rises, ErrorKind::shape, lines.source, text,
-                                            Values{untyped(extent), untyped(begin), untyped(end)});
+  const Values token = trace::check_element((begin >= 0) & (begin <= end) & (end <= extent), ErrorKind::shape,
+                                            lines.source, text, Values{untyped(extent), untyped(begin), untyped(end)});
   return {begin, as_int(trace::guard(token, {untyped(end)})[0])};
 }
 
@@ -85,7 +92,8 @@ Values fold_nested(std::string_view name, const Lines& lines, Fields array, Fiel
         length > 0, total.size(), [&] { return combine(joined(initial, total)); }, [&] { return joined(initial); },
         source);
   };
-  return trace::map_indexed(lines.folded, {}, fold_line, source);
+  return trace::map_indexed({lines.folded.extents, joined(lines.folded.checks, check_ends(lines))}, {}, fold_line,
+                            source);
 }
 
 Values fold_named(std::string_view name, Fields array, const Along& along, Fields initial, Callback combine,

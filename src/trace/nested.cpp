@@ -12,6 +12,9 @@ namespace {
 /// Unlike the passes over a graph, this recurses.
 constexpr int max_chain = 2000;
 
+/// An array that is read at several indices is traced for each, which doubles with every step of a chain.
+constexpr std::size_t max_traced = 50'000;
+
 /// The index in `to` of the element that has `index` in `from`.
 Values carried_over(Fields index, Fields from, Fields to, Location source) {
   Int flat = index.empty() ? Int(0) : as_int(index[0]);
@@ -48,9 +51,10 @@ class Expansion {
     for (const Value& coordinate : index) key.emplace_back(coordinate.term(), coordinate.result());
     Known& known = known_[key];
     if (known.element.empty()) {
-      if (++depth_ > max_chain) {
+      if (++depth_ > max_chain || known_.size() > max_traced) {
         fail(ErrorKind::usage, term.source,
-             "an array inside a scalar function is made by a chain of over 2000 operations; use for_loop");
+             "an element of this array, which is inside a scalar function, takes too many operations to write out. Use "
+             "for_loop, or give the outer array another axis.");
       }
       known = {index, compute(term, index)};
       --depth_;

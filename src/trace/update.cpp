@@ -13,7 +13,8 @@ using trace::View;
 
 Values update_nested(View& place, Fields values) {
   const Location source = place.source;
-  const auto element = [&](Fields index) {
+  const auto element = [&](Fields arguments) {
+    const Fields index = arguments.first(place.axes.size());
     trace::Bool inside = true;
     Values within;
     for (std::size_t k = 0; k < index.size(); ++k) {
@@ -30,9 +31,9 @@ Values update_nested(View& place, Fields values) {
     if (trace::shape(values, source).empty()) within.clear();
     return trace::choose(
         inside, values.size(), [&] { return trace::load(values, within, source); },
-        [&] { return trace::load(place.array, index, source); }, source);
+        [&] { return joined(arguments.subspan(index.size())); }, source);
   };
-  return trace::map_indexed({shape_of(place.array[0], source), place.checks}, {}, element, source);
+  return trace::map_indexed({shape_of(place.array[0], source), place.checks}, place.array, element, source);
 }
 
 }  // namespace
@@ -47,10 +48,16 @@ Values update(Fields array, std::span<const AxisSlice> slices, Fields values, Lo
   if (trace::any_nested(joined(array, values, place.placement, place.shape))) return update_nested(place, values);
 
   const Fields shape = trace::shape(array, source);
-  const Values flat =
-      trace::reshape_to(trace::positions(Values{size_of(array[0], source)}, 0, source), shape, {}, source);
-  place.array = flat;
-  const Values targets = place.shape.empty() ? flatten(place.finish(), source) : place.finish();
+  const auto target = [&](Fields within) {
+    Int flat = 0;
+    for (std::size_t k = 0; k < shape.size(); ++k) {
+      flat = flat * as_int(shape[k]) + as_int(place.offset(k));
+      if (place.axes[k] != ir::none) flat += as_int(within[place.axes[k]]) * as_int(place.step(k));
+    }
+    return Values{untyped(flat)};
+  };
+  const Values targets =
+      trace::map_indexed({place.shape.empty() ? Values{trace::one()} : place.shape, {}}, {}, target, source);
   return trace::make(ir::Permute{nullptr, false}, trace::types_of(array, source),
                      {spread(joined(targets, values), source), array, {}, shape, place.checks}, source);
 }

@@ -14,10 +14,10 @@ TEMPLATE_TEST_CASE("complex arithmetic and functions agree with the standard lib
   };
   const auto all = [](const auto& a, const auto& b) {
     using std::polar;
-    return std::tuple{
-        std::array{a + b, a - b, a * b, a / b, -a, conj(a), sqrt(a), exp(a), log(a), pow(a, b)},
-        std::array{sin(a), cos(a), sinh(a), cosh(a), polar(abs(b), arg(a)), real(b) / a, a * imag(b), real(b) - a},
-        std::array{abs(a), arg(a), norm(a)}, a == b};
+    return std::tuple{std::array{a + b, a - b, a * b, a / b, -a, conj(a), sqrt(a), exp(a), log(a), pow(a, b)},
+                      std::array{sin(a), cos(a), sinh(a), cosh(a), tan(a), tanh(a), polar(abs(b), arg(a)), real(b) / a,
+                                 a * imag(b), real(b) - a},
+                      std::array{abs(a), arg(a), norm(a)}, a == b};
   };
   const auto f = context().compile([&](ArrayExpr<Z> as, ArrayExpr<Z> bs) { return map(as, bs, all); });
   const double error = 200 * std::numeric_limits<TestType>::epsilon();

@@ -153,5 +153,15 @@ TEST_CASE("a compound assignment rebinds the name and leaves other handles alone
   CHECK(gives(map(Array<int>{1, 20}, steps), {steps(1), steps(20)}));
 }
 
+TEST_CASE("a branch can ask whether a number was clamped at its limit", "[integer]") {
+  const Array<int> other{5, 6};
+  const auto clamped = [&](auto x) {
+    const auto y = max(min(x, 2048), 0);
+    return cond(
+        y == 2048, [&] { return y + other(x % 2); }, [&] { return y; });
+  };
+  CHECK(gives(map(Array{-3, 0, 7, 2047, 2048, 9001}, clamped), {0, 0, 7, 2047, 2053, 2054}));
+}
+
 }  // namespace
 }  // namespace keel::test

@@ -57,6 +57,22 @@ TEST_CASE("a nested fold's length differs from element to element, and its opera
   CHECK(all_give(map(Array{1, 2, 63, 64, 65, 1025, 3000}, joined), {0, 1, 62, 63, 64, 1024, 2999}));
 }
 
+TEST_CASE("folds that all elements make over the same data keep their order and their guards", "[nested][skeleton]") {
+  const auto maps = tabulate(1100, affine_at);
+  const auto divisors = tabulate(1100, [](int64_t k) { return k == 600 ? 7 : 1000; });
+  const auto both = [&](auto i) {
+    const auto moved = map(maps, [&](auto f) { return Expr<Affine>{f.scale, f.shift + cast<uint32_t>(i)}; });
+    return std::pair{fold(moved, Compose{}), select(i != 7, sum(1 / (divisors - i)), -1)};
+  };
+  const auto expected = tabulate(130, [](int64_t i) {
+    Affine total{1, 0};
+    for (int64_t k = 0; k < 1100; ++k)
+      total = Compose{}(total, Affine{affine_at(k).scale, affine_at(k).shift + uint32_t(i)});
+    return std::pair{total, int64_t{i == 7 ? -1 : 1 / (7 - i)}};
+  });
+  CHECK(all_give(generate(130, both), expected));
+}
+
 TEST_CASE("folds nest in folds", "[nested]") {
   const Array<float, 2> points({4, 2}, {0, 0, 9, 9, 1, 8, 5, 0});
   const Array<float, 2> centres({3, 2}, {0, 9, 10, 10, 1, 1});
@@ -159,6 +175,15 @@ TEST_CASE("a failure inside a nested fold shows its own values", "[nested][error
   CHECK_FAILS_HERE(ShapeError, generate(3, [&](auto i) { return sum(iota(i - 1)); }));
 }
 
+TEST_CASE("the offsets of nested segments are checked", "[nested][error]") {
+  const auto first_sum = [](const Array<int>& offsets) {
+    return generate(2, [&](auto i) { return sum(sum(iota(4) * i, Segments::from_offsets(offsets))); });
+  };
+  for (const Array<int>& offsets : {Array{0}, Array{0, 2, 9}, Array{1, 4}, Array{0, 3, 2, 4}}) {
+    CHECK_THAT(message_of<ShapeError>([&] { evaluate(first_sum(offsets)); }), contains("must rise from 0"));
+  }
+}
+
 TEST_CASE("a sort, filter or stencil that depends on an element is a UsageError", "[nested][error]") {
   CHECK_FAILS_HERE(UsageError, generate(3, [](auto i) { return sum(sort(iota(i))); }));
   CHECK_FAILS_HERE(UsageError, generate(3, [](auto i) { return sum(filter(iota(3), [&](auto x) { return x < i; })); }));
@@ -174,6 +199,24 @@ TEST_CASE("sharing is kept inside a nested fold", "[nested]") {
     return sum(xs);
   };
   CHECK(gives(generate(3, squared), {0, 2, 0}));
+}
+
+TEST_CASE("a nested array may be filled element by element", "[nested]") {
+  const auto filled = [](auto i) {
+    ArrayExpr<int64_t> xs = fill(80, i);
+    for (int k = 0; k < 70; ++k) xs = update(xs, k, k);
+    return sum(xs);
+  };
+  CHECK(gives(generate(2, filled), {2415, 2425}));
+}
+
+TEST_CASE("a nested array that doubles its work at each step is refused", "[nested][error]") {
+  const auto doubling = [](auto i) {
+    ArrayExpr<int64_t> xs = iota(4) * i;
+    for (int k = 0; k < 40; ++k) xs = xs + reverse(xs);
+    return sum(xs);
+  };
+  CHECK_THAT(message_of<UsageError>([&] { generate(2, doubling); }), contains("too many operations"));
 }
 
 TEST_CASE("matmul multiplies matrices and vectors", "[nested]") {

@@ -53,6 +53,19 @@ TEST_CASE("other readers of a loop's state see it as it was", "[update]") {
   CHECK(gives(for_loop(0, 2, iota(3), change), {0, 10, 0}));
 }
 
+TEST_CASE("zipped states of equal or different lengths are updated as one", "[update]") {
+  const auto f = context().compile([](ArrayExpr<int> xs, ArrayExpr<int> ys) {
+    return for_loop(0, 2, std::tuple{xs, ys}, [](auto i, auto state) {
+      const auto& [a, b] = state;
+      return unzip(update(zip(a, b), i, std::tuple{b(i), a(i)}));
+    });
+  });
+  const Array<int> xs{1, 2, 3};
+  CHECK(compare(f(xs, {4, 5, 6}), {{4, 5, 3}, {1, 2, 6}}));
+  CHECK(compare(f(xs, {4, 5}), {{4, 5}, {1, 2}}));
+  CHECK(compare(xs, {1, 2, 3}));
+}
+
 TEST_CASE("an update on one side of a branch spares an array that is needed later", "[update]") {
   const auto f = context().compile([](ArrayExpr<int> xs, Expr<bool> wanted) {
     const auto ys = inclusive_scan(xs, std::plus<>{});

@@ -84,10 +84,10 @@ TEST_CASE("columns that are cut into chunks keep their order") {
 }
 
 TEST_CASE("a map that reads both along and across rows covers every tile of every plane") {
-  const Shape<3> shape{3, 130, 67};
+  const Shape<3> shape{3, 300, 267};
   const auto along = tabulate(shape, [](int64_t p, int64_t i, int64_t j) { return p * 1000 + i - j; });
   const ArrayExpr<int, 3> across =
-      tabulate(Shape<3>{3, 67, 130}, [](int64_t p, int64_t j, int64_t i) { return static_cast<int>(p + i * j); });
+      tabulate(Shape<3>{3, 267, 300}, [](int64_t p, int64_t j, int64_t i) { return static_cast<int>(p + i * j); });
   const auto sums = along + cast<int64_t>(transpose(across, {0, 2, 1}));
   CHECK_THAT(context().explain(sums), contains("tile by tile"));
   CHECK(gives(sums, tabulate(shape, [](int64_t p, int64_t i, int64_t j) { return p * 1001 + i - j + i * j; })));

@@ -33,6 +33,37 @@ TEST_CASE("a state is updated in place through a reshape, a branch and an inner 
         }) == 1);
 }
 
+TEST_CASE("an inner loop updates in place though it uses an element of the array it started from") {
+  const auto add_pivot = [](auto i, auto xs) {
+    const auto pivot = xs(i);
+    return for_loop(0, 3, xs, [&](auto k, auto ys) { return update(ys, k, ys(k) + pivot); });
+  };
+  CHECK(arrays_needed(add_pivot) == 1);
+}
+
+TEST_CASE("two states are updated in place as one zipped array") {
+  const auto swap = [](auto i, auto state) {
+    const auto& [a, b] = state;
+    return unzip(update(zip(a, b), i, std::tuple{b(i), a(i)}));
+  };
+  CHECK(cost_of(for_loop(0, 3, std::tuple{iota(n), -iota(n)}, swap)).peak_bytes / (8 * n) == 2);
+}
+
+TEST_CASE("a branch that reads a state goes before one that updates it") {
+  const auto step = [](auto i, auto state) {
+    const auto& xs = get<0>(state);
+    const auto ys = cond(
+        i > 0, [&] { return update(xs, i, 7); }, [&] { return xs; });
+    return std::tuple{ys, cond(
+                              i > 1,
+                              [&] {
+                                return sum(slice(xs, Range{0, 5}));
+                              },
+                              [&] { return get<1>(state); })};
+  };
+  CHECK(cost_of(for_loop(0, 3, std::tuple{iota(n), int64_t{0}}, step)).peak_bytes / (8 * n) == 1);
+}
+
 TEST_CASE("an array that is needed after its update is copied") {
   CHECK(arrays_needed([](auto i, auto xs) { return update(xs, i, 7) + xs; }) > 1);
 }

@@ -37,6 +37,16 @@ auto program(Expr<int> i, Expr<unsigned> u, Expr<float> x, Expr<double> d, Expr<
   x = d;
 #elif defined(loop_body_that_widens_its_state)         // write keel::cast<T>
   return for_loop(0, 3, 0, [](auto k, auto s) { return s + k; });
+#elif defined(half_beside_bfloat16)                    // write keel::cast<T>
+  return cast<half>(x) + cast<bfloat16>(x);
+#elif defined(order_of_complex_numbers)                // complex numbers do not have this operation
+  return cast<std::complex<float>>(x) < x;
+#elif defined(filter_of_a_matrix)                      // takes an array of rank 1
+  return filter(grid, [](auto y) { return y > 0; });
+#elif defined(update_with_values_of_another_rank)      // an array with an axis for each Range
+  return update(grid, 0, Range{}, grid);
+#elif defined(random_integers)                         // use random_bits
+  return random_uniform<int>(3, 1);
 #elif defined(arithmetic_on_bools)                     // bool has no arithmetic
   return b + b;
 #elif defined(sum_of_bools)                            // use count, or convert

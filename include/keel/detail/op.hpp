@@ -81,7 +81,7 @@ constexpr bool accepts(Domain domain, Type type) {
 
 constexpr bool accepts_complex(Op op) {
   return domain_of(op) == Domain::number || op == Op::sqrt || op == Op::exp || op == Op::log || op == Op::pow ||
-         op == Op::sin || op == Op::cos || op == Op::sinh || op == Op::cosh;
+         (op >= Op::sin && op <= Op::tan) || (op >= Op::sinh && op <= Op::tanh);
 }
 
 /// Whether the second operand is a count of bits, which may have any integer type.

@@ -2,6 +2,7 @@
 #include "backend/cpu/launchers.hpp"
 #include "backend/nesting.hpp"
 #include "codegen/cpu_preamble.hpp"
+#include "codegen/streams.hpp"
 #include "support/host_memory.hpp"
 
 namespace keel::detail::cpu {
@@ -30,22 +31,30 @@ class RangeLauncher final : public runtime::Launcher {
 class TileLauncher final : public runtime::Launcher {
  public:
   explicit TileLauncher(const Job& job)
-      : chunking_(job.chunking), variant_(job, {{"cpu/map_tiles.h"}, {"map_tiles"}, {{"TILE_SIDE", side}}}) {}
+      : chunking_(job.chunking),
+        side_(side_for(job.kernel)),
+        variant_(job, {{"cpu/map_tiles.h"}, {"map_tiles"}, {{"TILE_SIDE", side_}}}) {}
 
   void run(const Invocation& invocation) override {
     const std::size_t rank = invocation.space.size();
     const auto [planes, rows, columns] = Geometry(invocation.space, rank - 2, rank - 1);
-    const std::int64_t tiles = planes * ceil_div(rows, side) * ceil_div(columns, side);
-    const std::int64_t per_task = chunking_.per_task(tiles, std::min(rows, side) * std::min(columns, side));
+    const std::int64_t tiles = planes * ceil_div(rows, side_) * ceil_div(columns, side_);
+    const std::int64_t per_task = chunking_.per_task(tiles, std::min(rows, side_) * std::min(columns, side_));
     variant_.launch(0, ceil_div(tiles, per_task), invocation, {rows, columns, tiles, per_task});
   }
 
   [[nodiscard]] std::string describe() const override { return "tile by tile"; }
 
  private:
-  static constexpr std::int64_t side = 64;
+  /// Long sides give long runs of memory. The tiles lie on the stack, and in the second-level cache.
+  static std::int64_t side_for(const plan::Kernel& kernel) {
+    int bytes = 0;
+    for (const ir::Id load : codegen::gathered_loads(kernel)) bytes += size_of((*kernel.produce.function)[load].type);
+    return bytes <= 4 ? 256 : bytes <= 16 ? 128 : 64;
+  }
 
   Chunking chunking_;
+  std::int64_t side_;
   Variant variant_;
 };
 

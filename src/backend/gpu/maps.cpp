@@ -6,6 +6,7 @@
 #include "backend/gpu/launchers.hpp"
 #include "backend/nesting.hpp"
 #include "codegen/gpu_preamble.hpp"
+#include "codegen/staging.hpp"
 #include "support/host_memory.hpp"
 
 namespace keel::detail::gpu {
@@ -60,16 +61,25 @@ class NestedLauncher final : public runtime::Launcher {
  public:
   NestedLauncher(const Job& job, const plan::NestedSkeleton& skeleton)
       : skeleton_(skeleton),
+        tile_length_(codegen::staging_tile_length(*job.kernel.produce.function)),
         thresholds_(job.runtime.options(), std::int64_t{job.device.limits().processors} * 64),
         by_thread_(job, {tiling(job, 128), {"skeleton/map.h"}, {"map_tiles"}}),
-        by_small_group_(job, {tiling(job, 64), {"skeleton/map_groups.h"}, {"map_groups"}, {}, true}),
-        by_large_group_(job, {tiling(job, 512), {"skeleton/map_groups.h"}, {"map_groups"}, {}, true}) {}
+        by_staging_thread_(job, {tiling(job, 128),
+                                 {"skeleton/map_staged.h"},
+                                 {"map_staged"},
+                                 {{"TILE_LENGTH", tile_length_}},
+                                 codegen::Teamwork::staging}),
+        by_small_group_(job,
+                        {tiling(job, 64), {"skeleton/map_groups.h"}, {"map_groups"}, {}, codegen::Teamwork::sharing}),
+        by_large_group_(
+            job, {tiling(job, 512), {"skeleton/map_groups.h"}, {"map_groups"}, {}, codegen::Teamwork::sharing}) {}
 
   void run(const runtime::Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
     const std::optional<std::int64_t> length = backend::longest_fold(skeleton_, invocation);
     if (size >= thresholds_.outer || length.value_or(thresholds_.inner) < thresholds_.inner) {
-      Variant::Compiled& code = by_thread_.compiled(size);
+      const bool stages = tile_length_ > 0 && length.value_or(least_staged) >= least_staged;
+      Variant::Compiled& code = (stages ? by_staging_thread_ : by_thread_).compiled(size);
       return code.launch(0, ceil_div(size, code.tiling().threads), invocation, {number(size)});
     }
     // A thread should have enough elements to repay the trading of totals.
@@ -83,14 +93,18 @@ class NestedLauncher final : public runtime::Launcher {
   }
 
  private:
+  /// A shorter fold does not repay the barriers.
+  static constexpr std::int64_t least_staged = 64;
+
   static Tiling tiling(const Job& job, int threads) {
     const auto most = std::bit_floor(static_cast<unsigned>(job.device.limits().max_threads));
     return {.threads = std::min(threads, static_cast<int>(most)), .run = 1, .runs = 1};
   }
 
   plan::NestedSkeleton skeleton_;
+  std::int64_t tile_length_;
   backend::NestingThresholds thresholds_;
-  Variant by_thread_, by_small_group_, by_large_group_;
+  Variant by_thread_, by_staging_thread_, by_small_group_, by_large_group_;
 };
 
 }  // namespace

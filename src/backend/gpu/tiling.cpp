@@ -80,7 +80,7 @@ Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_ba
   if (!looks_back) return tile(traffic, limits, 128, 32, 2);
   // A tile waits for its place in shared memory, of which it takes 32 KiB.
   Tiling tiling = tile(traffic, limits, 128, 256, 16);
-  tiling.resident_groups = 5;
+  tiling.resident_groups = 6;
   return tiling;
 }
 

@@ -44,8 +44,8 @@ std::string Variant::source(const Tiling& tiling, bool wide) const {
        std::array<std::string_view, 4>{dialect.prelude, "prelude/common.h", "prelude/failure.h", "prelude/index.h"}) {
     text += codegen::kernel_file(file);
   }
-  if (recipe_.by_group) text += codegen::kernel_file("block/share.h");
-  text += codegen::gpu_preamble(kernel, recipe_.by_group);
+  if (recipe_.teamwork == codegen::Teamwork::sharing) text += codegen::kernel_file("block/share.h");
+  text += codegen::gpu_preamble(kernel, recipe_.teamwork);
   if (kernel.consume) text += codegen::kernel_file(dialect.block);
   for (const std::string_view file : recipe_.files) text += codegen::kernel_file(file);
   return text;

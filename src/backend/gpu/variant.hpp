@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/gpu/tiling.hpp"
+#include "codegen/emit.hpp"
 #include "runtime/runtime.hpp"
 
 namespace keel::detail::gpu {
@@ -31,7 +32,7 @@ class Variant {
     std::vector<std::string_view> files;  // After the target's block primitives.
     std::vector<std::string> entries;
     std::vector<std::pair<std::string_view, std::int64_t>> constants{};
-    bool by_group = false;  // As in `codegen::Folding`.
+    codegen::Teamwork teamwork = codegen::Teamwork::none;
   };
 
   class Compiled {

@@ -1,0 +1,50 @@
+#include "codegen/staging.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace keel::detail::codegen {
+
+namespace {
+
+constexpr int most_staged_bytes = 64;  // For each element of a tile.
+constexpr unsigned tile_bytes = 16 << 10;
+
+}  // namespace
+
+std::int64_t staging_tile_length(const ir::Function& function) {
+  unsigned bytes = 0;
+  for (const auto& [fold, staging] : find_staging(function)) {
+    for (const ir::Id load : staging.loads) bytes += size_of(function[load].type);
+  }
+  return bytes == 0 ? 0 : std::bit_floor(tile_bytes / std::max(bytes, 16U));
+}
+
+std::map<ir::Id, Staging> find_staging(const ir::Function& function) {
+  int room = most_staged_bytes;
+  std::vector<bool> is_common(function.values.size());
+  const auto becomes_common = [&](ir::Id id) {
+    const ir::Instruction& value = function[id];
+    return is_common[id] =
+               !value.may_fail && !ir::is_control(value.op) &&
+               std::ranges::all_of(value.operands, [&](ir::Id operand) { return bool{is_common[operand]}; });
+  };
+
+  std::map<ir::Id, Staging> found;
+  for (const ir::Id fold : function.regions[0].body) {
+    becomes_common(fold);
+    if (function[fold].op != Op::reduce || !is_common[function[fold].operands[0]]) continue;
+    const ir::Function::Region& produce = function.regions[function[fold].regions[0]];
+    is_common[produce.parameters[0]] = true;
+    Staging staging;
+    for (const ir::Id id : produce.body) {
+      if (!becomes_common(id)) continue;
+      staging.common.push_back(id);
+      if (function[id].op == Op::load && (room -= size_of(function[id].type)) >= 0) staging.loads.push_back(id);
+    }
+    if (!staging.loads.empty()) found[fold] = std::move(staging);
+  }
+  return found;
+}
+
+}  // namespace keel::detail::codegen
