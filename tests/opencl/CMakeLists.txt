@@ -35,8 +35,10 @@ if(NOT KEEL_OCLGRIND_DRIVER)
   message(STATUS "Keel: no Oclgrind, so no race check of the OpenCL kernels")
   return()
 endif()
-set(oclgrind OCL_ICD_VENDORS=${KEEL_OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1 OCLGRIND_MAX_ERRORS=10)
-set(oclgrind_without_barriers ${oclgrind} OCLGRIND_BUILD_OPTIONS=-Dbarrier=mem_fence)
+set(race_check OCL_ICD_VENDORS=${KEEL_OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1 OCLGRIND_MAX_ERRORS=10)
+# The optimiser joins 16 flags into one 128-bit integer, which Oclgrind cannot run.
+set(oclgrind ${race_check} OCLGRIND_BUILD_OPTIONS=-cl-opt-disable)
+set(oclgrind_without_barriers ${race_check} OCLGRIND_BUILD_OPTIONS=-Dbarrier=mem_fence)
 
 # Its findings do not change the exit status. Each of them names its kernel, on a line that starts with a tab.
 set(finding "\tKernel: ")
