@@ -1,6 +1,28 @@
 #include "support/data.hpp"
 
+#include <numeric>
+
+#include "support/device.hpp"
+
 namespace keel::test {
+namespace {
+
+int64_t elements(int64_t length) { return length; }
+int64_t elements(const std::vector<int>& lengths) { return std::reduce(lengths.begin(), lengths.end()); }
+template <std::size_t R>
+int64_t elements(const Shape<R>& shape) {
+  return size_of(shape);
+}
+
+/// The larger cases are there for the edges of tiles. The interpreter has none, and is slow.
+template <class Case>
+std::vector<Case> for_this_device(std::vector<Case> cases) {
+  if (context().device().backend == "interpreter")
+    std::erase_if(cases, [](const Case& each) { return elements(each) > 2100; });
+  return cases;
+}
+
+}  // namespace
 
 const std::vector<int64_t>& lengths() {
   static const std::vector<int64_t> all = [] {
@@ -9,7 +31,7 @@ const std::vector<int64_t>& lengths() {
       list.insert(list.end(), {edge - 1, edge, edge + 1});
     }
     list.push_back(300'001);
-    return list;
+    return for_this_device(list);
   }();
   return all;
 }
@@ -22,19 +44,29 @@ const std::vector<Shape<2>>& matrix_shapes() {
                                      {4, 256},  {17, 257}, {3, 1023}, {4, 1024},  {5, 1025},  {2, 2049},  {1, 4095},
                                      {2, 4096}, {3, 4097}, {2, 8193}, {1, 12289}, {2, 16385}, {3, 20'001}};
     for (const auto& [rows, columns] : wide) list.insert(list.end(), {Shape<2>{rows, columns}, {columns, rows}});
-    return list;
+    return for_this_device(list);
   }();
   return all;
 }
 
 const std::vector<Shape<3>>& volume_shapes() {
-  static const std::vector<Shape<3>> all{{0, 2, 3},  {2, 0, 3},   {2, 3, 0},   {1, 1, 1},   {2, 3, 4},    {5, 1, 7},
-                                         {3, 33, 1}, {9, 10, 33}, {2, 5, 260}, {260, 3, 2}, {2, 2100, 3}, {3, 130, 36}};
+  static const auto all = for_this_device<Shape<3>>({{0, 2, 3},
+                                                     {2, 0, 3},
+                                                     {2, 3, 0},
+                                                     {1, 1, 1},
+                                                     {2, 3, 4},
+                                                     {5, 1, 7},
+                                                     {3, 33, 1},
+                                                     {9, 10, 33},
+                                                     {2, 5, 260},
+                                                     {260, 3, 2},
+                                                     {2, 2100, 3},
+                                                     {3, 130, 36}});
   return all;
 }
 
 const std::vector<std::vector<int>>& segment_lengths() {
-  static const std::vector<std::vector<int>> all{
+  static const auto all = for_this_device<std::vector<int>>({
       {},
       {0},
       {1},
@@ -50,7 +82,7 @@ const std::vector<std::vector<int>>& segment_lengths() {
       values_of(3000, [](int64_t k) { return noise_below(9, k); }),
       values_of(9001, [](int64_t k) { return k % 4500 == 0 ? 3 : 0; }),
       values_of(2000, [](int64_t k) { return k == 700 ? 50'001 : noise_below(3, k); }),
-  };
+  });
   return all;
 }
 
