@@ -156,7 +156,7 @@ TEST_CASE("a compound assignment rebinds the name and leaves other handles alone
 TEST_CASE("a branch can ask whether a number was clamped at its limit", "[integer]") {
   const Array<int> other{5, 6};
   const auto clamped = [&](auto x) {
-    const auto y = max(min(x, 2048), 0);
+    auto y = max(min(x, 2048), 0);
     return cond(
         y == 2048, [&] { return y + other(x % 2); }, [&] { return y; });
   };

@@ -68,7 +68,7 @@ TEST_CASE("zipped states of equal or different lengths are updated as one", "[up
 
 TEST_CASE("an update on one side of a branch spares an array that is needed later", "[update]") {
   const auto f = context().compile([](ArrayExpr<int> xs, Expr<bool> wanted) {
-    const auto ys = inclusive_scan(xs, std::plus<>{});
+    auto ys = inclusive_scan(xs, std::plus<>{});
     return std::tuple{cond(
                           wanted, [&] { return update(ys, 0, 9); }, [&] { return ys; }),
                       reverse(ys)};
