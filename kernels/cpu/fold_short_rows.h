@@ -1,7 +1,24 @@
 // Fold of rows of which several fit in a block.
 //
 // While their length is even, neighbours are combined all through the block, whatever row they are in. What is left of
-// each row is then folded on its own.
+// each row is then folded on its own. If the operator commutes, a row is first narrowed to NARROW values.
+
+enum { NARROW = 8 };
+
+// Unrolled, g++ would leave this scalar.
+DEVICE void combine_narrow(const Args* args, Values left, Values right, Values to) {
+#pragma GCC unroll 1
+  INDEPENDENT for (int j = 0; j < NARROW; ++j) to.set(j, combine(args, left[j], right[j]));
+}
+
+// Combines the values of each row that are NARROW apart. Unlike pairs of neighbours, that takes no shuffles.
+ROUTINE void narrow_rows(const Args* args, Values from, Values to, i64 rows, i64 length) {
+  for (i64 row = 0; row < rows; ++row) {
+    const Values values = from.from(row * length), totals = to.from(row * NARROW);
+    combine_narrow(args, values, values.from(NARROW), totals);
+    for (i64 done = 2 * NARROW; done < length; done += NARROW) combine_narrow(args, totals, values.from(done), totals);
+  }
+}
 
 struct ShortRowsJob {
   i64 rows, length, per_task;
@@ -18,6 +35,12 @@ KERNEL fold_short_rows(const u64* words, i64 task) {
     Values from = &elements;
     Values to = &levels;
     i64 length = job.length;
+    if (COMMUTES && length > NARROW && length % NARROW == 0) {
+      narrow_rows(args, from, to, count, length);
+      length = NARROW;
+      from = to;
+      to = to.from(count * length);
+    }
     for (; length % 2 == 0; to = to.from(count * length)) {
       length /= 2;
       fold_pairs(args, from, to, count * length);

@@ -1,5 +1,6 @@
 // Launching permutes. The numbers of elements and of places pick the skeleton: direct, private copies or buckets.
 #include <algorithm>
+#include <thread>
 
 #include "backend/cpu/launchers.hpp"
 #include "plan/operators.hpp"
@@ -50,7 +51,10 @@ class PermuteLauncher final : public runtime::Launcher {
     const std::int64_t repaid = forces_private_ ? tasks : size / places / 4;
     const std::int64_t copies = std::min({tasks, most_copies, fitting, repaid});
     if (!forces_buckets_ && copies >= std::min(tasks, forces_private_ ? 1 : enough_copies)) {
-      through_copies(invocation, size, places, copies);
+      // Counts come out the same from any number of copies, so large ones need not outnumber the cores.
+      static const std::int64_t cores = std::max(1U, std::thread::hardware_concurrency());
+      through_copies(invocation, size, places,
+                     counts_ ? std::min(copies, std::max(cores, size / places / 256)) : copies);
     } else {
       through_buckets(invocation, size);
     }
