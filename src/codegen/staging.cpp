@@ -40,7 +40,9 @@ std::map<ir::Id, Staging> find_staging(const ir::Function& function) {
     for (const ir::Id id : produce.body) {
       if (!becomes_common(id)) continue;
       staging.common.push_back(id);
-      if (function[id].op == Op::load && (room -= size_of(function[id].type)) >= 0) staging.loads.push_back(id);
+      if (function[id].op != Op::load) continue;
+      room -= size_of(function[id].type);
+      if (room >= 0) staging.loads.push_back(id);
     }
     if (!staging.loads.empty()) found[fold] = std::move(staging);
   }

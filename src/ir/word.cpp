@@ -7,6 +7,25 @@
 #include <limits>
 
 namespace keel::detail::ir {
+namespace {
+
+template <class To, class From>
+Word cast_value(From value) {
+  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
+    using Limits = std::numeric_limits<To>;
+    if (std::isnan(value)) return Word{0};
+    if (value <= static_cast<From>(Limits::min())) return to_word(Limits::min());
+    if (value >= static_cast<From>(Limits::max())) return to_word(Limits::max());
+  }
+  if constexpr (std::is_integral_v<From> && sizeof(From) == 8 && Narrow<To>) {
+    // The way is through a double, which must not round first. So what it has no room for becomes one odd bit.
+    const bool is_long = std::abs(static_cast<double>(value)) >= 0x1p53;
+    return to_word(To(is_long && value % 2048 != 0 ? (value & ~From{2047}) | 2048 : value));
+  }
+  return to_word(static_cast<To>(value));
+}
+
+}  // namespace
 
 std::string_view name_of(Type type) {
   static constexpr std::array names{"bool", "i8",  "i16", "i32",  "i64", "u8", "u16",
@@ -20,22 +39,7 @@ std::string to_string(Type type, Word word) {
 
 Word cast_word(Type from, Type to, Word word) {
   return visit_type(from, [&]<class Stored>(Stored) {
-    return visit_type(to, [&]<class To>(To) {
-      using From = decltype(standard(Stored{}));
-      const From value = from_word<Stored>(word);
-      if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
-        using Limits = std::numeric_limits<To>;
-        if (std::isnan(value)) return Word{0};
-        if (value <= static_cast<From>(Limits::min())) return to_word(Limits::min());
-        if (value >= static_cast<From>(Limits::max())) return to_word(Limits::max());
-      }
-      if constexpr (std::is_integral_v<From> && sizeof(From) == 8 && Narrow<To>) {
-        // The way is through a double, which must not round first. So what it has no room for becomes one odd bit.
-        const bool is_long = std::abs(static_cast<double>(value)) >= 0x1p53;
-        return to_word(To(is_long && value % 2048 != 0 ? (value & ~From{2047}) | 2048 : value));
-      }
-      return to_word(static_cast<To>(value));
-    });
+    return visit_type(to, [&]<class To>(To) { return cast_value<To>(standard(from_word<Stored>(word))); });
   });
 }
 
