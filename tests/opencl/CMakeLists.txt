@@ -36,8 +36,8 @@ if(NOT KEEL_OCLGRIND_DRIVER)
   return()
 endif()
 set(race_check OCL_ICD_VENDORS=${KEEL_OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1 OCLGRIND_MAX_ERRORS=10)
-# The optimiser joins 16 flags into one 128-bit integer, which Oclgrind cannot run.
-set(oclgrind ${race_check} OCLGRIND_BUILD_OPTIONS=-cl-opt-disable)
+# Oclgrind cannot run the 128-bit integers that its usual optimisation makes, nor the alias marks left with none.
+set(oclgrind ${race_check} OCLGRIND_BUILD_OPTIONS=-O1)
 set(oclgrind_without_barriers ${race_check} OCLGRIND_BUILD_OPTIONS=-Dbarrier=mem_fence)
 
 # Its findings do not change the exit status. Each of them names its kernel, on a line that starts with a tab.
