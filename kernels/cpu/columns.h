@@ -49,6 +49,18 @@ DEVICE void fold_panel(const Args* args, const ColumnsJob& job, const Panel& pan
   for (i64 k = 1; k < stacked; ++k) accumulate(args, totals, Values(totals, k * job.inner), job.inner);
 }
 
+// Folds each of a task's panels, and calls `finish(panel, totals)`.
+template <class Finish>
+DEVICE void fold_panels(const Args* args, const ColumnsJob& job, i64 task, Finish finish) {
+  const Range panels = piece(task, job.per_task, job.panels);
+  Block totals[STRIP];
+  for (i64 number = panels.begin; number < panels.end; ++number) {
+    const Panel panel(job, number);
+    fold_panel(args, job, panel, totals);
+    finish(panel, totals);
+  }
+}
+
 DEVICE void store_partials(const ColumnsJob& job, const Panel& panel, Block* totals) {
   for (i64 b = 0; b < panel.blocks(); ++b) {
     Value* const partials = job.partials + panel.start(job, job.chunks, panel.chunk, b);

@@ -2,15 +2,11 @@
 
 KERNEL fold_columns(const u64* words, i64 task) {
   BEGIN_TASK(ColumnsJob);
-  const Range panels = piece(task, job.per_task, job.panels);
-  Block totals[STRIP];
-  for (i64 number = panels.begin; number < panels.end; ++number) {
-    const Panel panel(job, number);
-    fold_panel(args, job, panel, totals);
+  fold_panels(args, job, task, [&](const Panel& panel, Block* totals) {
     if (job.chunks > 1) {
       store_partials(job, panel, totals);
     } else {
       for (i64 b = 0; b < panel.blocks(); ++b) consume(args, panel.start(job, 1, 0, b), panel.width(b), totals + b);
     }
-  }
+  });
 }

@@ -1,16 +1,16 @@
 // What all permutes share. Each of them combines the elements that go to one place in their order, with no atomics.
 
-// Calls `visit(target, value)` for each element of the range that is not skipped.
-template <class Visit>
+// Calls `visit(target, value)` for each element of the range. One that is skipped has the target -1.
+template <bool VisitsSkipped = false, class Visit>
 DEVICE void for_each_element(const Args* args, Range range, Visit visit) {
   Block values;
   i64 targets[BLOCK];
   for (i64 first = range.begin; first < range.end; first += BLOCK) {
     const i64 count = least_of(range.end - first, BLOCK);
     run<Produce>(args, first, count, targets, Values(&values));
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (i64 j = 0; j < count; ++j) {
-      if (targets[j] >= 0) visit(targets[j], Values(&values)[j]);
+      if (VisitsSkipped || targets[j] >= 0) visit(targets[j], Values(&values)[j]);
     }
   }
 }

@@ -1,7 +1,8 @@
 // Permute into few places: each chunk of the elements fills its own copy, and the copies are merged in order.
 //
 // A copy starts as the operator's neutral value if it has a known one. If not, a flag says which places are in use.
-// Where each element adds 1 to one integer, COUNTS is set, and a copy has 32-bit counters.
+// Where each element adds 1 to one integer, COUNTS is set, and a copy has 32-bit counters. Skipped elements
+// are counted too, in the spare cell before the copy, which saves a branch.
 
 #if COUNTS
 typedef u32 Cell;
@@ -11,17 +12,19 @@ typedef Value Cell;
 
 struct PrivateJob {
   i64 size, chunks, chunk_length, places, pitch, places_per_task;
-  Cell* copies;  // [chunks, pitch]
-  u8* used;      // The same.
+  Cell* cells;  // [chunks, pitch]
+  u8* used;     // The same.
+
+  INLINE Cell* copy(i64 chunk) const { return cells + chunk * pitch + MARGIN; }
 };
 
 KERNEL fill_copies(const u64* words, i64 task) {
   BEGIN_TASK(PrivateJob);
-  Cell* const copy = job.copies + task * job.pitch;
+  Cell* const copy = job.copy(task);
   const Range range = piece(task, job.chunk_length, job.size);
 #if COUNTS
   __builtin_memset(copy, 0, job.places * sizeof(Cell));
-  for_each_element(args, range, [&](i64 target, Value) { ++copy[target]; });
+  for_each_element<true>(args, range, [&](i64 target, Value) { ++copy[target]; });
 #elif defined(NEUTRAL)
   for (i64 place = 0; place < job.places; ++place) copy[place] = NEUTRAL;
   for_each_element(args, range, [&](i64 target, Value value) { copy[target] = combine(args, copy[target], value); });
@@ -44,7 +47,7 @@ KERNEL merge_copies(const u64* words, i64 task) {
 #ifndef NEUTRAL
       if (!job.used[chunk * job.pitch + place]) continue;
 #endif
-      update_target(&own, place, Value{job.copies[chunk * job.pitch + place]});
+      update_target(&own, place, Value{job.copy(chunk)[place]});
     }
   }
 }

@@ -6,13 +6,7 @@
 
 KERNEL total_columns(const u64* words, i64 task) {
   BEGIN_TASK(ColumnsJob);
-  const Range panels = piece(task, job.per_task, job.panels);
-  Block totals[STRIP];
-  for (i64 number = panels.begin; number < panels.end; ++number) {
-    const Panel panel(job, number);
-    fold_panel(args, job, panel, totals);
-    store_partials(job, panel, totals);
-  }
+  fold_panels(args, job, task, [&](const Panel& panel, Block* totals) { store_partials(job, panel, totals); });
 }
 
 struct CarriesJob {

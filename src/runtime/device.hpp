@@ -72,6 +72,8 @@ class Launcher {
   [[nodiscard]] virtual std::string describe() const = 0;
 };
 
+using LauncherPtr = std::unique_ptr<Launcher>;
+
 class Runtime;
 
 class Device {
@@ -104,7 +106,7 @@ class Device {
   virtual std::unique_ptr<Module> load(const std::string& binary) = 0;
 
   /// The kernel and the runtime outlive the launcher.
-  virtual std::unique_ptr<Launcher> make_launcher(const plan::Kernel& kernel, Runtime& runtime) = 0;
+  virtual LauncherPtr make_launcher(const plan::Kernel& kernel, Runtime& runtime) = 0;
 };
 
 }  // namespace keel::detail::runtime

@@ -1,13 +1,11 @@
 // A launcher for each skeleton that the CPU runs.
 #pragma once
 
-#include <memory>
-
 #include "backend/cpu/variant.hpp"
 
 namespace keel::detail::cpu {
 
-using LauncherPtr = std::unique_ptr<runtime::Launcher>;
+using runtime::LauncherPtr;
 
 LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::StencilSkeleton& skeleton);

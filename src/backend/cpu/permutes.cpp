@@ -15,6 +15,8 @@ using runtime::Invocation;
 constexpr std::int64_t most_copies = 128;
 constexpr std::int64_t enough_copies = 8;
 constexpr std::int64_t copy_budget = 32 << 20;  // Bytes, or one for each element if that is more.
+constexpr std::int64_t margin = 64;  // Cells before each copy, so that no two share a cache line or its neighbour.
+constexpr std::int64_t elements_per_cheap_cell = 256;  // From here on, clearing and merging a copy do not show.
 constexpr std::int64_t most_counted = (std::int64_t{1} << 32) - 1;
 
 constexpr std::int64_t buckets = 64;
@@ -31,8 +33,9 @@ class PermuteLauncher final : public runtime::Launcher {
         forces_private_(job.runtime.options().forces("permute", "private")),
         forces_buckets_(job.runtime.options().forces("permute", "sorted")),
         direct_(job, {{"cpu/permute.h", "cpu/permute_direct.h"}, {"permute_directly"}}),
-        private_(job,
-                 {{"cpu/permute.h", "cpu/permute_private.h"}, {"fill_copies", "merge_copies"}, {{"COUNTS", counts_}}}),
+        private_(job, {{"cpu/permute.h", "cpu/permute_private.h"},
+                       {"fill_copies", "merge_copies"},
+                       {{"COUNTS", counts_}, {"MARGIN", margin}}}),
         buckets_(job, {{"cpu/permute.h", "cpu/permute_buckets.h"},
                        {"fill_buckets", "empty_buckets"},
                        {{"BUCKETS", buckets}, {"CHUNK", chunk_length()}}}) {}
@@ -54,7 +57,7 @@ class PermuteLauncher final : public runtime::Launcher {
       // Counts come out the same from any number of copies, so large ones need not outnumber the cores.
       static const std::int64_t cores = std::max(1U, std::thread::hardware_concurrency());
       through_copies(invocation, size, places,
-                     counts_ ? std::min(copies, std::max(cores, size / places / 256)) : copies);
+                     counts_ ? std::min(copies, std::max(cores, size / places / elements_per_cheap_cell)) : copies);
     } else {
       through_buckets(invocation, size);
     }
@@ -73,7 +76,7 @@ class PermuteLauncher final : public runtime::Launcher {
   void through_copies(const Invocation& invocation, std::int64_t size, std::int64_t places, std::int64_t wanted) {
     const std::int64_t length = std::min(ceil_div(size, wanted), most_counted);
     const std::int64_t chunks = ceil_div(size, length);
-    const std::int64_t pitch = round_up(places, 64) + 64;  // No two copies share a cache line, or its neighbour.
+    const std::int64_t pitch = margin + round_up(places, margin);
     const std::int64_t per_task = job_.chunking.per_task(places, chunks);
     const BufferPtr copies = job_.allocate(chunks * pitch * cell_bytes());
     const BufferPtr used = has_neutral_ ? nullptr : job_.allocate(chunks * pitch);

@@ -33,7 +33,7 @@ bool stores_plainly(const plan::Stage& consume, Op op, Type type) {
   return stored == (op == Op::add ? builder.add(builder.constant(type, 0), total) : total);
 }
 
-using LauncherPtr = std::unique_ptr<runtime::Launcher>;
+using runtime::LauncherPtr;
 
 void* pointer(const runtime::Invocation& invocation, ir::Id argument) {
   return std::bit_cast<void*>(invocation.arguments[argument].word);

@@ -1,13 +1,11 @@
 // The launcher of each kind of skeleton.
 #pragma once
 
-#include <memory>
-
 #include "backend/gpu/variant.hpp"
 
 namespace keel::detail::gpu {
 
-using LauncherPtr = std::unique_ptr<runtime::Launcher>;
+using runtime::LauncherPtr;
 
 LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::StencilSkeleton& skeleton);
