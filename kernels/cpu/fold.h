@@ -45,6 +45,26 @@ ROUTINE Value fold_array(const Args* args, const Value* values, i64 count, i64 s
   return combine(args, left, fold_array(args, values + half * stride, count - half, stride));
 }
 
+// Of at least one produced element. An operator that commutes keeps a total for each place of a block. Any other folds
+// block after block, in order.
+template <class Stage = Produce>
+DEVICE Value fold_range(const Args* args, i64 first, i64 size) {
+  Block lanes;
+  const i64 width = least_of(size, BLOCK);
+  produce<Stage>(args, first, width, &lanes);
+  Value total = COMMUTES ? Value{} : fold_tree(args, &lanes, width);
+  for (i64 done = width; done < size; done += BLOCK) {
+    const i64 count = least_of(size - done, BLOCK);
+    if constexpr (COMMUTES) {
+      accumulate_elements<Stage>(args, &lanes, first + done, count);
+    } else {
+      produce<Stage>(args, first + done, count, &lanes);
+      total = combine(args, total, fold_tree(args, &lanes, count));
+    }
+  }
+  return COMMUTES ? fold_tree(args, &lanes, width) : total;
+}
+
 // Runs the consumer on results that all had elements.
 DEVICE void consume(const Args* args, i64 first, i64 count, Values totals) {
   u8 any[BLOCK];

@@ -5,7 +5,9 @@
   DEVICE T minimum_##T(T a, T b) { return a == b ? as_##T(as_##U(a) | as_##U(b)) : (a < b) | (a != a) ? a : b; } \
   DEVICE T maximum_##T(T a, T b) { return a == b ? as_##T(as_##U(a) & as_##U(b)) : (a > b) | (a != a) ? a : b; }
 
+#ifndef HAS_ORDER_F32
 DEFINE_ORDER(f32, u32)
+#endif
 #ifndef NO_DOUBLES
 DEFINE_ORDER(f64, u64)
 #endif

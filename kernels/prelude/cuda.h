@@ -34,7 +34,16 @@ DEVICE u64 as_u64(f64 x) { return (u64)__double_as_longlong(x); }
 
 #define truncate_to_i32(x) __float2int_rz(x)
 
-#ifdef __CUDA_ARCH__
+#ifndef __CUDA_ARCH__
+#define LARGE_SHARED_VARIABLE(T, pointer) \
+  __shared__ T pointer##_itself;          \
+  T* const pointer = &pointer##_itself
+#else
+// Only memory that the launch asks for can be more than 48 KiB.
+#define LARGE_SHARED_VARIABLE(T, pointer)       \
+  extern __shared__ uint4 pointer##_itself[];   \
+  T* const pointer = (T*)pointer##_itself
+
 // For Hopper, ptxas 13.0 fuses max(min(x, c), 0) into one instruction, and then takes a comparison of the result with
 // c from it the wrong way round. So it is never shown a maximum with zero.
 #define HAS_NOT_NEGATIVE
@@ -43,6 +52,19 @@ DEVICE i64 not_negative(i64 x) {
   asm("shr.s32 %0, %1, 31;" : "=r"(sign) : "r"((i32)(x >> 32)));
   return x & ~(i64)sign;
 }
+
+#if __CUDA_ARCH__ >= 800
+#define HAS_ORDER_F32
+DEVICE f32 minimum_f32(f32 a, f32 b) {
+  asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+
+DEVICE f32 maximum_f32(f32 a, f32 b) {
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+#endif
 
 #define CONVERTS_F16
 DEVICE f32 from_f16(u16 x) {

@@ -22,6 +22,9 @@ typedef float f32;
 #define GLOBAL __global
 #define SHARED __local
 #define SHARED_VARIABLE __local __attribute__((aligned(8)))
+#define LARGE_SHARED_VARIABLE(T, pointer) \
+  SHARED_VARIABLE T pointer##_itself;     \
+  SHARED T* const pointer = &pointer##_itself
 #define NO_UNROLL _Pragma("unroll 1")
 
 // A loop over a run sets only the first `count` elements of an array that starts without values. LLVM 15's loop

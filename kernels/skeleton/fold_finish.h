@@ -1,11 +1,4 @@
-// The end of every fold: handing one result to the consumer, and the second pass over partial results.
-
-DEVICE void consume_one(const Args* args, Index i, bool any, Value total) {
-  Value values[RUN] = {total};
-  ConsumeInputs in;
-  fetch_consume(args, i, 1, &in);
-  consume(args, i, 1, &in, any, values);
-}
+// The second pass of a fold, over partial results.
 
 // Each result has `chunks` consecutive partial results, which 2^width_log threads fold.
 KERNEL fold_partials(PARAMETERS, i64 results, i64 chunks, i64 width_log, GLOBAL const Value* partials) {

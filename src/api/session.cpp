@@ -46,7 +46,9 @@ Session::Session(const Config& config, backend::Opened opened) : info_(std::move
 std::shared_ptr<Runnable> Session::prepare(ir::Graph graph) {
   ir::verify(graph);
   if (!runtime_) return std::make_shared<Runnable>(std::move(graph));
-  plan::Plan plan = plan::make_plan(graph, runtime_->device().target(), runtime_->options());
+  plan::Target target = runtime_->device().target();
+  target.replays_loops = runtime_->device().recorder() != nullptr;
+  plan::Plan plan = plan::make_plan(graph, target, runtime_->options());
   const std::scoped_lock lock(mutex_);
   return std::make_shared<Runnable>(runtime::Executor(std::move(plan), *runtime_));
 }

@@ -56,7 +56,7 @@ struct Hook {
   Names given{};
   std::string_view mark{};  // The array for what a producer gives before its value.
   std::map<ir::Id, std::string> loaded{};
-  Folding folding{};
+  Setting setting{};
 
   [[nodiscard]] std::string write(const Kernel& kernel, const Stage& stage) const {
     const ir::Function& function = *stage.function;
@@ -66,7 +66,7 @@ struct Hook {
       index[1 + k] = fmt::format("start.coordinates[{}]{}", k, k + 1 == rank ? " + j" : "");
     }
     const Code code =
-        emit(function, joined(index, given), function.results(), first_site(kernel, function), loaded, folding);
+        emit(function, joined(index, given), function.results(), first_site(kernel, function), loaded, setting);
 
     std::string body = code.statements;
     if (!code.raise.empty()) body += fmt::format("if (Reports) {{\n{}}}\n", indented(code.raise, 2));
@@ -76,6 +76,8 @@ struct Hook {
       body += fmt::format("values.set(slot, Value{{{}}});\n", fmt::join(fields, ", "));
     }
     for (std::size_t k = 0; k < stage.outputs.size(); ++k) {
+      if (const std::string condition = store_condition(kernel); &stage == &kernel.produce && !condition.empty())
+        body += fmt::format("if ({}) ", condition);
       body += fmt::format("args->a{}[{}] = {};\n", stage.outputs[k], stage.displaced ? code.results.back() : index[0],
                           code.results[stage.yields() + k]);
     }
@@ -167,7 +169,7 @@ std::string cpu_preamble(const Kernel& kernel, std::int64_t lanes_from) {
   if (permute != nullptr) produce = {"Produce", "in", ", i64* targets, Values values", {}, "targets"};
   const auto* filter = std::get_if<plan::FilterSkeleton>(&kernel.skeleton);
   if (filter != nullptr) produce = {"Produce", "in", ", u8* keeps, Values values", {}, "keeps"};
-  produce.folding.lanes_from = lanes_from;
+  produce.setting.lanes_from = lanes_from;
   text += is_tiled(kernel) ? tile_hooks(kernel) : produce.write(kernel, kernel.produce);
 
   if (kernel.consume) {
@@ -185,6 +187,7 @@ std::string cpu_preamble(const Kernel& kernel, std::int64_t lanes_from) {
     text += segment_hooks(kernel, *fold);
   if (permute != nullptr) text += permute_hooks(kernel, *permute);
   if (filter != nullptr) text += declare_filter(kernel, *filter);
+  if (const auto* rows = std::get_if<plan::RowSkeleton>(&kernel.skeleton)) text += declare_rows(kernel, *rows);
   return text;
 }
 

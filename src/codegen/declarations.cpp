@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream> // KNOB
 
 #include "codegen/emit.hpp"
 #include "support/utility.hpp"
@@ -53,6 +54,18 @@ std::string declare_filter(const plan::Kernel& kernel, const plan::FilterSkeleto
                     filter.count, std::ranges::min(filter.rest) != ir::none);
 }
 
+std::string declare_rows(const plan::Kernel& kernel, const plan::RowSkeleton& rows) {
+  std::string text = fmt::format("#define PASSES {}\n#define PASS a{}\n#define FOR_EACH_TOTAL(X)", rows.passes.back() + 1, rows.pass);
+  for (std::size_t k = 0; k < rows.totals.size(); ++k)
+    text += fmt::format(" X(f{}, {}, a{}, {})", k, ir::name_of(kernel.value_types[k]), rows.totals[k], rows.passes[k]);
+  return text + "\n\n";
+}
+
+std::string store_condition(const plan::Kernel& kernel) {
+  const auto* rows = std::get_if<plan::RowSkeleton>(&kernel.skeleton);
+  return rows != nullptr ? fmt::format("args->a{} > {}", rows->pass, rows->passes.back()) : "";
+}
+
 std::int64_t value_bytes(std::span<const Type> types) {
   std::int64_t bytes = 0;
   std::int64_t alignment = 4;
@@ -84,6 +97,10 @@ std::string_view kernel_file(std::string_view path) {
   static constexpr File files[] = {
 #include "kernel_files.inc"
   };
+  if (const char* root = std::getenv("K_KERNELS")) { // KNOB
+    std::ifstream in(std::string(root) + "/" + std::string(path));
+    if (in) return *new std::string(std::istreambuf_iterator<char>(in), {});
+  }
   const auto* file = std::ranges::find(files, path, &File::path);
   ensure(file != std::end(files), "a kernel file that was not embedded");
   return file->text;

@@ -27,4 +27,10 @@ std::size_t first_site(const plan::Kernel& kernel, const ir::Function& function)
 /// A file of kernels/, by its path there. The build embeds them.
 std::string_view kernel_file(std::string_view path);
 
+/// `PASSES`, `PASS`, which is that member of `Args`, and FOR_EACH_TOTAL(X): X(field, type, member of `Args`, pass).
+std::string declare_rows(const plan::Kernel& kernel, const plan::RowSkeleton& rows);
+
+/// When the producer stores its outputs. Empty if it always does.
+std::string store_condition(const plan::Kernel& kernel);
+
 }  // namespace keel::detail::codegen

@@ -46,14 +46,14 @@ std::string uniform_source(Op op, Type type, std::vector<std::string> x) {
 }  // namespace
 
 Emitter::Emitter(const ir::Function& function, std::span<const Id> roots, const std::map<Id, std::string>& given,
-                 Folding folding)
+                 Setting setting)
     : function_(function),
       given_(given),
-      folding_(folding),
+      setting_(std::move(setting)),
       needed_(ir::needed_by(function, roots)),
       names_(needed_.size()),
       tags_(needed_.size()) {
-  if (folding.teamwork == Teamwork::staging) staging_ = find_staging(function);
+  if (setting_.teamwork == Teamwork::staging) staging_ = find_staging(function, setting_.common_parameters);
 }
 
 Code Emitter::run(std::span<const std::string> parameters, std::span<const Id> roots, std::size_t first_site) && {
@@ -134,7 +134,12 @@ void Emitter::emit_value(Id id) {
     case Op::guard: names_[id] = x[1]; return;
     case Op::cast: return define(id, cast(from, value.type, x[0]));
     case Op::bit_cast: return define(id, from_word(value.type, to_word(from, x[0])));
-    case Op::load: return define(id, unless(tag, "0", fmt::format("LOAD({} + {})", x[0], x[1])));
+    case Op::load:
+      if (const auto reader = setting_.readers.find(function_[value.operands[0]].immediate);
+          reader != setting_.readers.end()) {
+        return define(id, reader->second(std::span(x).subspan(1)));
+      }
+      return define(id, unless(tag, "0", fmt::format("LOAD({} + {})", x[0], x[1])));
     case Op::check: return emit_check(id, x);
     case Op::branch: return emit_branch(id, x[0]);
     case Op::while_loop:
@@ -230,8 +235,8 @@ void Emitter::emit_loop(Id id, const Names& x) {
 }
 
 Code emit(const ir::Function& function, std::span<const std::string> parameters, std::span<const Id> roots,
-          std::size_t first_site, const std::map<Id, std::string>& given, Folding folding) {
-  return Emitter(function, roots, given, folding).run(parameters, roots, first_site);
+          std::size_t first_site, const std::map<Id, std::string>& given, Setting setting) {
+  return Emitter(function, roots, given, std::move(setting)).run(parameters, roots, first_site);
 }
 
 std::string_view stored_name(Type type) {

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <vector>
+#include <functional>
 
 #include "ir/function.hpp"
 
@@ -21,23 +22,29 @@ struct Code {
   std::string raise;                 // Records the failure if there is one.
 };
 
-/// What the threads of a group do together in nested folds.
+/// What the threads of a group do together in a map.
 enum class Teamwork : std::uint8_t {
   none,
-  staging,  // Each has an element, and they load what they all read into `staged`, TILE_LENGTH at a time.
-  sharing,  // All have the same element, share its outermost folds, and trade totals through `words`.
+  transposing,  // They load what lies across rows into `tile`.
+  staging,      // Each has an element, and they load what they all read into `staged`, TILE_LENGTH at a time.
+  sharing,      // All have the same element, share its outermost folds, and trade totals through `words`.
 };
 
-struct Folding {
+/// What the skeleton around a function provides.
+struct Setting {
   Teamwork teamwork = Teamwork::none;
   /// The length from which a fold that can be vectorised keeps LANES totals.
   std::optional<std::int64_t> lanes_from{};
+  /// For staging: how many of the first parameters all threads share.
+  std::size_t common_parameters = 0;
+  /// By argument: the expression for a load from it, given the indices.
+  std::map<ir::Word, std::function<std::string(std::span<const std::string>)>> readers{};
 };
 
 /// Computes `roots` from `parameters`, which are expressions. `given` has expressions for values that are already at
 /// hand. The function's sites are numbered from `first_site`. Kernel arguments are read from `args`.
 Code emit(const ir::Function& function, std::span<const std::string> parameters, std::span<const ir::Id> roots,
-          std::size_t first_site = 0, const std::map<ir::Id, std::string>& given = {}, Folding folding = {});
+          std::size_t first_site = 0, const std::map<ir::Id, std::string>& given = {}, Setting setting = {});
 
 /// The type in which memory holds a value: a `bool` or a 16-bit float is an unsigned integer.
 std::string_view stored_name(Type type);

@@ -73,9 +73,9 @@ void Emitter::fold_in_turn(const Fold& fold, const Names& total, std::string_vie
   // Few threads run where staging is needed, so each must have many independent instructions at hand.
   int cost = 0;
   for (const Id id : function_.regions[fold.produce].body) cost += ir::info(function_[id].op).cost;
-  const char* hint = !fold.is_straight || cost > 100            ? ""
-                     : staging_.contains(fold.id) && cost <= 32 ? "UNROLL_MANY "
-                                                                : "UNROLL_SOME ";
+  const bool is_staged = staging_.contains(fold.id);
+  const char* hint = !fold.is_straight || cost > (is_staged ? 200 : 100) ? ""
+                     : is_staged && cost <= 32 ? "UNROLL_MANY " : "UNROLL_SOME ";
   block(hint + head,
         [&] { add_element(fold, total, fmt::format("first{0} + (i64){1} * share{0}.step", fold.id, j), j + " > 0"); });
 }
@@ -159,7 +159,7 @@ void Emitter::emit_fold(Id id, const std::string& length) {
   const std::size_t first_check = checks_.size();
 
   // Folds inside this one are each thread's own.
-  const Teamwork teamwork = std::exchange(folding_.teamwork, Teamwork::none);
+  const Teamwork teamwork = std::exchange(setting_.teamwork, Teamwork::none);
   const bool is_shared = teamwork == Teamwork::sharing;
   const auto staging = staging_.find(id);
   block("", [&] {
@@ -176,8 +176,8 @@ void Emitter::emit_fold(Id id, const std::string& length) {
           const auto in_turn = [&] { fold_in_turn(fold, part, "0", fmt::format("count{}", id)); };
           if (staging != staging_.end()) {
             fold_by_tiles(fold, part, staging->second);
-          } else if (folding_.lanes_from && fold.is_straight && !fold.basic.empty()) {
-            block(fmt::format("if ({} >= {})", length, literal(Type::i64, ir::to_word(*folding_.lanes_from))),
+          } else if (setting_.lanes_from && fold.is_straight && !fold.basic.empty()) {
+            block(fmt::format("if ({} >= {})", length, literal(Type::i64, ir::to_word(*setting_.lanes_from))),
                   [&] { fold_in_lanes(fold, part); });
             block("else", in_turn);
           } else {
@@ -188,7 +188,7 @@ void Emitter::emit_fold(Id id, const std::string& length) {
         });
     if (is_shared) fold_across_group(fold, total, first_check);
   });
-  folding_.teamwork = teamwork;
+  setting_.teamwork = teamwork;
 }
 
 }  // namespace keel::detail::codegen

@@ -15,7 +15,7 @@ class Emitter {
   using Names = std::vector<std::string>;
 
   Emitter(const ir::Function& function, std::span<const ir::Id> roots, const std::map<ir::Id, std::string>& given,
-          Folding folding);
+          Setting setting);
 
   Code run(std::span<const std::string> parameters, std::span<const ir::Id> roots, std::size_t first_site) &&;
 
@@ -60,7 +60,7 @@ class Emitter {
 
   const ir::Function& function_;
   std::map<ir::Id, std::string> given_;
-  Folding folding_;
+  Setting setting_;
   std::map<ir::Id, Staging> staging_;
   std::vector<bool> needed_;
   Names names_, tags_;

@@ -9,7 +9,7 @@
 #include "codegen/emit.hpp"
 #include "codegen/staging.hpp"
 #include "codegen/streams.hpp"
-#include "plan/operators.hpp"
+#include "codegen/targets.hpp"
 #include "support/utility.hpp"
 
 namespace keel::detail::codegen {
@@ -80,6 +80,8 @@ struct Hooks {
   Names yields{};
   bool within_row = false;
   Teamwork teamwork = Teamwork::none;
+  std::string stores_if{};
+  std::map<ir::Id, std::string> gathered{};  // Loads that are at hand.
 
   [[nodiscard]] std::string write(const Kernel& kernel, const Stage& stage) const {
     const ir::Function& function = *stage.function;
@@ -89,7 +91,7 @@ struct Hooks {
 
     std::string members;
     std::string loads;
-    std::map<ir::Id, std::string> loaded;
+    std::map<ir::Id, std::string> loaded = gathered;
     const Code bases = emit(function, index_of(stage, splits, ""), collect(streams, &Stream::base));
     for (std::size_t k = 0; k < streams.size(); ++k) {
       const Stream& stream = streams[k];
@@ -126,7 +128,7 @@ struct Hooks {
       runs += fmt::format("{} out{}[RUN];\n", type, k);
       element += fmt::format("out{}[j] = {};\n", k, value);
       stores += fmt::format("{}STORE_RUN({}, args->a{} + first, out{}, count);\n",
-                            teamwork != Teamwork::none ? "if (stores) " : "", type, output, k);
+                            stores_if.empty() ? "" : fmt::format("if ({}) ", stores_if), type, output, k);
     }
     return fmt::format(
         "typedef struct {{\n{members}}} {inputs};\n\n"
@@ -176,34 +178,28 @@ std::string segment_hooks(const Kernel& kernel, const plan::SegmentedFoldSkeleto
       segments.offsets, indented(code.statements + code.raise, 2));
 }
 
-/// Aligned, so that a thread reads several elements at once.
-std::string declare_staged(const ir::Function& function) {
+/// `Tile`, which holds the loads that go across rows by column and row, and `gather`, which fills a place of it.
+std::string declare_tile(const Kernel& kernel, Hooks& produce) {
+  const ir::Function& function = *kernel.produce.function;
+  const std::size_t rank = kernel.produce.space.size();
+  const ir::Ids loads = gathered_loads(kernel);
+  Names index = produce.index_of(kernel.produce, true, "");
+  index[rank - 1] += " + down";
+  index[rank] += " + across";
+  const Code code = emit(function, index, loads);
   std::string members;
-  for (const auto& [fold, staging] : find_staging(function)) {
-    for (const ir::Id load : staging.loads) {
-      members +=
-          fmt::format("  {} v{}[TILE_LENGTH] __attribute__((aligned(16)));\n", stored_name(function[load].type), load);
-    }
+  std::string stores;
+  for (std::size_t k = 0; k < loads.size(); ++k) {
+    members += fmt::format("  {} s{}[SIDE][SIDE + 1];\n", stored_name(function[loads[k]].type), k);
+    stores += fmt::format("tile->s{}[column][row] = {};\n", k, code.results[k]);
+    produce.gathered[loads[k]] = fmt::format("tile->s{}[column + j][row]", k);
   }
-  return fmt::format("typedef struct {{\n{}}} Staged;\n\n", members);
-}
-
-std::string permute_fields(const Kernel& kernel, const plan::PermuteSkeleton& permute) {
-  const plan::UpdateRule rule = plan::update_rule(kernel);
-  std::string text = "#define FOR_EACH_FIELD(X)";
-  for (std::size_t k = 0; k < permute.targets.size(); ++k) {
-    const Type type = kernel.value_types[k];
-    const Op op = rule.basic.empty() ? Op::select : rule.basic[k];
-    const bool native =
-        size_of(type) >= 4 && op != Op::select && op != Op::multiply && (is_integer(type) || op == Op::add);
-    const Type cell = rule.counts ? Type::u32 : type;
-    text += fmt::format(" X(f{}, {}, args->a{}, {}, {}, {}, {})", k, stored_name(type), permute.targets[k],
-                        native               ? "NATIVE"
-                        : size_of(type) == 8 ? "SWAP_64"
-                                             : "SWAP_32",
-                        ir::info(op).name, stored_name(cell), literal(cell, plan::neutral(op, cell)));
-  }
-  return text + fmt::format("\n#define IS_ATOMIC {:d}\n\n", rule.kind == plan::UpdateRule::Kind::atomic);
+  produce.parameters = ", SHARED const Tile* tile, int row, int column";
+  return fmt::format(
+      "typedef struct {{\n{}}} Tile;\n\n"
+      "DEVICE void gather(const Args* args, Index first, int down, int across, SHARED Tile* tile, int row, int column) "
+      "{{\n{}}}\n\n",
+      members, indented(split_index("first", "in", rank) + code.statements + stores, 2));
 }
 
 }  // namespace
@@ -235,21 +231,24 @@ std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork) {
   const std::size_t width = kernel.value_types.size();
   const auto* permute = std::get_if<plan::PermuteSkeleton>(&kernel.skeleton);
   Hooks produce{"produce", "Inputs", "in", width > 0 ? ", Value* values" : "", {}, fields_of("values[j]", width)};
-  if (permute != nullptr) {
-    produce.parameters.insert(0, ", i64* targets");
-    produce.yields.insert(produce.yields.begin(), "targets[j]");
-  }
+  const auto* siblings = std::get_if<plan::SiblingSkeleton>(&kernel.skeleton);
+  if (permute != nullptr || siblings != nullptr) produce.parameters.insert(0, ", i64* targets");
+  if (permute != nullptr) produce.yields.insert(produce.yields.begin(), "targets[j]");
+  for (std::size_t k = siblings != nullptr ? siblings->parts.size() : 0; k-- > 0;)
+    produce.yields.insert(produce.yields.begin(), fmt::format("targets[{} * RUN + j]", k));
   const auto* filter = std::get_if<plan::FilterSkeleton>(&kernel.skeleton);
   if (filter != nullptr) {
     produce.parameters.insert(0, ", bool* keeps");
     produce.yields.insert(produce.yields.begin(), "keeps[j]");
   }
   produce.teamwork = teamwork;
+  produce.stores_if = teamwork == Teamwork::sharing || teamwork == Teamwork::staging ? "stores" : store_condition(kernel);
   std::string text = declare_arguments(kernel) + declare_value(kernel);
   if (teamwork == Teamwork::sharing) produce.parameters = ", bool stores, SHARED u64* words";
+  if (teamwork == Teamwork::transposing) text += declare_tile(kernel, produce);
   if (teamwork == Teamwork::staging) {
     produce.parameters = ", bool stores, SHARED Staged* staged";
-    text += declare_staged(*kernel.produce.function);
+    text += declare_staged(*kernel.produce.function, 0);
   }
   text += produce.write(kernel, kernel.produce);
 
@@ -264,7 +263,8 @@ std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork) {
     text += stencil_hooks(kernel, *stencil);
   if (const auto* segments = std::get_if<plan::SegmentedFoldSkeleton>(&kernel.skeleton))
     text += segment_hooks(kernel, *segments);
-  if (permute != nullptr) text += permute_fields(kernel, *permute);
+  if (permute != nullptr || siblings != nullptr) text += declare_targets(kernel);
+  if (const auto* rows = std::get_if<plan::RowSkeleton>(&kernel.skeleton)) text += declare_rows(kernel, *rows);
   if (filter != nullptr) text += declare_filter(kernel, *filter);
   return text;
 }

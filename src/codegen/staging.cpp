@@ -1,7 +1,11 @@
 #include "codegen/staging.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
+
+#include "codegen/emit.hpp"
 
 namespace keel::detail::codegen {
 
@@ -12,17 +16,30 @@ constexpr unsigned tile_bytes = 16 << 10;
 
 }  // namespace
 
-std::int64_t staging_tile_length(const ir::Function& function) {
+std::int64_t staging_tile_length(const ir::Function& function, std::size_t common) {
   unsigned bytes = 0;
-  for (const auto& [fold, staging] : find_staging(function)) {
+  for (const auto& [fold, staging] : find_staging(function, common)) {
     for (const ir::Id load : staging.loads) bytes += size_of(function[load].type);
   }
   return bytes == 0 ? 0 : std::bit_floor(tile_bytes / std::max(bytes, 16U));
 }
 
-std::map<ir::Id, Staging> find_staging(const ir::Function& function) {
+// Aligned, so that a thread reads several elements at once.
+std::string declare_staged(const ir::Function& function, std::size_t common) {
+  std::string members;
+  for (const auto& [fold, staging] : find_staging(function, common)) {
+    for (const ir::Id load : staging.loads) {
+      members +=
+          fmt::format("  {} v{}[TILE_LENGTH] __attribute__((aligned(16)));\n", stored_name(function[load].type), load);
+    }
+  }
+  return fmt::format("typedef struct {{\n{}}} Staged;\n\n", members);
+}
+
+std::map<ir::Id, Staging> find_staging(const ir::Function& function, std::size_t common) {
   int room = most_staged_bytes;
   std::vector<bool> is_common(function.values.size());
+  for (const ir::Id parameter : std::span(function.parameters()).first(common)) is_common[parameter] = true;
   const auto becomes_common = [&](ir::Id id) {
     const ir::Instruction& value = function[id];
     return is_common[id] =

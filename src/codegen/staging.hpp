@@ -16,10 +16,14 @@ struct Staging {
   ir::Ids loads;
 };
 
-/// By fold. Only one that all threads reach, with one length, can wait at barriers.
-std::map<ir::Id, Staging> find_staging(const ir::Function& function);
+/// By fold. Only one that all threads reach, with one length, can wait at barriers. The first `common` parameters
+/// of the function are the same for all threads.
+std::map<ir::Id, Staging> find_staging(const ir::Function& function, std::size_t common);
+
+/// `Staged`, which has a tile for each of those loads.
+std::string declare_staged(const ir::Function& function, std::size_t common);
 
 /// How many elements of its folds to stage at a time, or 0 if there is nothing to stage.
-std::int64_t staging_tile_length(const ir::Function& function);
+std::int64_t staging_tile_length(const ir::Function& function, std::size_t common);
 
 }  // namespace keel::detail::codegen

@@ -5,6 +5,7 @@
 #include "ir/print.hpp"
 #include "ir/segments.hpp"
 #include "plan/nested_folds.hpp"
+#include "plan/register_tiles.hpp"
 
 namespace keel::detail::plan {
 namespace {
@@ -12,11 +13,6 @@ namespace {
 using ir::Id;
 using ir::Ids;
 using ir::Ref;
-
-/// Takes `count` ids off the front.
-Ids take(std::span<const Id>& ids, std::size_t count) {
-  return joined(std::exchange(ids, ids.subspan(count)).first(count));
-}
 
 class KernelBuilder {
  public:
@@ -34,10 +30,7 @@ class KernelBuilder {
     if (node.as<ir::Sort>() != nullptr) build_sort(main);
     if (node.as<ir::Filter>() != nullptr) build_filter(main);
 
-    Ids nodes = joined(group_.inlined, group_.producers, group_.collectives, group_.consumers);
-    std::ranges::sort(nodes);
-    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-    for (const Id id : nodes) kernel_.origins.push_back({ir::name_of(graph_.nodes[id]), graph_.nodes[id].source});
+    kernel_.origins = origins_of(graph_, group_);
     return std::move(kernel_);
   }
 
@@ -64,19 +57,7 @@ class KernelBuilder {
     return collect(node.extras().first(node.types.size()), [&](Ref field) { return code.scalar(field); });
   }
 
-  /// The operators of all the collectives, side by side.
-  void build_combine() {
-    Fuser code = fuser();
-    const Ids operands = code.builder().parameters(joined(kernel_.value_types, kernel_.value_types));
-    std::span left = std::span(operands).first(kernel_.value_types.size());
-    std::span right = std::span(operands).last(kernel_.value_types.size());
-    Ids results;
-    for (const Id collective : group_.collectives) {
-      const ir::Node& node = graph_.nodes[collective];
-      extend(results, code.call(node, joined(take(left, node.types.size()), take(right, node.types.size()))));
-    }
-    kernel_.combine = std::move(code).finish(results).function;
-  }
+  void build_combine() { kernel_.combine = side_by_side(decisions_, kernel_, group_.collectives); }
 
   /// What `zip` makes of stored arrays whose extents may differ.
   [[nodiscard]] std::vector<Kernel::Crop> find_crops() const {
@@ -103,7 +84,9 @@ class KernelBuilder {
     kernel_.produce = std::move(code).finish({});
     if (kernel_.produce.function->has_nested_fold()) {
       kernel_.produce.function = merge_sibling_folds(kernel_.produce.function);
-      kernel_.skeleton = nested_skeleton(*kernel_.produce.function);
+      NestedSkeleton nested = nested_skeleton(*kernel_.produce.function);
+      if (!decisions_.options.forces("register_tiles", "off")) tile_in_registers(kernel_.produce, nested);
+      kernel_.skeleton = std::move(nested);
       return;
     }
     if (!reach) return;
@@ -126,14 +109,7 @@ class KernelBuilder {
     const Ids given = code.builder().parameters(kernel_.value_types);
     std::span<const Id> totals = given;
     for (const Id collective : group_.collectives) {
-      const ir::Node& node = graph_.nodes[collective];
-      Ids total = take(totals, node.types.size());
-      if (node.as<ir::Fold>()->has_initial) {
-        const Ids initial = initial_of(code, node);
-        total = code.builder().branch(
-            any, [&] { return code.call(node, joined(initial, total)); }, [&] { return Ids(initial); });
-      }
-      code.define(collective, total);
+      code.define_fold(collective, any, take(totals, graph_.nodes[collective].types.size()));
     }
     finish_consumer(code);
 
@@ -227,20 +203,13 @@ class KernelBuilder {
                                        node.as<ir::Permute>()->collides};
   }
 
-  /// The argument for a new buffer that the skeleton itself writes.
-  Id skeleton_output(Fuser& code, Ref value, std::span<const Ref> shape) {
-    kernel_.allocations.push_back(
-        {decisions_.slot(value), graph_.type_of(value), decisions_.slots(shape), graph_[value].source});
-    return code.argument(Argument::Role::write, value);
-  }
-
   void build_sort(Id id) {
     const ir::Node& node = graph_.nodes[id];
     Fuser code = fuser();
     code.enter(group_.space);
     kernel_.skeleton = SortSkeleton{
         collect(node.inputs(), [&](Ref input) { return code.argument(Argument::Role::read, input); }),
-        collect(graph_.results_of(id), [&](Ref result) { return skeleton_output(code, result, node.shape()); }),
+        collect(graph_.results_of(id), [&](Ref result) { return code.allocate(result, node.shape()); }),
         code.argument(Argument::Role::scalar, node.extras()[0])};
     kernel_.produce = std::move(code).finish({});
   }
@@ -252,11 +221,11 @@ class KernelBuilder {
     Fuser code = fuser();
     const Ids elements = start_producer(code);
     FilterSkeleton filter{Ids(fields.size(), ir::none), Ids(fields.size(), ir::none),
-                          skeleton_output(code, {id, 0}, {})};
+                          code.allocate({id, 0}, {})};
     for (const Id result : group_.results) {
       const Id k = graph_.nodes[result].as<ir::Result>()->index - 1;
       (k < fields.size() ? filter.kept : filter.rest)[k % fields.size()] =
-          skeleton_output(code, {result, 0}, group_.space);
+          code.allocate({result, 0}, group_.space);
     }
     kernel_.skeleton = std::move(filter);
     kernel_.produce = std::move(code).finish(elements);
@@ -269,6 +238,30 @@ class KernelBuilder {
 };
 
 }  // namespace
+
+Ids take(std::span<const Id>& ids, std::size_t count) {
+  return joined(std::exchange(ids, ids.subspan(count)).first(count));
+}
+
+ir::FunctionPtr side_by_side(const Decisions& decisions, Kernel& kernel, std::span<const Id> collectives) {
+  Fuser code(decisions, kernel);
+  const Ids operands = code.builder().parameters(joined(kernel.value_types, kernel.value_types));
+  std::span left = std::span(operands).first(kernel.value_types.size());
+  std::span right = std::span(operands).last(kernel.value_types.size());
+  Ids results;
+  for (const Id collective : collectives) {
+    const ir::Node& node = decisions.graph.nodes[collective];
+    extend(results, code.call(node, joined(take(left, node.types.size()), take(right, node.types.size()))));
+  }
+  return std::move(code).finish(results).function;
+}
+
+std::vector<Kernel::Origin> origins_of(const ir::Graph& graph, const Group& group) {
+  Ids nodes = joined(group.inlined, group.producers, group.collectives, group.consumers);
+  std::ranges::sort(nodes);
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  return collect(nodes, [&](Id id) { return Kernel::Origin{ir::name_of(graph.nodes[id]), graph.nodes[id].source}; });
+}
 
 Kernel build_kernel(const Decisions& decisions, const Group& group) { return KernelBuilder(decisions, group).build(); }
 

@@ -73,6 +73,7 @@ Position Fuser::carry_over(const Position& position, std::span<const Ref> from, 
 Id Fuser::aligned(Ref array) { return element(array, carry_over(position_, space_, graph_[array].shape())); }
 
 Id Fuser::element(Ref array, const Position& position) {
+  if (const auto supplied = interceptor_ ? interceptor_(array, position) : std::nullopt) return *supplied;
   const Type type = graph_.type_of(array);
   if (decisions_.placement.is_known(array)) {
     const Ref value = decisions_.equalities(array);
@@ -105,9 +106,8 @@ Ids Fuser::call(const ir::Node& node, Ids arguments) {
       builder_, function, arguments, function.results(), [&](Id id, const Ids& operands) -> std::optional<Id> {
         if (function[id].op != Op::load) return std::nullopt;
         const Ref array = arrays.at(function[id].operands[0]);
-        const Ids index(operands.begin() + 1, operands.end());
-        const bool is_here = index == position_.coordinates && decisions_.equalities(graph_[array].shape()) == space_;
-        return element(array, is_here ? position_ : Position{ir::none, index});
+        const Position there{ir::none, Ids(operands.begin() + 1, operands.end())};
+        return element(array, is_here(array, there) ? position_ : there);
       });
 }
 
@@ -171,18 +171,35 @@ Id Fuser::neighbour(const ir::Node& node, const ir::Stencil::Tap& tap, Ids index
                                 : value;
 }
 
+Id Fuser::allocate(Ref value, std::span<const Ref> shape) {
+  const std::size_t known = kernel_.arguments.size();
+  const Id number = argument(Argument::Role::write, value);
+  if (kernel_.arguments.size() > known) {
+    kernel_.allocations.push_back(
+        {decisions_.slot(value), graph_.type_of(value), decisions_.slots(shape), graph_[value].source});
+  }
+  return number;
+}
+
 void Fuser::define(Id member, const Ids& values) {
   members_[member] = values;
-  const ir::Node& node = graph_.nodes[member];
   for (const Ref result : graph_.results_of(member)) {
-    if (!decisions_.grouping.is_output(result)) continue;
-    const std::size_t known = kernel_.arguments.size();
-    outputs_.push_back(argument(Argument::Role::write, result));
+    if (!decisions_.grouping.is_output(result) || (stores_ && !stores_(result))) continue;
+    outputs_.push_back(allocate(result, graph_[result].shape()));
     output_values_.push_back(values[result.result]);
-    if (kernel_.arguments.size() == known) continue;
-    kernel_.allocations.push_back(
-        {decisions_.slot(result), graph_.type_of(result), decisions_.slots(node.shape()), node.source});
   }
+}
+
+void Fuser::define_fold(Id member, Id any, const Ids& total) {
+  const ir::Node& node = graph_.nodes[member];
+  if (!node.as<ir::Fold>()->has_initial) return define(member, total);
+  Ids initial = collect(node.extras().first(total.size()), [&](Ref field) { return scalar(field); });
+  define(member, builder_.branch(any, [&] { return call(node, joined(initial, total)); }, [&] { return initial; }));
+}
+
+bool Fuser::is_here(Ref array, const Position& position) const {
+  return position.flat == position_.flat ||
+         (position.coordinates == position_.coordinates && decisions_.equalities(graph_[array].shape()) == space_);
 }
 
 void Fuser::compute(Id member) {

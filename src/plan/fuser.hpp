@@ -9,6 +9,7 @@
 #include "ir/builder.hpp"
 #include "plan/grouping.hpp"
 #include "plan/kernel.hpp"
+#include "plan/options.hpp"
 
 namespace keel::detail::plan {
 
@@ -19,6 +20,7 @@ struct Decisions {
   const Equalities& equalities;
   const Inlining& inlining;
   const Grouping& grouping;
+  const Options& options;
 
   [[nodiscard]] Slot slot(ir::Ref ref) const { return placement.numbering()(ref); }
   [[nodiscard]] Slots slots(std::span<const ir::Ref> refs) const {
@@ -49,6 +51,13 @@ class Fuser {
   /// Promises that every neighbour of the stage's position is inside.
   void assume_interior() { interior_ = true; }
 
+  /// May supply an element in place of the one that the fuser would load or compute.
+  using Interceptor = std::function<std::optional<ir::Id>(ir::Ref array, const Position& position)>;
+  void intercept(Interceptor interceptor) { interceptor_ = std::move(interceptor); }
+
+  /// Of the outputs of its members, stores only those for which `filter` holds.
+  void store_only(std::function<bool(ir::Ref)> filter) { stores_ = std::move(filter); }
+
   [[nodiscard]] ir::Builder& builder() { return builder_; }
   [[nodiscard]] const Position& position() const { return position_; }
   [[nodiscard]] const std::optional<Reach>& reach() const { return reach_; }
@@ -64,8 +73,18 @@ class Fuser {
   /// Gives a member of the kernel its values at the stage's position, and stores those that are outputs.
   void define(ir::Id member, const ir::Ids& values);
   void compute(ir::Id member);
+  void compute(ir::Id member, const Position& position) { define(member, produce(member, position)); }
+
+  /// The same for a fold, from the `total` of its elements, if it had `any`.
+  void define_fold(ir::Id member, ir::Id any, const ir::Ids& total);
+
+  /// Whether it is the stage's own position.
+  [[nodiscard]] bool is_here(ir::Ref array, const Position& position) const;
 
   ir::Id argument(Argument::Role role, ir::Ref value);
+
+  /// The argument for a new buffer of that shape, which is to hold `value`.
+  ir::Id allocate(ir::Ref value, std::span<const ir::Ref> shape);
   Stage finish(ir::Ids yields) &&;
 
  private:
@@ -79,6 +98,8 @@ class Fuser {
   const Decisions& decisions_;
   const ir::Graph& graph_;
   Kernel& kernel_;
+  Interceptor interceptor_;
+  std::function<bool(ir::Ref)> stores_;
   ir::Builder builder_;
 
   ir::Refs space_;

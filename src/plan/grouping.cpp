@@ -19,12 +19,13 @@ std::span<const Ref> space_of(const ir::Graph& graph, const ir::Node& node) {
 }  // namespace
 
 Grouping::Grouping(const ir::Graph& graph, const Placement& placement, const Equalities& equalities,
-                   const Updates& updates, const Inlining& inlining)
+                   const Updates& updates, const Inlining& inlining, const Options& options)
     : graph_(graph),
       placement_(placement),
       equalities_(equalities),
       updates_(updates),
       inlining_(inlining),
+      joins_siblings_(!options.forces("sibling_fusion", "off")),
       group_of_(graph.nodes.size(), ir::none),
       ready_(graph.nodes.size()),
       is_output_(placement.numbering().count()) {
@@ -118,7 +119,7 @@ ir::Ids* Grouping::place_in(Group& group, Id id, const Needs& needs) {
     return worthwhile ? &group.collectives : nullptr;
   }
   const auto* other = collective->as<ir::Fold>();
-  const bool siblings = fold != nullptr && other != nullptr && !fold->segmented && !other->segmented &&
+  const bool siblings = joins_siblings_ && fold != nullptr && other != nullptr && !fold->segmented && !other->segmented &&
                         fold->first_axis == other->first_axis && fold->end_axis == other->end_axis &&
                         equalities_(space_of(graph_, node)) == group.space;
   return siblings ? &group.collectives : nullptr;
@@ -134,7 +135,7 @@ void Grouping::add(Id id) {
   ir::Ids candidates;
   if (operand > barrier) candidates.push_back(group_of_[operand - 1]);
   const auto sibling = latest_over_.find({node.home, space});
-  if (sibling != latest_over_.end() && groups_[sibling->second].first + 1 > std::max(barrier, operand)) {
+  if (joins_siblings_ && sibling != latest_over_.end() && groups_[sibling->second].first + 1 > std::max(barrier, operand)) {
     candidates.push_back(sibling->second);
   }
   ir::Ids* list = nullptr;

@@ -11,6 +11,7 @@
 
 #include "plan/equalities.hpp"
 #include "plan/inlining.hpp"
+#include "plan/options.hpp"
 
 namespace keel::detail::plan {
 
@@ -30,7 +31,7 @@ struct Group {
 class Grouping {
  public:
   Grouping(const ir::Graph& graph, const Placement& placement, const Equalities& equalities, const Updates& updates,
-           const Inlining& inlining);
+           const Inlining& inlining, const Options& options);
 
   [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
 
@@ -58,6 +59,7 @@ class Grouping {
   const Equalities& equalities_;
   const Updates& updates_;
   const Inlining& inlining_;
+  bool joins_siblings_;
   std::vector<Group> groups_;
   ir::Ids group_of_;
   ir::Ids ready_;

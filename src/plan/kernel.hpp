@@ -56,6 +56,11 @@ struct NestedSkeleton {
   ir::Ids length_arguments{};
   std::int64_t fixed_length = 0;
   bool lengths_vary = false;  // Some length is worked out in the kernel.
+
+  /// The producer for a patch of the last two axes at once, if its elements share enough of their loads. It is given
+  /// the other coordinates, `patch_rows` rows and `patch_columns` columns. It yields the outputs of each in row-major order.
+  ir::FunctionPtr patch{};
+  int patch_rows = 0, patch_columns = 0;
 };
 
 /// Combines along some axes of the producer's space. The consumer is given whether there was any element, and
@@ -98,8 +103,55 @@ struct FilterSkeleton {
   ir::Id count = 0;  // The argument that gets the number of those kept.
 };
 
+/// Folds of the last axis that depend on each other, and maps that depend on them. The producer runs over a row once for
+/// each pass, and then once more to store. Before each time the skeleton sets `pass` and the `totals` found so far.
+struct RowSkeleton {
+  ir::Id pass = 0;   // An argument.
+  ir::Ids totals{};  // An argument for each field of the value.
+  ir::Ids passes{};  // The pass that folds each field. They rise from 0.
+};
+
+/// Stencils and maps that read each other's results only nearby, so that they can all run on one tile. If they are the
+/// body of a counted loop, so can several of its rounds. The kernel's producer does nothing.
+struct SweepSkeleton {
+  /// An array of which a tile is kept.
+  struct Field {
+    Type type = Type::boolean;
+    ir::Id from = ir::none, to = ir::none;  // The arguments to load it from and to store it to.
+    bool spreads = false;                   // Whether an element is read by its neighbours.
+  };
+
+  /// Its stages are given the round's index, and yield the `fields`. They load field k from the argument
+  /// `first_field + k`, at a distance for each axis.
+  struct Phase {
+    Stage edge, interior;
+    ir::Ids fields;
+  };
+
+  static constexpr ir::Id first_field = 1 << 20;
+
+  std::vector<Field> fields{};
+  std::vector<Phase> phases{};
+  std::vector<std::pair<ir::Id, ir::Id>> swaps{};  // Of fields, in turn after each round. Only a loop has any.
+  std::vector<std::int64_t> reach{};               // The greatest distance at which a phase reads a field.
+  std::vector<std::int64_t> margin{};              // How far from the edges `interior` may be used.
+};
+
+/// Permutes by atomics, and folds of everything by operators that commute. The producer gives a target for each
+/// permute, and then a value with the fields of the permutes and of the folds. It has a consumer if it has folds.
+struct SiblingSkeleton {
+  struct Part {
+    PermuteSkeleton permute;
+    ir::Ids extents;        // Arguments with the shape of its targets.
+    std::vector<Op> basic;  // As in `UpdateRule`.
+    bool counts = false;
+  };
+
+  std::vector<Part> parts{};
+};
+
 using Skeleton = std::variant<MapSkeleton, StencilSkeleton, NestedSkeleton, FoldSkeleton, SegmentedFoldSkeleton,
-                              ScanSkeleton, PermuteSkeleton, SortSkeleton, FilterSkeleton>;
+                              ScanSkeleton, PermuteSkeleton, SortSkeleton, FilterSkeleton, RowSkeleton, SweepSkeleton, SiblingSkeleton>;
 
 /// What a kernel does about failures.
 enum class Safety : std::uint8_t {
@@ -146,6 +198,8 @@ struct Kernel {
 
   /// All its scalar functions, in the order in which their sites are numbered.
   [[nodiscard]] std::vector<const ir::Function*> functions() const;
+  [[nodiscard]] bool may_fail() const;
+  [[nodiscard]] bool has_loop() const;
   [[nodiscard]] std::string_view name() const;
 };
 

@@ -5,32 +5,10 @@
 #include <set>
 
 #include "plan/schedule.hpp"
+#include "plan/effects.hpp"
 
 namespace keel::detail::plan {
 namespace {
-
-Slots buffers_of(const Places& places) {
-  Slots buffers;
-  for (const Place place : places) {
-    if (!place.on_host) buffers.push_back(place.slot);
-  }
-  return buffers;
-}
-
-struct Effects {
-  Slots made{};
-  Slots used{};
-};
-
-Effects effects_of(const Kernel& kernel) {
-  Effects effects;
-  for (const Argument& argument : kernel.arguments) {
-    if (argument.role == Argument::Role::read) effects.used.push_back(argument.slot);
-    if (argument.role == Argument::Role::write) effects.made.push_back(argument.slot);
-  }
-  if (const auto* permute = std::get_if<PermuteSkeleton>(&kernel.skeleton)) extend(effects.used, permute->into);
-  return effects;
-}
 
 class Lifetimes {
  public:
@@ -42,23 +20,13 @@ class Lifetimes {
     Uses& uses = uses_[number];
     Slots own = buffers_of(block.parameters);
     for (std::size_t k = 0; k < block.steps.size(); ++k) {
-      const auto of_control = [&](const Control& control) {
-        for (const ir::Id inner : control.blocks) {
+      Effects effects = effects_of(plan_, block.steps[k]);
+      if (const auto* control = std::get_if<Control>(&block.steps[k].action)) {
+        for (const ir::Id inner : control->blocks) {
           if (inner != ir::none) uses.inside[k].merge(settle(inner));
         }
-        return Effects{buffers_of(control.results), joined(buffers_of(control.initial), uses.inside[k])};
-      };
-      const Effects effects =
-          std::visit(Overloaded{[&](const Launch& launch) { return effects_of(plan_.kernels[launch.kernel]); },
-                                [](const Compute&) { return Effects{}; },
-                                [](const Transfer& transfer) {
-                                  return transfer.to_host ? Effects{{}, {transfer.from}} : Effects{{transfer.to}};
-                                },
-                                [](const Alias& alias) {
-                                  return Effects{{alias.to}, {alias.from}};
-                                },
-                                of_control},
-                     block.steps[k].action);
+        extend(effects.used, uses.inside[k]);
+      }
       extend(own, effects.made);
       for (const Slot slot : joined(effects.made, effects.used)) uses.last[slot] = k;
     }
@@ -105,6 +73,14 @@ class Lifetimes {
 
 void find_last_uses(Plan& plan) {
   ensure(Lifetimes(plan).settle(0).empty(), "a plan uses a buffer that nothing makes");
+  for (Block& block : plan.blocks) {
+    for (std::size_t k = 0; k < block.steps.size(); ++k) {
+      auto* launch = std::get_if<Launch>(&block.steps[k].action);
+      if (launch == nullptr || !launch->merged) continue;
+      for (const Step& step : std::span(block.steps).subspan(k, launch->merged->steps))
+        extend(launch->merged->last_uses, step.last_uses);
+    }
+  }
 }
 
 }  // namespace keel::detail::plan

@@ -65,6 +65,12 @@ UpdateRule update_rule(const Kernel& kernel) {
   return rule;
 }
 
+std::vector<SiblingSkeleton::Part> permutes_of(const Kernel& kernel) {
+  if (const auto* siblings = std::get_if<SiblingSkeleton>(&kernel.skeleton)) return siblings->parts;
+  const UpdateRule rule = update_rule(kernel);
+  return {{std::get<PermuteSkeleton>(kernel.skeleton), {}, rule.basic, rule.counts}};
+}
+
 ir::Word neutral(Op op, Type type) {
   switch (op) {
     case Op::add: return ir::cast_word(Type::f64, type, ir::to_word(-0.0));

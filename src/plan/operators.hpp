@@ -36,6 +36,9 @@ struct UpdateRule {
 
 UpdateRule update_rule(const Kernel& kernel);
 
+/// Those of a permute or of siblings. A lone one has no `extents`.
+std::vector<SiblingSkeleton::Part> permutes_of(const Kernel& kernel);
+
 /// The value that changes nothing, for an operation that can be basic.
 ir::Word neutral(Op op, Type type);
 

@@ -28,6 +28,16 @@ void check(const std::string& name, const std::string& choice) {
       {"filter", {"auto", "single_pass", "multi_pass"}},
       {"sort", {"auto", "cub", "skeleton"}},
       {"nested", {"auto", "thread", "group"}},
+      {"time_tiles", {"auto", "on", "off"}},
+      {"stencil_chains", {"auto", "on", "off"}},
+      {"sweep", {"auto", "tiles", "streams"}},
+      {"row_fusion", {"auto", "on", "off"}},
+      {"sibling_fusion", {"auto", "off"}},
+      {"register_tiles", {"auto", "on", "off"}},
+      {"graphs", {"auto", "on", "off"}},
+      {"compile", {"auto", "parallel", "serial"}},
+      {"copies", {"auto", "staged", "direct"}},
+      {"transpose", {"auto", "tiled", "direct"}},
       {"index", {"auto", "wide"}},
   };
   const auto known = std::ranges::find(strategies, name, &Strategy::name);
@@ -42,7 +52,7 @@ void check(const std::string& name, const std::string& choice) {
 }
 
 void check(const std::string& name, std::int64_t size) {
-  constexpr std::array<std::string_view, 2> names{"nested_inner", "nested_outer"};
+  constexpr std::array<std::string_view, 3> names{"graph_bytes", "nested_inner", "nested_outer"};
   if (std::ranges::find(names, name) == names.end()) {
     throw UsageError(fmt::format("there is no size named \"{}\"; there are {}", name, fmt::join(names, ", ")));
   }

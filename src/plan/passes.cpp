@@ -4,6 +4,7 @@
 #include "ir/verify.hpp"
 #include "plan/schedule.hpp"
 #include "plan/updates.hpp"
+#include "plan/merge.hpp"
 
 namespace keel::detail::plan {
 
@@ -14,12 +15,19 @@ Plan make_plan(const ir::Graph& graph, const Target& target, const Options& opti
   ready = delay_updates(ready);
   ir::verify(ready);
 
-  const Placement placement(ready);
+  const Placement placement(ready, target.replays_loops && !options.forces("graphs", "off"));
   const Equalities equalities(ready, placement);
   const Updates updates(ready);
   const Inlining inlining(ready, placement, updates);
-  const Grouping grouping(ready, placement, equalities, updates, inlining);
-  return schedule({ready, placement, equalities, inlining, grouping});
+  const Grouping grouping(ready, placement, equalities, updates, inlining, options);
+  const Decisions decisions{ready, placement, equalities, inlining, grouping, options};
+
+  Plan plan = schedule(decisions);
+  merge_launches(plan, decisions, target);
+  find_steady_loops(plan);
+  find_last_uses(plan);
+  assign_safety(plan);
+  return plan;
 }
 
 }  // namespace keel::detail::plan

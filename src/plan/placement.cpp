@@ -7,19 +7,53 @@ namespace keel::detail::plan {
 using ir::Id;
 using ir::Ref;
 
+namespace {
+
+Ref verdict_of(const ir::Graph& graph, Id loop) {
+  return graph.regions[graph.nodes[loop].as<ir::Control>()->regions[0]].results[0];
+}
+
+bool is_while_loop(const ir::Node& node) {
+  return node.as<ir::Control>() != nullptr && node.as<ir::Control>()->op == Op::while_loop;
+}
+
+}  // namespace
+
 bool is_plain_scalar(const ir::Graph& graph, const ir::Node& node) {
   return node.as<ir::Map>() != nullptr && node.rank() == 0 &&
          std::ranges::all_of(node.captures(), [&](Ref capture) { return graph[capture].rank() == 0; });
 }
 
-Placement::Placement(const ir::Graph& graph)
-    : number_(graph),
-      on_device_(graph.nodes.size()),
-      wanted_(number_.count()),
-      first_carried_(graph.nodes.size()),
-      carried_by_(graph.nodes.size(), ir::none) {
+Placement::Placement(const ir::Graph& graph, bool keeps_loops)
+    : number_(graph), first_carried_(graph.nodes.size()), carried_by_(graph.nodes.size(), ir::none) {
   find_carried(graph);
-  find_wanted(graph);
+  ir::Ids loops;
+  for (Id id = 0; keeps_loops && id < graph.nodes.size(); ++id) {
+    if (is_while_loop(graph.nodes[id])) loops.push_back(id);
+  }
+  place(graph, loops);
+  if (const ir::Ids kept = self_contained(graph, loops); kept != loops) place(graph, kept);
+}
+
+/// Those of the loops whose verdict is on the device, and is all that they read back.
+ir::Ids Placement::self_contained(const ir::Graph& graph, ir::Ids loops) const {
+  std::vector<int> read_backs(graph.regions.size());
+  for (Id id = 0; !loops.empty() && id < graph.nodes.size(); ++id) {
+    if (std::ranges::none_of(graph.results_of(id), [&](Ref ref) { return is_read_back(ref); })) continue;
+    for (Id region = graph.nodes[id].home; region != ir::none; region = graph.regions[region].parent) ++read_backs[region];
+  }
+  std::erase_if(loops, [&](Id loop) {
+    const auto [test, body] = graph.nodes[loop].as<ir::Control>()->regions;
+    const Ref verdict = verdict_of(graph, loop);
+    return is_host(verdict) || graph[verdict].home != test || read_backs[test] + read_backs[body] > 1;
+  });
+  return loops;
+}
+
+void Placement::place(const ir::Graph& graph, const ir::Ids& kept_loops) {
+  on_device_.assign(graph.nodes.size(), false);
+  for (Carried& carried : carried_) carried.on_device = false;
+  find_wanted(graph, kept_loops);
 
   // Everything starts on the host and moves to the device when it must. Loops make that take more than one sweep.
   const auto unknown = [&](Ref ref) { return !is_known(ref); };
@@ -37,6 +71,17 @@ Placement::Placement(const ir::Graph& graph)
     }
     for (Carried& carried : carried_) {
       if (!carried.on_device && std::ranges::any_of(carried.incoming, unknown)) changed = carried.on_device = true;
+    }
+    for (const Id loop : kept_loops) {
+      if (is_host(verdict_of(graph, loop))) continue;
+      const ir::Graph::Region& body = graph.regions[graph.nodes[loop].as<ir::Control>()->body()];
+      for (std::size_t k = 0; k < body.results.size(); ++k) {
+        Carried& carried = carried_[first_carried_[loop] + k];
+        const bool is_made_anew = graph[body.results[k]].home == graph[body.parameters[k]].home;
+        if (is_made_anew && !carried.on_device && !wanted_[number_(body.parameters[k])] &&
+            !wanted_[number_(body.results[k])])
+          changed = carried.on_device = true;
+      }
     }
   }
 }
@@ -67,14 +112,15 @@ void Placement::find_carried(const ir::Graph& graph) {
   }
 }
 
-void Placement::find_wanted(const ir::Graph& graph) {
+void Placement::find_wanted(const ir::Graph& graph, const ir::Ids& kept_loops) {
+  wanted_.assign(number_.count(), false);
   ir::Refs waiting;
-  for (const ir::Node& node : graph.nodes) {
+  for (Id id = 0; id < graph.nodes.size(); ++id) {
+    const ir::Node& node = graph.nodes[id];
     extend(waiting, joined(node.shape(), node.checks()));
     const auto* control = node.as<ir::Control>();
     if (control != nullptr || node.as<ir::Sort>() != nullptr) extend(waiting, node.extras());
-    if (control != nullptr && control->op == Op::while_loop)
-      extend(waiting, graph.regions[control->regions[0]].results);
+    if (is_while_loop(node) && !std::ranges::binary_search(kept_loops, id)) waiting.push_back(verdict_of(graph, id));
   }
   while (!waiting.empty()) {
     const Ref ref = waiting.back();
@@ -84,6 +130,7 @@ void Placement::find_wanted(const ir::Graph& graph) {
     if (is_plain_scalar(graph, graph[ref])) extend(waiting, graph[ref].captures());
     if (carried_by_[ref.node] != ir::none) extend(waiting, carried_[carried_by_[ref.node]].incoming);
   }
+  for (const Id loop : kept_loops) wanted_[number_(verdict_of(graph, loop))] = true;
 }
 
 }  // namespace keel::detail::plan

@@ -2,6 +2,9 @@
 //
 // Extents, bounds and conditions must, so what they are computed from is read back. Beyond that, scalar code goes to
 // the host whenever all its operands are there, and otherwise stays on the device, next to the fold it came from.
+//
+// A while loop that would read back only what its test needs can be kept on the device: the test runs there, and the
+// scalars that it carries live there.
 #pragma once
 
 #include <vector>
@@ -12,7 +15,7 @@ namespace keel::detail::plan {
 
 class Placement {
  public:
-  explicit Placement(const ir::Graph& graph);
+  Placement(const ir::Graph& graph, bool keeps_loops);
 
   /// Whether the value is made on the host.
   [[nodiscard]] bool is_host(ir::Ref ref) const { return !on_device_[ref.node]; }
@@ -36,7 +39,9 @@ class Placement {
   };
 
   void find_carried(const ir::Graph& graph);
-  void find_wanted(const ir::Graph& graph);
+  void place(const ir::Graph& graph, const ir::Ids& kept_loops);
+  void find_wanted(const ir::Graph& graph, const ir::Ids& kept_loops);
+  [[nodiscard]] ir::Ids self_contained(const ir::Graph& graph, ir::Ids loops) const;
 
   ir::Numbering number_;
   std::vector<bool> on_device_;  // By node.

@@ -6,6 +6,7 @@
 #include <string>
 #include <variant>
 #include <vector>
+#include <optional>
 
 #include "ir/graph.hpp"
 #include "plan/kernel.hpp"
@@ -20,8 +21,18 @@ struct Place {
 
 using Places = std::vector<Place>;
 
+/// One kernel that does the work of several launches in a row. Whether it runs in their place depends on the sizes.
+struct Merged {
+  std::size_t kernel = 0;
+  std::size_t steps = 0;
+  std::vector<Slots> shapes{};                   // That must equal the kernel's space.
+  std::vector<std::pair<Slot, Slot>> renames{};  // Afterwards the second of each has the buffer of the first.
+  Slots last_uses{};                             // Of all the steps.
+};
+
 struct Launch {
   std::size_t kernel = 0;
+  std::optional<Merged> merged{};  // Of this step and those after it.
 };
 
 /// Scalar code on the host.
@@ -53,6 +64,10 @@ struct Control {
   Places initial{};
   Places results{};
   Slots handed_over{};  // Initial buffers that nothing else needs, and that the first round may update in place.
+
+  /// Whether a loop's rounds need nothing from the device but a test's verdict, and do not use their index. Once they
+  /// leave the host's state as it was, each then queues the same work.
+  bool is_steady = false;
 };
 
 struct Step {
@@ -90,6 +105,9 @@ struct Target {
   /// Whether a scatter whose elements collide is done by atomic operations on single fields. If not, it handles any
   /// operator, in order.
   bool permutes_with_atomics = true;
+
+  /// Whether the device can repeat a loop's rounds, and run its test, without the host.
+  bool replays_loops = false;
 };
 
 /// Runs the passes, in the order that passes.cpp lists them.

@@ -19,10 +19,11 @@ class Printer {
     return std::move(text_);
   }
 
-  void operator()(const Launch& launch) {
-    const Kernel& kernel = plan_.kernels[launch.kernel];
-    line("kernel {}: {} ({}) at {}", ++kernels_, kernel.name(), strategy_(launch.kernel),
-         detail::to_string(kernel.source));
+  void operator()(const Launch& launch) { print_kernel(launch.kernel, fmt::format("kernel {}", ++kernels_)); }
+
+  void print_kernel(std::size_t number, std::string_view label) {
+    const Kernel& kernel = plan_.kernels[number];
+    line("{}: {} ({}) at {}", label, kernel.name(), strategy_(number), detail::to_string(kernel.source));
     std::vector<std::string> fused;
     for (const Kernel::Origin& origin : kernel.origins) {
       std::string entry = fmt::format("{} {}", origin.name, detail::to_string(origin.source));
@@ -43,7 +44,8 @@ class Printer {
   void operator()(const Alias& alias) { line("b{} is b{} in another shape", alias.to, alias.from); }
 
   void operator()(const Control& control) {
-    line("{} from ({}) to ({})", ir::info(control.op).name, names(control.initial), names(control.results));
+    line("{} from ({}) to ({}){}", ir::info(control.op).name, names(control.initial), names(control.results),
+         control.is_steady ? ", whose rounds are alike" : "");
     for (std::size_t k = 0; k < 2 && control.blocks[k] != ir::none; ++k) {
       const Block& block = plan_.blocks[control.blocks[k]];
       const std::array<std::string_view, 2> roles =
@@ -77,10 +79,27 @@ class Printer {
     return found.empty() ? "nothing" : fmt::format("{}", fmt::join(found, ", "));
   }
 
+  void print_merged(const Merged& merged, std::span<const Step> steps) {
+    (*this)(Launch{merged.kernel});
+    line("  or, at sizes that do not suit it:");
+    indent_ += 4;
+    for (std::size_t k = 0; k < merged.steps; ++k)
+      print_kernel(std::get<Launch>(steps[k].action).kernel, fmt::format("part {}", k + 1));
+    indent_ -= 4;
+  }
+
   void print_steps(const Block& block) {
-    for (const Step& step : block.steps) {
-      std::visit(*this, step.action);
-      if (!step.last_uses.empty()) line("  done with: b{}", fmt::join(step.last_uses, ", b"));
+    for (std::span steps(block.steps); !steps.empty();) {
+      const auto* launch = std::get_if<Launch>(&steps.front().action);
+      const Merged* merged = launch != nullptr && launch->merged ? &*launch->merged : nullptr;
+      if (merged != nullptr) {
+        print_merged(*merged, steps);
+      } else {
+        std::visit(*this, steps.front().action);
+      }
+      const Slots& last_uses = merged != nullptr ? merged->last_uses : steps.front().last_uses;
+      if (!last_uses.empty()) line("  done with: b{}", fmt::join(last_uses, ", b"));
+      steps = steps.subspan(merged != nullptr ? merged->steps : 1);
     }
     line("results: {}", names(block.results));
   }

@@ -124,10 +124,7 @@ class Scheduler {
 }  // namespace
 
 Plan schedule(const Decisions& decisions) {
-  Plan plan = Scheduler(decisions).run();
-  find_last_uses(plan);
-  assign_safety(plan);
-  return plan;
+  return Scheduler(decisions).run();
 }
 
 }  // namespace keel::detail::plan

@@ -10,6 +10,9 @@ namespace keel::detail::plan {
 
 Plan schedule(const Decisions& decisions);
 
+/// Sets `Control::is_steady`.
+void find_steady_loops(Plan& plan);
+
 /// Works out when each buffer goes back to the pool.
 void find_last_uses(Plan& plan);
 

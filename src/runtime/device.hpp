@@ -12,6 +12,7 @@
 #include "keel/config.hpp"
 #include "plan/plan.hpp"
 #include "runtime/sharing.hpp"
+#include "runtime/recording.hpp"
 
 namespace keel::detail::runtime {
 
@@ -27,6 +28,7 @@ struct Parameter {
 struct LaunchShape {
   std::int64_t groups = 1;
   int threads = 1;
+  std::int64_t shared_bytes = 0;  // Beyond what the kernel declares.
 };
 
 /// One entry point of a compiled source.
@@ -52,13 +54,16 @@ struct Invocation {
   std::span<const std::int64_t> space;         // The producer's.
   std::span<const std::int64_t> result_space;  // The consumer's, or that of a permute's targets.
 
+  /// The rounds of its loop that a sweep is to run.
+  std::int64_t first_round = 0, rounds = 1;
+
   /// The failure records, and this launch's ticket to one of them; kernels/prelude/failure.h has the layout.
   Address records = 0;
   ir::Word ticket = 0;
 
   /// The same for a later pass, to which a failure of this one counts as that of an earlier launch.
   [[nodiscard]] Invocation next_pass() const {
-    return {arguments, space, result_space, records, ticket ^ ir::Word{1} << 63};
+    return {arguments, space, result_space, first_round, rounds, records, ticket ^ ir::Word{1} << 63};
   }
 };
 
@@ -67,6 +72,11 @@ class Launcher {
  public:
   virtual ~Launcher() = default;
   virtual void run(const Invocation& invocation) = 0;
+
+  /// For a merged kernel: how many of `most` rounds it would run at once over that space, or 0 if it would not pay.
+  [[nodiscard]] virtual std::int64_t rounds_to_take(std::span<const std::int64_t> /*space*/, std::int64_t /*most*/) const {
+    return 1;
+  }
 
   /// The strategy, for `explain`.
   [[nodiscard]] virtual std::string describe() const = 0;
@@ -88,6 +98,9 @@ class Device {
 
   /// Null unless its addresses are CUDA pointers.
   virtual Sharing* sharing() { return nullptr; }
+
+  /// Null unless it can replay work.
+  virtual Recorder* recorder() { return nullptr; }
 
   /// Nothing if the device has no room. `bytes` is above 0.
   virtual std::optional<Address> allocate(std::int64_t bytes) = 0;

@@ -38,9 +38,12 @@ class Executor {
     std::int64_t* runs = nullptr;
   };
 
+  Executor(std::shared_ptr<const plan::Plan> plan, Runtime& runtime);
+
   std::shared_ptr<const plan::Plan> plan_;
   Runtime* runtime_;
   std::vector<Prepared> kernels_;
+  bool has_run_ = false;
 };
 
 }  // namespace keel::detail::runtime

@@ -69,6 +69,9 @@ class Ledger : public std::enable_shared_from_this<Ledger> {
   [[nodiscard]] static ir::Word ticket(const Outcome& outcome, std::size_t first_site, std::uint32_t launch);
   [[nodiscard]] Address records() const { return records_; }
 
+  /// For a device whose addresses are pointers.
+  [[nodiscard]] Address record_of(const Outcome& outcome) const;
+
   /// Settles everything, and throws the calling thread's oldest failure that nothing has reported.
   void report();
   void settle();

@@ -93,7 +93,7 @@ void Pool::give_back(Address address, std::int64_t capacity) noexcept {
 }
 
 void Pool::trim_to(std::int64_t bytes) {
-  while (unused_bytes_ > bytes) {
+  while (unused_bytes_ > bytes && !is_reserved_) {
     const auto largest = std::prev(unused_.end());
     for (const Address address : largest->second) device_->release(address, largest->first);
     unused_bytes_ -= largest->first * std::ssize(largest->second);

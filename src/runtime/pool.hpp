@@ -31,6 +31,7 @@ class Buffer {
 
   [[nodiscard]] Address address() const { return address_; }
   [[nodiscard]] Parameter parameter() const { return {address_, true}; }
+  [[nodiscard]] std::int64_t capacity() const { return capacity_; }  // 0 if it is not the pool's.
   [[nodiscard]] Pool& pool() const { return *pool_; }
   [[nodiscard]] bool is_foreign() const { return foreign_; }
 
@@ -47,6 +48,20 @@ using BufferPtr = std::shared_ptr<Buffer>;
 class Pool : public std::enable_shared_from_this<Pool> {
  public:
   explicit Pool(std::shared_ptr<Device> device) : device_(std::move(device)) {}
+
+  /// While it lives, other threads wait for the pool and no block goes back to the device. Work that was recorded can
+  /// then use blocks that nothing holds any more.
+  class Reservation {
+   public:
+    explicit Reservation(Pool& pool) : pool_(pool), lock_(pool.mutex_) { pool.is_reserved_ = true; }
+    Reservation(const Reservation&) = delete;
+    Reservation& operator=(const Reservation&) = delete;
+    ~Reservation() { pool_.is_reserved_ = false; }
+
+   private:
+    Pool& pool_;
+    std::scoped_lock<std::recursive_mutex> lock_;
+  };
 
   /// Gives up its unused blocks before it throws `OutOfMemory`. For 0 bytes the address is 0.
   BufferPtr allocate(std::int64_t bytes, Location source);
@@ -85,12 +100,13 @@ class Pool : public std::enable_shared_from_this<Pool> {
   void trim_to(std::int64_t bytes);
 
   std::shared_ptr<Device> device_;
-  mutable std::mutex mutex_;
+  mutable std::recursive_mutex mutex_;
   std::map<std::int64_t, std::vector<Address>> unused_;
   std::int64_t unused_bytes_ = 0;
   std::int64_t in_use_ = 0;
   std::int64_t peak_ = 0;
   bool closed_ = false;
+  bool is_reserved_ = false;
   std::list<Retired> retired_;  // Oldest first.
   std::atomic<bool> has_retired_ = false;
 };

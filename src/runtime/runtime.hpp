@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 #include <unordered_map>
+#include <functional>
 
 #include "runtime/disk_cache.hpp"
 #include "runtime/ledger.hpp"
@@ -30,12 +31,19 @@ class Runtime {
   /// From memory, else from the disk, else from the compiler.
   std::shared_ptr<Module> module(const std::string& source);
 
+  /// Calls `rehearsal`, during which launches do nothing, and then compiles all that it asked for side by side.
+  void compile_ahead(const std::function<void()>& rehearsal);
+  [[nodiscard]] bool is_rehearsing() const { return wanted_ != nullptr; }
+
   void launch(Entry& entry, const LaunchShape& shape, std::span<const Parameter> parameters) {
+    if (is_rehearsing()) return;
     entry.launch(shape, parameters);
     count_launches(1);
   }
 
   void count_launches(std::int64_t count) { launched_.fetch_add(count, std::memory_order_relaxed); }
+
+  [[nodiscard]] std::int64_t launches() const { return launched_.load(std::memory_order_relaxed); }
 
   /// How often the kernel that a line gave rise to has run. The counter lives as long as the runtime.
   std::int64_t& runs_of(const std::string& kernel) { return runs_[kernel]; }
@@ -45,12 +53,18 @@ class Runtime {
   void clear_caches();
 
  private:
+  using Texts = std::unordered_map<Digest, std::string, DigestHash>;
+
+  void compile_side_by_side(const Texts& sources);
+
   std::shared_ptr<Device> device_;
   plan::Options options_;
   std::shared_ptr<Pool> pool_;
   std::shared_ptr<Ledger> ledger_;
   DiskCache disk_;
   std::unordered_map<Digest, std::shared_ptr<Module>, DigestHash> modules_;
+  Texts* wanted_ = nullptr;  // The sources that a rehearsal has asked for.
+  Texts binaries_;           // Made ahead, and not yet loaded.
   std::map<std::string, std::int64_t> runs_;
   std::atomic<std::int64_t> compiled_ = 0;
   std::atomic<std::int64_t> launched_ = 0;

@@ -53,6 +53,9 @@ inline unsigned __shfl_sync(unsigned mask, unsigned word, int lane) {
   return keel_link.exchange(word)[lane & 31];
 }
 
+inline void __threadfence() {}
+inline void cudaGraphSetConditional(unsigned long long condition, unsigned value) { *(unsigned*)condition = value; }
+
 inline unsigned __ballot_sync(unsigned mask, bool yes) {
   require_whole_warp(mask);
   return keel_link.vote(yes);

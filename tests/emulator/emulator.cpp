@@ -11,6 +11,7 @@
 #include "backend/gpu/device.hpp"
 #include "emulator/host_compiler.hpp"
 #include "emulator/scheduler.hpp"
+#include "emulator/queue.hpp"
 
 namespace keel::test::emulator {
 namespace {
@@ -20,7 +21,7 @@ using detail::ir::Word;
 using runtime::Address;
 
 constexpr detail::gpu::Limits card{
-    .processors = 3, .max_threads = 1024, .shared_bytes = 48 << 10, .can_look_back = true};
+    .processors = 3, .max_threads = 1024, .shared_bytes = 48 << 10, .can_look_back = true, .large_shared_bytes = 96 << 10};
 constexpr std::size_t max_parameters = 4096 / sizeof(Word);
 
 /// Every parameter is one word, and a function ignores words beyond its own, so a few lengths serve all kernels.
@@ -31,7 +32,7 @@ void call(void* kernel, const Word* words, std::index_sequence<K...> /*positions
 
 class Entry final : public runtime::Entry {
  public:
-  Entry(Link& link, void* kernel, std::uint64_t seed) : link_(link), kernel_(kernel), seed_(seed) {}
+  Entry(Queue& queue, Link& link, void* kernel, std::uint64_t seed) : queue_(queue), link_(link), kernel_(kernel), seed_(seed) {}
 
   [[nodiscard]] int max_threads() const override { return card.max_threads; }
 
@@ -42,13 +43,16 @@ class Entry final : public runtime::Entry {
     }
     std::array<Word, max_parameters> words{};
     std::ranges::transform(parameters, words.begin(), &runtime::Parameter::word);
-    run_grid(link_, shape, seed_++, [&] {
-      if (parameters.size() <= 32) return call(kernel_, words.data(), std::make_index_sequence<32>{});
-      call(kernel_, words.data(), std::make_index_sequence<max_parameters>{});
+    queue_.add([this, shape, words, is_short = parameters.size() <= 32] {
+      run_grid(link_, shape, seed_++, [&] {
+        if (is_short) return call(kernel_, words.data(), std::make_index_sequence<32>{});
+        call(kernel_, words.data(), std::make_index_sequence<max_parameters>{});
+      });
     });
   }
 
  private:
+  Queue& queue_;
   Link& link_;
   void* kernel_;
   std::uint64_t seed_;  // Each launch takes another.
@@ -56,13 +60,14 @@ class Entry final : public runtime::Entry {
 
 class Module final : public runtime::Module {
  public:
-  Module(const std::string& binary, std::uint64_t seed) : library_(load_library(binary)), seed_(seed) {}
+  Module(Queue& queue, const std::string& binary, std::uint64_t seed) : queue_(queue), library_(load_library(binary)), seed_(seed) {}
 
   std::unique_ptr<runtime::Entry> entry(const std::string& name) override {
-    return std::make_unique<Entry>(*static_cast<Link*>(library_.find("keel_link")), library_.find(name), seed_ << 32);
+    return std::make_unique<Entry>(queue_, *static_cast<Link*>(library_.find("keel_link")), library_.find(name), seed_ << 32);
   }
 
  private:
+  Queue& queue_;
   detail::SharedLibrary library_;
   std::uint64_t seed_;
 };
@@ -110,6 +115,7 @@ class Device final : public detail::gpu::Device {
   [[nodiscard]] const detail::gpu::Limits& limits() const override { return card; }
   [[nodiscard]] detail::gpu::Dialect dialect() const override { return {"prelude/cuda.h", "block/cuda.h"}; }
   runtime::Sharing* sharing() override { return &sharing_; }
+  runtime::Recorder* recorder() override { return &queue_; }
 
   /// Aligned as CUDA's memory is, and filled with rubbish so that nothing can rely on zeros.
   std::optional<Address> allocate(std::int64_t bytes) override {
@@ -121,15 +127,17 @@ class Device final : public detail::gpu::Device {
   void release(Address address, std::int64_t /*bytes*/) noexcept override { std::free(at(address)); }
 
   void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
+    queue_.refuse_if_recording();
     std::copy_n(static_cast<const char*>(from), bytes, at(to) + offset);
   }
 
   void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
+    queue_.refuse_if_recording();
     std::copy_n(at(from) + offset, bytes, static_cast<char*>(to));
   }
 
-  void copy(Address to, Address from, std::int64_t bytes) override { std::copy_n(at(from), bytes, at(to)); }
-  void clear(Address address, std::int64_t bytes) override { std::fill_n(at(address), bytes, 0); }
+  void copy(Address to, Address from, std::int64_t bytes) override { queue_.add([=] { std::copy_n(at(from), bytes, at(to)); }); }
+  void clear(Address address, std::int64_t bytes) override { queue_.add([=] { std::fill_n(at(address), bytes, 0); }); }
   void synchronize() override { sharing_.wait(); }
 
   [[nodiscard]] std::string compiler_identity() const override { return identity_; }
@@ -141,7 +149,7 @@ class Device final : public detail::gpu::Device {
   }
 
   std::unique_ptr<runtime::Module> load(const std::string& binary) override {
-    return std::make_unique<Module>(binary, setup_.seed);
+    return std::make_unique<Module>(queue_, binary, setup_.seed);
   }
 
  private:
@@ -150,6 +158,7 @@ class Device final : public detail::gpu::Device {
   DeviceInfo info_{"emulator:0", "emulator", "CUDA emulator", std::int64_t{2} << 30};
   Setup setup_;
   Sharing sharing_;
+  Queue queue_;
   std::string identity_ = host_compiler_identity() + setup_.edit_name;
   std::function<void(const std::string&)> check_with_nvrtc_;
 };

@@ -49,6 +49,13 @@ const std::vector<Strategy>& strategies(const char* operation) {
       {"scan", {"single_pass", "multi_pass"}},
       {"permute", {"private", "atomic", "sorted"}},
       {"filter", {"multi_pass"}},
+      {"time_tiles", {"on", "off"}},
+      {"stencil_chains", {"on", "off"}},
+      {"row_fusion", {"on", "off"}},
+      {"sibling_fusion", {"off"}},
+      {"register_tiles", {"on", "off"}},
+      {"graphs", {"on", "off"}},
+      {"transpose", {"direct"}},
       {"sort", {"skeleton"}},
       {"nested", {"thread", "group"}},
   };

@@ -107,4 +107,9 @@ LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& skeleton)
   return std::make_unique<PermuteLauncher>(job, skeleton.collides);
 }
 
+LauncherPtr make_launcher(const Job& /*job*/, const plan::SiblingSkeleton& /*skeleton*/) {
+  ensure(false, "siblings merged for a device that does not permute with atomics");
+  return nullptr;
+}
+
 }  // namespace keel::detail::cpu

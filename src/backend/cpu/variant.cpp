@@ -17,7 +17,7 @@ std::string Variant::source() const {
       codegen::declare_math(job_.kernel, [&](const std::string& name) { return job_.compiler.has_vector_form(name); });
   if (!math.empty()) text.append(kernel_file("cpu/math.h")).append(math);
 
-  text += codegen::cpu_preamble(job_.kernel, job_.lanes_from());
+  text += codegen::cpu_preamble(job_.kernel, job_.lanes_from()) + recipe_.hooks;
   text += kernel_file("cpu/stage.h");
   if (!job_.kernel.value_types.empty()) text += kernel_file("cpu/block.h");
   for (const std::string_view file : recipe_.files) text += kernel_file(file);

@@ -51,6 +51,7 @@ class Variant {
     std::vector<std::string_view> files;
     std::vector<std::string> entries;
     std::vector<std::pair<std::string_view, std::int64_t>> constants{};
+    std::string hooks{};  // Generated text beyond the preamble.
   };
 
   Variant(const Job& job, Recipe recipe) : job_(job), recipe_(std::move(recipe)) {}

@@ -52,6 +52,7 @@ class CubLauncher : public runtime::Launcher {
   /// Asks how much scratch space the call needs, and then makes it.
   template <class Call>
   void launch(const char* (*function)(Call&), Call call) {
+    if (runtime_.is_rehearsing()) return;
     const Stream::Current current(stream_);
     call.stream = stream_.handle();
     check(function(call));

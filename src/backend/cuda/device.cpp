@@ -12,6 +12,7 @@
 #include "backend/cuda/stream.hpp"
 #include "backend/registry.hpp"
 #include "support/log.hpp"
+#include "backend/cuda/graphs.hpp"
 
 namespace keel::detail {
 namespace cuda {
@@ -61,8 +62,13 @@ class Entry final : public runtime::Entry {
     places_.clear();
     for (const runtime::Parameter& parameter : parameters) places_.push_back(const_cast<ir::Word*>(&parameter.word));
     const Stream::Current current(stream_);
+    if (shape.shared_bytes > allowed_shared_bytes_) {
+      allowed_shared_bytes_ = static_cast<int>(shape.shared_bytes);
+      driver().check(driver().cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, allowed_shared_bytes_),
+                     "asking for shared memory");
+    }
     driver().check(driver().cuLaunchKernel(function_, static_cast<unsigned>(shape.groups), 1, 1,
-                                           static_cast<unsigned>(shape.threads), 1, 1, 0, stream_.handle(),
+                                           static_cast<unsigned>(shape.threads), 1, 1, static_cast<unsigned>(shape.shared_bytes), stream_.handle(),
                                            places_.data(), nullptr),
                    "launching a kernel");
   }
@@ -70,6 +76,7 @@ class Entry final : public runtime::Entry {
  private:
   const Stream& stream_;
   CUfunction function_;
+  int allowed_shared_bytes_ = 0;
   std::vector<void*> places_;
 };
 
@@ -109,6 +116,7 @@ class Device final : public gpu::Device {
   [[nodiscard]] const gpu::Limits& limits() const override { return limits_; }
   [[nodiscard]] gpu::Dialect dialect() const override { return {"prelude/cuda.h", "block/cuda.h"}; }
   runtime::Sharing* sharing() override { return &sharing_; }
+  runtime::Recorder* recorder() override { return recorder_.get(); }
 
   std::optional<Address> allocate(std::int64_t bytes) override {
     const Stream::Current current(*stream_);
@@ -160,12 +168,15 @@ class Device final : public gpu::Device {
  private:
   Device(std::size_t number, CUdevice device, const Config& config)
       : info_(describe(number)),
-        limits_{attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-                attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-                attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK), true},
+        limits_{.processors = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                .max_threads = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+                .shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+                .can_look_back = true,
+                .large_shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)},
         compiler_(capability_of(device), config.fast_math),
         stream_(std::make_shared<Stream>(device, config.cuda_stream)),
-        sharing_(static_cast<int>(number), stream_) {}
+        sharing_(static_cast<int>(number), stream_),
+        recorder_(make_recorder(stream_)) {}
 
   static std::size_t size(std::int64_t bytes) { return static_cast<std::size_t>(bytes); }
 
@@ -181,6 +192,7 @@ class Device final : public gpu::Device {
   Compiler compiler_;
   std::shared_ptr<Stream> stream_;
   Sharing sharing_;
+  std::unique_ptr<runtime::Recorder> recorder_;
 };
 
 /// A GPU that nothing can be compiled for is of no use, and must not be chosen over the CPU.

@@ -17,7 +17,18 @@ namespace keel::detail::cuda {
   X(cuMemFree) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) X(cuMemsetD8Async)                  \
   X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuLaunchKernel)          \
   X(cuStreamGetCtx) X(cuStreamQuery) X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventRecord) X(cuEventQuery)       \
-  X(cuEventDestroy) X(cuPointerGetAttributes)
+  X(cuEventDestroy) X(cuPointerGetAttributes) X(cuFuncSetAttribute) X(cuMemHostAlloc) X(cuMemFreeHost)            \
+  X(cuEventSynchronize) KEEL_CUDA_GRAPH_FUNCTIONS(X)
+
+#define KEEL_CUDA_HAS_GRAPHS (CUDA_VERSION >= 12040)
+#if KEEL_CUDA_HAS_GRAPHS
+#define KEEL_CUDA_GRAPH_FUNCTIONS(X)                                                                              \
+  X(cuGraphCreate) X(cuGraphDestroy) X(cuGraphConditionalHandleCreate) X(cuGraphAddNode_v2)                       \
+  X(cuStreamBeginCaptureToGraph) X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch)            \
+  X(cuGraphExecDestroy)
+#else
+#define KEEL_CUDA_GRAPH_FUNCTIONS(X)
+#endif
 // clang-format on
 
 struct Driver {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <optional>
+#include <thread>
 
 #include "backend/cuda/driver.hpp"
 
@@ -16,7 +17,7 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
-  [[nodiscard]] CUstream handle() const { return stream_; }
+  [[nodiscard]] CUstream handle() const { return diverted_ == std::this_thread::get_id() ? diversion_ : stream_.load(); }
 
   /// Works on a stream of Keel's own from now on.
   void leave_callers() { stream_ = own_; }
@@ -33,6 +34,21 @@ class Stream {
     CUcontext displaced_ = nullptr;
   };
 
+  /// While it lives, this thread's work goes to another stream. There is one at a time.
+  class Diversion {
+   public:
+    Diversion(Stream& stream, CUstream other) : stream_(stream) {
+      stream.diversion_ = other;
+      stream.diverted_ = std::this_thread::get_id();
+    }
+    Diversion(const Diversion&) = delete;
+    Diversion& operator=(const Diversion&) = delete;
+    ~Diversion() { stream_.diverted_ = std::thread::id{}; }
+
+   private:
+    Stream& stream_;
+  };
+
  private:
   explicit Stream(CUdevice device);
 
@@ -40,6 +56,8 @@ class Stream {
   CUcontext context_ = nullptr;
   CUstream own_ = nullptr;
   std::atomic<CUstream> stream_ = nullptr;
+  CUstream diversion_ = nullptr;
+  std::atomic<std::thread::id> diverted_;
 };
 
 }  // namespace keel::detail::cuda

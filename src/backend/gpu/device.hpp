@@ -16,6 +16,9 @@ struct Limits {
   /// Whether a group may wait for one that started before it. CUDA promises that, and OpenCL does not.
   bool can_look_back = false;
   int parameter_bytes = 32764;
+
+  /// The most that a kernel's one large variable may take, if that is more than `shared_bytes`.
+  std::int64_t large_shared_bytes = 0;
 };
 
 /// Files of kernels/.

@@ -11,7 +11,7 @@ using runtime::Invocation;
 
 Variant::Recipe fold_recipe(const Job& job, std::string_view file, std::vector<std::string> entries) {
   return {fold_tiling(traffic_of(job.kernel), job.device.limits()),
-          {"block/fold.h", "skeleton/fold_finish.h", file},
+          {"block/fold.h", "block/result.h", "skeleton/fold_finish.h", file},
           std::move(entries)};
 }
 

@@ -5,9 +5,10 @@
 
 #include "backend/gpu/launchers.hpp"
 #include "backend/nesting.hpp"
-#include "codegen/gpu_preamble.hpp"
 #include "codegen/staging.hpp"
+#include "codegen/streams.hpp"
 #include "support/host_memory.hpp"
+#include "codegen/gpu_preamble.hpp"
 
 namespace keel::detail::gpu {
 namespace {
@@ -15,18 +16,44 @@ namespace {
 class MapLauncher final : public runtime::Launcher {
  public:
   explicit MapLauncher(const Job& job)
-      : variant_(job, {map_tiling(traffic_of(job.kernel), job.device.limits()), {"skeleton/map.h"}, {"map_tiles"}}) {}
+      : plain_(job, {map_tiling(traffic_of(job.kernel), job.device.limits()), {"skeleton/map.h"}, {"map_tiles"}}) {
+    std::int64_t bytes = 0;
+    for (const ir::Id load : codegen::gathered_loads(job.kernel))
+      bytes += size_of((*job.kernel.produce.function)[load].type);
+    if (bytes == 0 || job.runtime.options().forces("transpose", "direct")) return;
+    while (side_ * (side_ + 1) * bytes > job.device.limits().shared_bytes) side_ /= 2;
+    Tiling tiling = plain_.tiling();
+    tiling.threads = static_cast<int>(std::min<std::int64_t>(tiling.threads, side_ * side_ / tiling.run));
+    transposed_.emplace(job, Variant::Recipe{tiling,
+                                             {"skeleton/map_transposed.h"},
+                                             {"map_transposed"},
+                                             {{"SIDE", side_}},
+                                             codegen::Teamwork::transposing});
+  }
 
   void run(const runtime::Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
-    Variant::Compiled& code = variant_.compiled(size);
+    if (transposed_) {
+      const auto [planes, rows, columns] =
+          Geometry(invocation.space, invocation.space.size() - 2, invocation.space.size() - 1);
+      // A tile that is mostly empty gains nothing.
+      if (std::min(rows, columns) >= side_ / 4) {
+        return transposed_->compiled(size).launch(0, planes * ceil_div(rows, side_) * ceil_div(columns, side_),
+                                                  invocation, {number(rows), number(columns)});
+      }
+    }
+    Variant::Compiled& code = plain_.compiled(size);
     code.launch(0, ceil_div(size, code.tiling().tile()), invocation, {number(size)});
   }
 
-  [[nodiscard]] std::string describe() const override { return variant_.describe(); }
+  [[nodiscard]] std::string describe() const override {
+    return (transposed_ ? "tile by tile, " : "") + plain_.describe();
+  }
 
  private:
-  Variant variant_;
+  Variant plain_;
+  std::int64_t side_ = 64;
+  std::optional<Variant> transposed_;
 };
 
 class StencilLauncher final : public runtime::Launcher {
@@ -61,7 +88,7 @@ class NestedLauncher final : public runtime::Launcher {
  public:
   NestedLauncher(const Job& job, const plan::NestedSkeleton& skeleton)
       : skeleton_(skeleton),
-        tile_length_(codegen::staging_tile_length(*job.kernel.produce.function)),
+        tile_length_(codegen::staging_tile_length(*job.kernel.produce.function, 0)),
         thresholds_(job.runtime.options(), std::int64_t{job.device.limits().processors} * 64),
         by_thread_(job, {tiling(job, 128), {"skeleton/map.h"}, {"map_tiles"}}),
         by_staging_thread_(job, {tiling(job, 128),

@@ -10,57 +10,116 @@ namespace {
 
 using runtime::Invocation;
 
-/// How many targets a group can keep cells for. None if the operator has no known neutral value to start them from.
-std::int64_t private_cells(const Job& job) {
-  const plan::UpdateRule rule = plan::update_rule(job.kernel);
-  if (rule.basic.empty() || job.runtime.options().forces("permute", "atomic")) return 0;
+/// What a group needs in shared memory for each target. None if an operator has no known neutral value to start from.
+std::int64_t cell_bytes(const Job& job) {
   std::int64_t bytes = 0;
-  for (const Type type : job.kernel.value_types) bytes += rule.counts ? 4 : size_of(type);
-  return job.device.limits().shared_bytes / bytes / 64 * 64;
+  std::size_t field = 0;
+  for (const plan::SiblingSkeleton::Part& part : plan::permutes_of(job.kernel)) {
+    for (std::size_t k = 0; k < part.basic.size(); ++k) bytes += part.counts ? 4 : size_of(job.kernel.value_types[field + k]);
+    field += part.basic.size();
+  }
+  return job.runtime.options().forces("permute", "atomic") ? 0 : bytes;
+}
+
+/// A skeleton with cells for as many targets as fit in `room` bytes.
+struct WithCells {
+  WithCells(const Job& job, std::int64_t room, Variant::Recipe recipe)
+      : cells(cell_bytes(job) > 0 ? room / cell_bytes(job) / 64 * 64 : 0), variant(job, completed(job, std::move(recipe))) {}
+
+  [[nodiscard]] Variant::Recipe completed(const Job& job, Variant::Recipe recipe) const {
+    recipe.files.insert(recipe.files.begin(), "block/update.h");
+    recipe.constants.emplace_back("PRIVATE_CELLS", cells);
+    recipe.large_shared_bytes = cells * cell_bytes(job);
+    return recipe;
+  }
+
+  std::int64_t cells;
+  Variant variant;
+};
+
+/// Groups stay for as long as there are elements, since cells must be cleared and flushed.
+std::int64_t lasting_groups(std::int64_t size, std::int64_t targets, const Tiling& tiling, const Limits& limits) {
+  const std::int64_t resident = std::int64_t{limits.processors} * tiling.resident_groups * KNOB("H_WAVES", 1);
+  const std::int64_t to_keep_counts_narrow = ceil_div(size, std::int64_t{1} << 31);
+  return std::max(std::min({ceil_div(size, tiling.tile()), resident, size / (8 * targets + 1)}), to_keep_counts_narrow);
 }
 
 class PermuteLauncher final : public runtime::Launcher {
  public:
   explicit PermuteLauncher(const Job& job)
       : job_(job),
-        cells_(private_cells(job)),
         forces_private_(job.runtime.options().forces("permute", "private")),
-        direct_(job, recipe(job, 0)),
-        private_(job, recipe(job, cells_)) {}
+        direct_(job, 0, recipe(job, Privacy::none)),
+        few_(job, job.device.limits().shared_bytes, recipe(job, Privacy::few_cells)),
+        many_(job, job.device.limits().large_shared_bytes, recipe(job, Privacy::many_cells)) {}
 
   void run(const Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
     const std::int64_t targets = element_count(invocation.result_space, {});
-    // Cells must be cleared and flushed, which only pays if each gets several elements.
-    const bool is_private = cells_ > 0 && targets <= cells_ && (size >= 8 * targets || forces_private_);
-    Variant::Compiled& code = (is_private ? private_ : direct_).compiled(size);
-    std::int64_t groups = ceil_div(size, code.tiling().tile());
-    if (is_private) {
-      const std::int64_t resident = std::int64_t{job_.device.limits().processors} * code.tiling().resident_groups;
-      const std::int64_t to_keep_counts_narrow = ceil_div(size, std::int64_t{1} << 31);
-      groups = std::max(std::min({groups, resident, size / (8 * targets + 1)}), to_keep_counts_narrow);
-    }
-    code.launch(0, groups, invocation, {number(size), number(targets)});
+    WithCells& roomy = targets <= few_.cells ? few_ : many_;
+    // Cells only pay if each gets several elements, and many cells only if that holds on every processor.
+    const std::int64_t least_groups = &roomy == &few_ ? 1 : job_.device.limits().processors / 4;
+    const bool is_private = roomy.cells > 0 && targets <= roomy.cells && (size >= 8 * targets * least_groups || forces_private_);
+    Variant::Compiled& code = (is_private ? roomy : direct_).variant.compiled(size);
+    code.launch(0, is_private ? lasting_groups(size, targets, code.tiling(), job_.device.limits()) : ceil_div(size, code.tiling().tile()),
+                invocation, {number(size), number(targets)});
   }
 
   [[nodiscard]] std::string describe() const override {
     const bool is_atomic = plan::update_rule(job_.kernel).kind == plan::UpdateRule::Kind::atomic;
-    return (cells_ > 0 ? "private up to " + std::to_string(cells_) + " targets, else " : "") +
-           (is_atomic ? "atomic, " : "plain stores, ") + direct_.describe();
+    return (few_.cells > 0 ? "private up to " + std::to_string(std::max(few_.cells, many_.cells)) + " targets, else " : "") +
+           (is_atomic ? "atomic, " : "plain stores, ") + direct_.variant.describe();
   }
 
  private:
-  static Variant::Recipe recipe(const Job& job, std::int64_t cells) {
-    return {permute_tiling(traffic_of(job.kernel), job.device.limits(), cells > 0),
-            {"skeleton/permute.h"},
-            {"permute_tiles"},
-            {{"PRIVATE_CELLS", cells}}};
+  static Variant::Recipe recipe(const Job& job, Privacy privacy) {
+    return {permute_tiling(traffic_of(job.kernel), job.device.limits(), privacy), {"skeleton/permute.h"}, {"permute_tiles"}};
   }
 
   Job job_;
-  std::int64_t cells_;
   bool forces_private_;
-  Variant direct_, private_;
+  WithCells direct_, few_, many_;
+};
+
+class SiblingLauncher final : public runtime::Launcher {
+ public:
+  SiblingLauncher(const Job& job, const plan::SiblingSkeleton& skeleton)
+      : job_(job), skeleton_(skeleton), code_(job, job.device.limits().shared_bytes / 4 * 3, recipe(job)) {}
+
+  void run(const Invocation& invocation) override {
+    const std::int64_t size = element_count(invocation.space, {});
+    std::int64_t cells = 0;
+    for (const plan::SiblingSkeleton::Part& part : skeleton_.parts) {
+      std::int64_t targets = 1;
+      for (const ir::Id extent : part.extents) targets *= ir::from_word<std::int64_t>(invocation.arguments[extent].word);
+      if (targets <= code_.cells) cells = std::max(cells, targets);
+    }
+    Variant::Compiled& code = code_.variant.compiled(size);
+    const std::int64_t groups = lasting_groups(size, cells, code.tiling(), job_.device.limits());
+    const runtime::BufferPtr partials = job_.allocate_values(job_.kernel.consume ? groups : 0);
+    code.launch(0, groups, invocation, {number(size), partials->parameter()});
+    if (!job_.kernel.consume) return;
+    const int width = width_log(groups, 2, code.tiling().threads);
+    code.launch(1, 1, invocation, {number(1), number(groups), number(width), partials->parameter()});
+  }
+
+  [[nodiscard]] std::string describe() const override {
+    return "private up to " + std::to_string(code_.cells) + " targets each, " + code_.variant.describe();
+  }
+
+ private:
+  static Variant::Recipe recipe(const Job& job) {
+    const Tiling tiling = sibling_tiling(traffic_of(job.kernel), job.device.limits());
+    if (!job.kernel.consume) return {tiling, {"skeleton/siblings.h"}, {"sibling_tiles"}, {{"HAS_FOLDS", 0}}};
+    return {tiling,
+            {"block/fold.h", "block/result.h", "skeleton/fold_finish.h", "skeleton/siblings.h"},
+            {"sibling_tiles", "fold_partials"},
+            {{"HAS_FOLDS", 1}}};
+  }
+
+  Job job_;
+  const plan::SiblingSkeleton& skeleton_;
+  WithCells code_;
 };
 
 }  // namespace
@@ -68,4 +127,9 @@ class PermuteLauncher final : public runtime::Launcher {
 LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& /*skeleton*/) {
   return std::make_unique<PermuteLauncher>(job);
 }
+
+LauncherPtr make_launcher(const Job& job, const plan::SiblingSkeleton& skeleton) {
+  return std::make_unique<SiblingLauncher>(job, skeleton);
+}
+
 }  // namespace keel::detail::gpu

@@ -61,6 +61,13 @@ Tiling fold_tiling(const Traffic& traffic, const Limits& limits) {
   return tile(traffic, limits, 256, 128, 4, 2 * traffic.value_bytes);
 }
 
+Tiling row_tiling(const Traffic& traffic, const Limits& limits, int threads) {
+  // Its values do not stay in registers, so only what it loads counts towards them.
+  Tiling tiling = tile({traffic.widest_field, traffic.loaded_bytes, 1, traffic.pays_to_unroll}, limits, threads, 128, KNOB("ROW_RUNS", 4), 2 * traffic.value_bytes);
+  tiling.resident_groups = KNOB("ROW_RES", 1);
+  return tiling;
+}
+
 Tiling segment_tiling(const Traffic& traffic, const Limits& limits) {
   Tiling tiling = tile(traffic, limits, 256, 64, 4);
   tiling.runs = std::max(tiling.runs, 2 / tiling.run);
@@ -84,9 +91,18 @@ Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_ba
   return tiling;
 }
 
-Tiling permute_tiling(const Traffic& traffic, const Limits& limits, bool is_private) {
-  Tiling tiling = tile(traffic, limits, is_private ? 512 : 256, 64, 4);
-  if (is_private && traffic.value_bytes <= 16) tiling.resident_groups = 3;
+Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy privacy) {
+  if (privacy != Privacy::few_cells) return tile(traffic, limits, privacy == Privacy::none ? 256 : 1024, 64, 4);
+  Tiling tiling = tile(traffic, limits, KNOB("H_T", 512), KNOB("H_FLIGHT", 64), 8);
+  tiling.runs = std::min(tiling.runs, KNOB("H_RUNS", 4));
+  if (traffic.value_bytes <= 16) tiling.resident_groups = KNOB("H_RES", 3);
+  return tiling;
+}
+
+Tiling sibling_tiling(const Traffic& traffic, const Limits& limits) {
+  // Values are used up at once, so only what it loads counts towards the registers.
+  Tiling tiling = tile({traffic.widest_field, traffic.loaded_bytes, 1, traffic.pays_to_unroll}, limits, 256, 64, 4, 4 * traffic.value_bytes);
+  tiling.resident_groups = 4;
   return tiling;
 }
 

@@ -9,6 +9,8 @@
 #include "backend/geometry.hpp"
 #include "backend/gpu/device.hpp"
 
+#include <cstdlib>
+#define KNOB(name, usual) (std::getenv("K_" name) ? static_cast<decltype(usual)>(std::atoi(std::getenv("K_" name))) : (usual))
 namespace keel::detail::gpu {
 
 using backend::Geometry;
@@ -39,10 +41,15 @@ struct Tiling {
 Tiling map_tiling(const Traffic& traffic, const Limits& limits);
 Tiling stencil_tiling(const Traffic& traffic, const Limits& limits);
 Tiling fold_tiling(const Traffic& traffic, const Limits& limits);
+Tiling row_tiling(const Traffic& traffic, const Limits& limits, int threads);
 Tiling segment_tiling(const Traffic& traffic, const Limits& limits);
 Tiling look_back_tiling(const Traffic& traffic, const Limits& limits);
 Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_back);
-Tiling permute_tiling(const Traffic& traffic, const Limits& limits, bool is_private);
+
+/// How much shared memory a permute takes for its targets: none, what several groups can have at once, or all.
+enum class Privacy : std::uint8_t { none, few_cells, many_cells };
+Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy privacy);
+Tiling sibling_tiling(const Traffic& traffic, const Limits& limits);
 
 /// A length cut into `count` pieces of `length`, of which the last may be shorter.
 struct Chunks {

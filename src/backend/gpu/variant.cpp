@@ -45,7 +45,7 @@ std::string Variant::source(const Tiling& tiling, bool wide) const {
     text += codegen::kernel_file(file);
   }
   if (recipe_.teamwork == codegen::Teamwork::sharing) text += codegen::kernel_file("block/share.h");
-  text += codegen::gpu_preamble(kernel, recipe_.teamwork);
+  text += codegen::gpu_preamble(kernel, recipe_.teamwork) + recipe_.hooks;
   if (kernel.consume) text += codegen::kernel_file(dialect.block);
   for (const std::string_view file : recipe_.files) text += codegen::kernel_file(file);
   return text;
@@ -59,6 +59,7 @@ Variant::Compiled& Variant::compiled(std::int64_t largest_index) {
     Compiled made;
     made.runtime_ = &job_.runtime;
     made.tiling_ = tiling;
+    made.large_shared_bytes_ = recipe_.large_shared_bytes;
     const codegen::PassedExtents passed = codegen::passed_extents(job_.kernel);
     made.passed_extents_ = {passed.produce, passed.consume};
     const std::size_t parameters =
@@ -87,7 +88,7 @@ void Variant::Compiled::launch(std::size_t entry, std::int64_t groups, const run
   }
   parameters_.insert(parameters_.end(), {{invocation.records, true}, {invocation.ticket}});
   parameters_.insert(parameters_.end(), own);
-  runtime_->launch(*entries_[entry], {groups, tiling_.threads}, parameters_);
+  runtime_->launch(*entries_[entry], {groups, tiling_.threads, large_shared_bytes_}, parameters_);
 }
 
 std::string Variant::describe() const {

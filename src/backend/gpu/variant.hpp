@@ -33,6 +33,8 @@ class Variant {
     std::vector<std::string> entries;
     std::vector<std::pair<std::string_view, std::int64_t>> constants{};
     codegen::Teamwork teamwork = codegen::Teamwork::none;
+    std::string hooks{};  // Generated text beyond the preamble.
+    std::int64_t large_shared_bytes = 0;
   };
 
   class Compiled {
@@ -49,6 +51,7 @@ class Variant {
 
     runtime::Runtime* runtime_ = nullptr;
     Tiling tiling_;
+    std::int64_t large_shared_bytes_ = 0;
     std::array<std::size_t, 2> passed_extents_{};
     std::shared_ptr<runtime::Module> module_;
     std::vector<std::unique_ptr<runtime::Entry>> entries_;

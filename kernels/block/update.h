@@ -1,0 +1,36 @@
+// Combining a value into a target, by atomic operations on single fields, and the cells in shared memory that stand in
+// for targets while a group works.
+//
+// FOR_EACH_FIELD(X) gives X(field, type, target array, how to update it, operation, type of a cell, neutral, permute).
+
+#define NATIVE(space, T, place, op, field, value) ATOMIC(op, T, space, place, value.field)
+
+// Compare-and-swap on the aligned word that holds the field. It ends early if there is nothing to change.
+#define SWAP(Word, space, T, place, field, value)                                                 \
+  {                                                                                               \
+    const int byte = (int)((u64)(place) % sizeof(Word));                                          \
+    space Word* const word = (space Word*)((space u8*)(place)-byte);                              \
+    union {                                                                                       \
+      Word word;                                                                                  \
+      T fields[sizeof(Word) / sizeof(T)];                                                         \
+    } bits;                                                                                       \
+    for (Word seen = *(volatile space Word*)word, expected = ~seen; seen != expected;) {          \
+      bits.word = expected = seen;                                                                \
+      Value old = value;                                                                          \
+      old.field = bits.fields[byte / sizeof(T)];                                                  \
+      bits.fields[byte / sizeof(T)] = combine(args, old, value).field;                            \
+      if (bits.word != expected) seen = COMPARE_AND_SWAP(Word, space, word, expected, bits.word); \
+    }                                                                                             \
+  }
+#define SWAP_32(space, T, place, op, field, value) SWAP(u32, space, T, place, field, value)
+#define SWAP_64(space, T, place, op, field, value) SWAP(u64, space, T, place, field, value)
+
+#if PRIVATE_CELLS
+#define DECLARE_CELLS(field, T, array, HOW, op, Cell, neutral, permute) Cell field[PRIVATE_CELLS];
+typedef struct {
+  FOR_EACH_FIELD(DECLARE_CELLS)
+} Cells;
+#endif
+
+// As bits, near enough: +0 is not the neutral -0 of a floating sum.
+#define differs(T, a, b) ((a) != (b) || ((T)0.5f != 0 && 1 / (f32)(a) != 1 / (f32)(b)))

@@ -1,0 +1,35 @@
+// Map that reads across rows, as a transpose does. A group takes one tile of the last two axes.
+//
+// `gather` goes down the tile's columns, where those loads are coalesced, and keeps them in shared memory. The producer
+// then goes along its rows.
+
+KERNEL map_transposed(PARAMETERS, i64 rows, i64 columns) {
+  SHARED_VARIABLE Tile tile;
+  BIND_ARGUMENTS();
+  const Index across = divide_up((Index)columns, SIDE);
+  const Index down = divide_up((Index)rows, SIDE);
+  const Index left = group_id() % across * SIDE;
+  const Index top = group_id() / across % down * SIDE;
+  const Index corner = (group_id() / across / down * (Index)rows + top) * (Index)columns + left;
+  const int height = filled((Index)rows - top, SIDE);
+  const int width = filled((Index)columns - left, SIDE);
+
+  // Beyond the edge it repeats the last element, since a branch would keep the loads from being in flight together.
+  UNROLL
+  for (int k = 0; k < SIDE * SIDE / THREADS; ++k) {
+    const int row = (k * THREADS + thread_id()) % SIDE;
+    const int column = (k * THREADS + thread_id()) / SIDE;
+    gather(args, corner, (int)least_of(row, height - 1), (int)least_of(column, width - 1), &tile, row, column);
+  }
+  group_barrier();
+  UNROLL_SOME
+  for (int k = 0; k < SIDE * SIDE / (THREADS * RUN); ++k) {
+    const int row = (k * THREADS + thread_id()) / (SIDE / RUN);
+    const int column = (k * THREADS + thread_id()) % (SIDE / RUN) * RUN;
+    const Index first = corner + row * (Index)columns + column;
+    const int count = row < height ? run_count(width - column) : 0;
+    Inputs in;
+    fetch_produce(args, first, count, &in);
+    produce(args, first, count, &in, &tile, row, column);
+  }
+}

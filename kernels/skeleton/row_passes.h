@@ -1,0 +1,70 @@
+// Several folds of each row, and then the maps that use them. 2^width_log threads share a row.
+//
+// With HOLDS_ROW they load it once, into registers. Otherwise each pass reads it again, mostly from the cache.
+
+#define KEEP_TOTAL(field, T, member, its_pass) \
+  if (pass == its_pass) own.member = (T)(totals.field = total.field);
+
+// Threads take runs in turn if the operator commutes, and else a stretch each.
+DEVICE int start_of_run(int r, int rank, int width) { return (COMMUTES ? r * width + rank : rank * RUNS + r) * RUN; }
+
+KERNEL row_passes(PARAMETERS, i64 rows, i64 length, i64 width_log) {
+  SHARED_VARIABLE Value scratch[FOLD_SCRATCH];
+  BIND_ARGUMENTS();
+  Args own = *args;
+  const int width = 1 << width_log;
+  const int rank = thread_id() & (width - 1);
+  const Index row = (Index)group_id() * (THREADS >> width_log) + (thread_id() >> width_log);
+  const Index first = row * (Index)length;
+  const Index size = row < rows ? (Index)length : 0;
+
+#if HOLDS_ROW
+  Inputs in[RUNS];
+  UNROLL
+  for (int r = 0; r < RUNS; ++r) {
+    const int at = start_of_run(r, rank, width);
+    fetch_produce(args, first + at, run_count(size - at), in + r);
+  }
+#endif
+
+  Value totals = {0};
+  UNROLL_MANY
+  for (int pass = 0; pass < PASSES; ++pass) {
+    own.PASS = pass;
+#if HOLDS_ROW
+    Value total = {0};
+    UNROLL
+    for (int r = 0; r < RUNS; ++r) {
+      const int at = start_of_run(r, rank, width);
+      const int count = run_count(size - at);
+      Value values[RUN] = {{0}};
+      produce(&own, first + at, count, in + r, values);
+      const Value value = fold_run(args, values, count);
+      if (count > 0) total = r > 0 ? combine(args, total, value) : value;
+    }
+    total = fold_threads(args, total, width, (int)least_of(divide_up(size, COMMUTES ? RUN : RUN * RUNS), width), scratch);
+#else
+    Value total = fold_range(&own, first, size, (Index)length, width, scratch);
+#endif
+    total = from_first_thread(total, width, scratch);
+    FOR_EACH_TOTAL(KEEP_TOTAL)
+  }
+
+  own.PASS = PASSES;
+  Value unused[RUN];
+#if HOLDS_ROW
+  UNROLL
+  for (int r = 0; r < RUNS; ++r) {
+    const int at = start_of_run(r, rank, width);
+    produce(&own, first + at, run_count(size - at), in + r, unused);
+  }
+#else
+  UNROLL_SOME
+  for (Index at = rank * RUN; at < size; at += width * RUN) {
+    Inputs in;
+    fetch_produce(args, first + at, run_count(size - at), &in);
+    produce(&own, first + at, run_count(size - at), &in, unused);
+  }
+#endif
+  if (size > 0 && rank == 0) consume_one(args, row, true, totals);
+}

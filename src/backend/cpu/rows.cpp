@@ -1,0 +1,43 @@
+// Launching kernels that take each row through several folds.
+#include "backend/cpu/launchers.hpp"
+#include "support/host_memory.hpp"
+
+namespace keel::detail::cpu {
+namespace {
+
+/// Shorter rows are better folded many at a time, and longer ones neither stay in the cache nor give all threads work.
+constexpr std::int64_t least_length = 64;
+constexpr std::int64_t most_length = 1 << 17;
+
+class RowLauncher final : public runtime::Launcher {
+ public:
+  explicit RowLauncher(const Job& job)
+      : chunking_(job.chunking),
+        is_forced_(job.runtime.options().forces("row_fusion", "on")),
+        variant_(job, {{"cpu/fold.h", "cpu/row_passes.h"}, {"row_passes"}}) {}
+
+  [[nodiscard]] std::int64_t rounds_to_take(std::span<const std::int64_t> space, std::int64_t /*most*/) const override {
+    return is_forced_ || (space.back() >= least_length && space.back() <= most_length) ? 1 : 0;
+  }
+
+  void run(const runtime::Invocation& invocation) override {
+    const std::int64_t rows = element_count(invocation.result_space, {});
+    const std::int64_t per_task = chunking_.per_task(rows, invocation.space.back());
+    variant_.launch(0, ceil_div(rows, per_task), invocation, {rows, invocation.space.back(), per_task});
+  }
+
+  [[nodiscard]] std::string describe() const override { return "each row while it is in the cache"; }
+
+ private:
+  Chunking chunking_;
+  bool is_forced_;
+  Variant variant_;
+};
+
+}  // namespace
+
+LauncherPtr make_launcher(const Job& job, const plan::RowSkeleton& /*skeleton*/) {
+  return std::make_unique<RowLauncher>(job);
+}
+
+}  // namespace keel::detail::cpu

@@ -1,0 +1,80 @@
+// Launching sweeps.
+#include <cmath>
+
+#include "backend/cpu/launchers.hpp"
+#include "backend/sweep.hpp"
+#include "codegen/sweep_hooks.hpp"
+
+namespace keel::detail::cpu {
+namespace {
+
+using backend::Axes;
+
+/// A tile lies on the stack, and in the second-level cache.
+constexpr std::int64_t tile_bytes = 384 << 10;
+
+/// Arrays this small stay in the caches by themselves.
+constexpr std::int64_t cached_bytes = 4 << 20;
+
+// In the time of one operation on one element, while all cores are at work.
+constexpr double memory_cost = 8;  // Of a byte.
+constexpr double tile_cost = 1;    // Of a byte that a phase reads or writes.
+
+Axes sides_for(const backend::Sweep& sweep) {
+  const std::int64_t cells = tile_bytes / std::max<std::int64_t>(sweep.cell_bytes, 4) / 64 * 64;
+  if (sweep.rank == 1) return {1, 1, cells / 8};
+  // Long rows keep the vector loops long, and the copies to and from memory.
+  std::int64_t width = sweep.rank == 2 ? 512 : 128;
+  while (width > 1 && cells / width < (sweep.rank == 2 ? 48 : 144)) width /= 2;
+  const auto side = static_cast<std::int64_t>(std::sqrt(cells / width));
+  return sweep.rank == 2 ? Axes{cells / width, 1, width} : Axes{side, side, width};
+}
+
+class SweepLauncher final : public runtime::Launcher {
+ public:
+  SweepLauncher(const Job& job, const plan::SweepSkeleton& skeleton)
+      : sweep_(skeleton, job.runtime.options()),
+        sides_(sides_for(sweep_)),
+        variant_(job, {{"prelude/sweep.h", "cpu/sweep.h"},
+                       {"sweep_tiles"},
+                       sweep_.constants(sides_),
+                       codegen::sweep_hooks(skeleton)}) {}
+
+  [[nodiscard]] std::int64_t rounds_to_take(std::span<const std::int64_t> space, std::int64_t most) const override {
+    const Axes extents = backend::extents_of(space);
+    if (backend::volume(extents) * sweep_.unmerged_bytes <= cached_bytes && !sweep_.is_forced) return 0;
+    const auto number = [](std::int64_t n) { return static_cast<double>(n); };
+    const double step = number(sweep_.operations) + tile_cost * number(sweep_.unmerged_bytes);
+    const auto cost_of_trip = [&](std::int64_t rounds) {
+      // The cells that a tile loads for each that it stores. On average half of the rim is computed.
+      const Axes core = sweep_.core(sides_, rounds);
+      double overlap = 1;
+      for (std::size_t k = 0; k < core.size(); ++k)
+        overlap *= 1 + number(sides_[k] - core[k]) / number(std::min(core[k], extents[k]));
+      return (memory_cost * number(sweep_.moved_bytes) + step * number(rounds)) * (1 + overlap) / 2;
+    };
+    return sweep_.best_rounds(std::min(most, sweep_.most_rounds(sides_)),
+                              std::max(step, memory_cost * number(sweep_.unmerged_bytes)), cost_of_trip);
+  }
+
+  void run(const runtime::Invocation& invocation) override {
+    const Axes extents = backend::extents_of(invocation.space);
+    variant_.launch(0, sweep_.tiles(sides_, extents, invocation.rounds), invocation,
+                    {extents[0], extents[1], extents[2], invocation.first_round, invocation.rounds});
+  }
+
+  [[nodiscard]] std::string describe() const override { return "tiles in the cache"; }
+
+ private:
+  backend::Sweep sweep_;
+  Axes sides_;
+  Variant variant_;
+};
+
+}  // namespace
+
+LauncherPtr make_launcher(const Job& job, const plan::SweepSkeleton& skeleton) {
+  return std::make_unique<SweepLauncher>(job, skeleton);
+}
+
+}  // namespace keel::detail::cpu

@@ -1,0 +1,14 @@
+// Recordings as CUDA graphs, made by capturing a stream. One that repeats is the body of a conditional node.
+#pragma once
+
+#include <memory>
+
+#include "backend/cuda/stream.hpp"
+#include "runtime/recording.hpp"
+
+namespace keel::detail::cuda {
+
+/// Null if Keel was built with a toolkit before 12.4, which has no such nodes.
+std::unique_ptr<runtime::Recorder> make_recorder(std::shared_ptr<Stream> stream);
+
+}  // namespace keel::detail::cuda

@@ -1,0 +1,38 @@
+#include "codegen/targets.hpp"
+
+#include <fmt/format.h>
+
+#include "codegen/emit.hpp"
+#include "plan/operators.hpp"
+
+namespace keel::detail::codegen {
+
+std::string declare_targets(const plan::Kernel& kernel) {
+  const std::vector<plan::SiblingSkeleton::Part> parts = plan::permutes_of(kernel);
+  std::string fields;
+  std::string counts;
+  std::size_t field = 0;
+  for (std::size_t number = 0; number < parts.size(); ++number) {
+    const plan::SiblingSkeleton::Part& part = parts[number];
+    for (std::size_t k = 0; k < part.permute.targets.size(); ++k, ++field) {
+      const Type type = kernel.value_types[field];
+      const Op op = part.basic.empty() ? Op::select : part.basic[k];
+      const bool native =
+          size_of(type) >= 4 && op != Op::select && op != Op::multiply && (is_integer(type) || op == Op::add);
+      const char* const swap = size_of(type) == 8 ? "SWAP_64" : "SWAP_32";
+      const Type cell = part.counts ? Type::u32 : type;
+      fields += fmt::format(" X(f{}, {}, args->a{}, {}, {}, {}, {}, {})", field, stored_name(type),
+                            part.permute.targets[k], native ? "NATIVE" : swap, ir::info(op).name, stored_name(cell),
+                            literal(cell, plan::neutral(op, cell)), number);
+    }
+    counts += fmt::format("(permute) == {} ? 1", number);
+    for (const ir::Id extent : part.extents) counts += fmt::format(" * args->a{}", extent);
+    counts += " : ";
+  }
+  const bool are_siblings = std::holds_alternative<plan::SiblingSkeleton>(kernel.skeleton);
+  return fmt::format("#define FOR_EACH_FIELD(X){}\n#define IS_ATOMIC {:d}\n#define PERMUTES {}\n", fields,
+                     are_siblings || plan::update_rule(kernel).kind == plan::UpdateRule::Kind::atomic, parts.size()) +
+         (are_siblings ? fmt::format("#define TARGETS_OF(permute) ({}0)\n\n", counts) : "\n");
+}
+
+}  // namespace keel::detail::codegen

@@ -1,0 +1,53 @@
+// Histograms, folds and maps of one producer give the same values in one pass and in several.
+#include "support/checks.hpp"
+
+namespace keel::test {
+namespace {
+
+auto summary(const ArrayExpr<int>& xs, const Expr<int>& bins) {
+  const auto dear = cast<int>(sqrt(cast<double>(xs)) * 1000);
+  const auto greatest = scatter(fill(7, int16_t{-1}), select(dear % 3 == 0, skip, cast<int64_t>(dear % 7)),
+                                cast<int16_t>(xs), maximum{});
+  return std::tuple{histogram(dear % bins, bins), sum(dear) + 1, greatest, dear + 1, histogram(xs % bins, bins), max(xs)};
+}
+
+void check_summaries(const std::vector<int64_t>& sizes, const std::vector<int>& bin_counts) {
+  const auto expected = Context({.device = "interpreter"}).compile(summary);
+  for (const Strategy& strategy : strategies("sibling_fusion")) {
+    const auto function = strategy.context.compile(summary);
+    for (const int64_t size : sizes) {
+      for (const int bins : bin_counts) {
+        CAPTURE(strategy.name, size, bins);
+        const auto xs = tabulate(size, [](int64_t i) { return noise_below(30000, i); });
+        CHECK(compare(function(xs, bins), expected(xs, bins)));
+      }
+    }
+  }
+}
+
+TEST_CASE("siblings share a pass", "[siblings][planned][skeleton]") { check_summaries({1500}, {10}); }
+
+TEST_CASE("siblings are right with few and many elements and targets", "[siblings][planned]") {
+  check_summaries({1, 255, 4097, 60001}, {1, 300, 20000});
+}
+
+TEST_CASE("a sibling that fails names its line", "[siblings][planned]") {
+  const Array<int> xs{0, 1, 5};
+  CHECK_FAILS_HERE(IndexError, std::tuple{histogram(xs, 6), histogram(xs, 5)});
+}
+
+TEST_CASE("a histogram may start from another, or use a fold of the same array", "[siblings][planned]") {
+  const auto xs = tabulate(999, [](int64_t i) { return noise_below(50, i); });
+  CHECK(compare_with_interpreter(context(), scatter(histogram(xs, 50), xs / 2, cast<int64_t>(xs), std::plus<>{})));
+  CHECK(compare_with_interpreter(context(), std::tuple{histogram(xs, 50), histogram(max(xs) - xs, 50)}));
+}
+
+TEST_CASE("a histogram is right on both sides of what shared memory holds", "[permute][planned]") {
+  const auto xs = tabulate(400'000, [](int64_t i) { return noise_below(1 << 20, i); });
+  for (const int bins : {12288, 12289, 24000, 58000, 58200}) {
+    CHECK(compare_with_interpreter(strategies("permute").at(1).context, histogram(xs % bins, bins)));
+  }
+}
+
+}  // namespace
+}  // namespace keel::test
