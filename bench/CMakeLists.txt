@@ -3,16 +3,22 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
-add_executable(keel-bench main.cpp harness/measure.cpp harness/report.cpp harness/rows.cpp peers/python.cpp
-  workloads/folds.cpp workloads/grids.cpp workloads/irregular.cpp workloads/latency.cpp workloads/maps.cpp
-  workloads/nested.cpp workloads/scans.cpp workloads/selection.cpp)
+set(untimed_sources main.cpp harness/report.cpp harness/rows.cpp peers/python.cpp
+  rows/host.cpp rows/primitives.cpp rows/programs.cpp)
+add_executable(keel-bench ${untimed_sources} harness/measure.cpp
+  workloads/copies.cpp workloads/example_folds.cpp workloads/example_grids.cpp workloads/folds.cpp workloads/grids.cpp
+  workloads/irregular.cpp workloads/latency.cpp workloads/maps.cpp workloads/nested.cpp workloads/permutes.cpp
+  workloads/scans.cpp workloads/selection.cpp)
 keel_enable_warnings(keel-bench)
-target_include_directories(keel-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(keel-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples)
+target_compile_definitions(keel-bench PRIVATE
+  KEEL_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_link_libraries(keel-bench PRIVATE keel::keel CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 # Nothing in these is timed, and their headers are slow to optimise.
-set_source_files_properties(main.cpp harness/report.cpp harness/rows.cpp peers/python.cpp
-  PROPERTIES COMPILE_OPTIONS -O0)
-configure_file(peers/python_peer.py python_peer.py COPYONLY)
+set_source_files_properties(${untimed_sources} PROPERTIES COMPILE_OPTIONS -O0)
+foreach(module IN ITEMS frameworks irregular peer primitives programs)
+  configure_file(peers/python/${module}.py python/${module}.py COPYONLY)
+endforeach()
 
 find_package(OpenMP COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
@@ -25,7 +31,8 @@ if(OpenMP_CXX_FOUND)
   target_compile_definitions(keel-bench PRIVATE KEEL_BENCH_HAS_OPENMP)
 endif()
 
-option(KEEL_BENCH_CUB "Build the benchmark's CUB peers, if nvcc is present" ON)
+option(KEEL_BENCH_CUB "Build the benchmark's peers on CUDA, if nvcc is present" ON)
+option(KEEL_BENCH_CUSPARSE "Build the cuSPARSE peer with them, if that library is present" ON)
 set(KEEL_BENCH_CUDA_ARCHITECTURES 90 CACHE STRING "The GPUs that the CUB peers are built for; 90 is the H100")
 if(KEEL_BENCH_CUB)
   include(CheckLanguage)
@@ -35,21 +42,37 @@ if(KEEL_BENCH_CUB AND CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
   # cub::DeviceTransform came with CUDA 12.9.
   if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.9)
-    add_library(keel_bench_cub STATIC peers/cub.cu)
+    add_library(keel_bench_cub STATIC
+      peers/cuda/cub.cu peers/cuda/cub_irregular.cu peers/cuda/pinned.cu peers/cuda/thrust.cu)
+    target_include_directories(keel_bench_cub PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     set_target_properties(keel_bench_cub PROPERTIES CUDA_STANDARD 17
       CUDA_ARCHITECTURES "${KEEL_BENCH_CUDA_ARCHITECTURES}")
     target_compile_options(keel_bench_cub PRIVATE --extended-lambda --expt-relaxed-constexpr)
     target_link_libraries(keel-bench PRIVATE keel_bench_cub)
     target_compile_definitions(keel-bench PRIVATE KEEL_BENCH_HAS_CUB)
+
+    find_package(CUDAToolkit QUIET)
+    find_file(KEEL_BENCH_CUSPARSE_HEADER cusparse.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
+    if(KEEL_BENCH_CUSPARSE AND KEEL_BENCH_CUSPARSE_HEADER AND TARGET CUDA::cusparse)
+      target_sources(keel_bench_cub PRIVATE peers/cuda/cusparse.cu)
+      target_link_libraries(keel_bench_cub PRIVATE CUDA::cusparse)
+      target_compile_definitions(keel-bench PRIVATE KEEL_BENCH_HAS_CUSPARSE)
+    endif()
   endif()
 endif()
 
 if(KEEL_BUILD_TESTS)
-  # Every row checks both sides' results, so a small run tests them. The times are not looked at.
-  foreach(device IN ITEMS interpreter cpu opencl cuda)
-    add_test(NAME bench.${device} COMMAND keel-bench --device ${device} --log2-size 10 --rounds 1 --batch-seconds 0
-      --no-python --json ${device}.json)
-    set_tests_properties(bench.${device} PROPERTIES SKIP_RETURN_CODE 77 LABELS "bench;${device}")
-  endforeach()
-  set_property(TEST bench.opencl bench.cuda APPEND PROPERTY LABELS full)
+  # Every row checks all sides' results, so a small run tests them. The times are not looked at.
+  function(keel_bench_test name device)
+    add_test(NAME bench.${name} COMMAND keel-bench --device ${device} --log2-size 10 --rounds 1 --batch-seconds 0
+      --no-python --json ${name}.json ${ARGN})
+    set_tests_properties(bench.${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS "bench;${device}")
+  endfunction()
+  # The smallest class of NAS CG is too much for the interpreter.
+  keel_bench_test(interpreter interpreter --exclude NAS)
+  keel_bench_test(cpu cpu)
+  keel_bench_test(programs cpu --table cuda --filter 24)
+  keel_bench_test(opencl opencl)
+  keel_bench_test(cuda cuda)
+  set_property(TEST bench.programs bench.opencl bench.cuda APPEND PROPERTY LABELS full)
 endif()

@@ -16,16 +16,19 @@ struct Options {
   std::vector<std::string> filters;
   std::vector<std::string> exclusions;
   std::string json;
-  Peer peer = Peer::none;
+  std::string table;
+  std::optional<Peer> peer;
   int log2_size = 0;
   Method method;
 };
 
 void describe(CLI::App& app, Options& options) {
   std::map<std::string, Peer> peers;
-  for (const Peer peer : {Peer::cub, Peer::torch, Peer::jax, Peer::openmp}) peers[name_of(peer)] = peer;
+  for (const Peer peer : {Peer::cub, Peer::thrust, Peer::torch, Peer::jax, Peer::openmp}) peers[name_of(peer)] = peer;
 
   app.add_option("--device", options.device, "cuda, opencl, cpu or interpreter; the best present if not given");
+  app.add_option("--table", options.table, "Take the rows and peers of this back end, in place of the device's own")
+      ->check(CLI::IsMember({"cuda", "opencl", "cpu"}));
   app.add_option("--filter", options.filters, "Only rows with one of these numbers or parts of a name")->delimiter(',');
   app.add_option("--exclude", options.exclusions, "Leave such rows out, as in cliff,latency")->delimiter(',');
   app.add_option("--json", options.json, "Also write the results to this file");
@@ -53,17 +56,21 @@ bool matches(const Row& row, const std::vector<std::string>& patterns) {
   });
 }
 
+/// A required ratio binds only against the peers it names.
+Target only(Peer peer, const std::vector<Target>& targets) {
+  const auto own = std::ranges::find(targets, std::vector{peer}, &Target::peers);
+  if (own != targets.end()) return *own;
+  return {.peers = {peer}, .peer_workload = targets.empty() ? nullptr : targets.front().peer_workload};
+}
+
 std::vector<Row> chosen_rows(const Options& options, const std::string& backend) {
   std::vector<Row> rows = rows_for(backend, options.log2_size);
   std::erase_if(rows, [&](const Row& row) {
     return (!options.filters.empty() && !matches(row, options.filters)) || matches(row, options.exclusions);
   });
   if (rows.empty()) throw std::runtime_error("no row for " + backend + " matches the filter");
-  for (Row& row : rows) {
-    // A required ratio binds only against the peer it names.
-    if (options.peer == Peer::none || options.peer == row.target.peer) continue;
-    row.target.peer = options.peer;
-    row.target.ratio = 0;
+  if (options.peer) {
+    for (Row& row : rows) row.targets = {only(*options.peer, row.targets)};
   }
   return rows;
 }
@@ -82,7 +89,7 @@ int run_rows(Options options) {
   const DeviceInfo& device = context->device();
   if (options.log2_size == 0) options.log2_size = device.is_gpu ? 28 : device.backend == "interpreter" ? 12 : 26;
 
-  const std::vector<Row> rows = chosen_rows(options, device.backend);
+  const std::vector<Row> rows = chosen_rows(options, options.table.empty() ? device.backend : options.table);
   Bench bench(device, options.method, rows);
   Report report(device, options.log2_size, bench.copy_bandwidth(std::int64_t{1} << options.log2_size));
   for (const Row& row : rows) report.add(row, bench.measure(row));
@@ -96,7 +103,7 @@ int run_rows(Options options) {
 
 int main(int argc, char** argv) try {
   keel::bench::Options options;
-  CLI::App app("Times Keel beside CUB, torch.compile, JAX and OpenMP. Every result is checked before it is timed.");
+  CLI::App app("Times Keel beside CUB, cuSPARSE, torch.compile, JAX and OpenMP. Each result is checked first.");
   keel::bench::describe(app, options);
   CLI11_PARSE(app, argc, argv);
   return keel::bench::run_rows(options);

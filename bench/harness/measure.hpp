@@ -1,10 +1,11 @@
-// Measuring one row: both sides are checked, warmed, and then timed in turns, so that a drift in the machine's speed
-// reaches both alike.
+// Measuring one row: all sides are checked, warmed, and then timed in turns, so that a drift in the machine's speed
+// reaches all alike.
 #pragma once
 
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "harness/rows.hpp"
 #include "peers/python.hpp"
@@ -19,18 +20,26 @@ struct Method {
   std::string python = "python3";
 };
 
+struct PeerTime {
+  std::string name;
+  std::optional<double> seconds{};  // Empty if the peer is absent, or failed.
+};
+
+/// The times of one target's peers.
+struct Comparison {
+  std::vector<PeerTime> peers;
+  std::size_t fastest = 0;
+  std::optional<double> ratio{};  // The fastest peer's time over Keel's.
+};
+
+/// Times are medians, for one call.
 struct Measurement {
-  /// Medians, for one call.
   std::optional<double> keel_seconds;
-  std::optional<double> peer_seconds;
+  std::vector<Comparison> comparisons;  // One for each of the row's targets.
   std::optional<Memory> memory;
 
-  /// A wrong result or an exception, on either side.
-  std::string error;
-
-  [[nodiscard]] std::optional<double> ratio() const {
-    return keel_seconds && peer_seconds ? std::optional(*peer_seconds / *keel_seconds) : std::nullopt;
-  }
+  /// Wrong results and exceptions, on any side.
+  std::vector<std::string> errors;
 };
 
 class Bench {
@@ -43,11 +52,17 @@ class Bench {
   /// Bytes read and written in a second by the faster of Keel's and the platform's copy of `n` floats.
   double copy_bandwidth(std::int64_t n);
 
-  /// Of the Python frameworks that are present.
+  /// Of the compiler, and the peers that are present.
   std::map<std::string, std::string> versions();
 
  private:
-  std::unique_ptr<Contender> start_peer(Peer peer, const Workload& workload);
+  std::unique_ptr<Contender> start_peer(Peer peer, const Target& target, const Workload& workload);
+
+  /// Null for a peer that is absent. One that fails adds to `errors`, as the other sides' times are still worth having.
+  std::unique_ptr<Contender> checked_peer(Peer peer, const Target& target, const Workload& workload,
+                                          std::vector<std::string>& errors);
+
+  void time_sides(const Row& row, Measurement& result);
 
   DeviceInfo device_;
   Method method_;

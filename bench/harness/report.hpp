@@ -16,7 +16,7 @@ class Report {
   /// Prints the head of the table.
   Report(DeviceInfo device, int log2_size, double copy_bandwidth);
 
-  /// Prints one line.
+  /// Prints a line for each peer.
   void add(const Row& row, const Measurement& measurement);
 
   void print_summary(const std::map<std::string, std::string>& versions) const;
@@ -24,7 +24,8 @@ class Report {
   [[nodiscard]] bool has_errors() const;
 
  private:
-  [[nodiscard]] std::optional<double> copy_share(const Measurement& measurement) const;
+  [[nodiscard]] std::optional<double> copy_share(const Row& row, const Measurement& measurement) const;
+  void print_means() const;
 
   DeviceInfo device_;
   int log2_size_;

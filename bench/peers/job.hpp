@@ -34,13 +34,33 @@ constexpr float uniform(std::uint32_t input, std::int64_t index) {
 /// In [-0.5, 0.5). A sum of these stays small, so an element that went missing shows.
 constexpr float noise(std::uint32_t input, std::int64_t index) { return uniform(input, index) - 0.5F; }
 
+/// A place for each index, with no place given twice. `mask` is one less than their number, a power of two.
+template <class Word>
+constexpr Word shuffled(const Word& index, std::uint32_t mask) {
+  Word x = (index * 0x7feb352dU + 1U) & mask;
+  x = ((x ^ x >> 15) * 0x846ca68bU) & mask;
+  return x ^ x >> 13;
+}
+
+/// The column of an entry of a sparse matrix, whose row holds the entries from `begin` to `end`. Each entry of a row
+/// falls in a band of its own, so that the columns ascend and none repeats.
+template <class Word>
+constexpr Word sparse_column(const Word& entry, const Word& begin, const Word& end, std::uint32_t columns) {
+  const Word band = columns / (end - begin);
+  return (entry - begin) * band + random_word(2, entry) % band;
+}
+
 /// A workload and its sizes, as a peer needs them.
 struct Job {
   std::string name;
   std::int64_t rows = 1;
   std::int64_t columns = 1;
-  std::int64_t count = 0;  // Of bins, or of steps.
+  std::int64_t count = 0;  // Of bins, of steps, or of a sparse matrix's columns.
   std::vector<std::int32_t> offsets{};
+
+  // The entries of a sparse matrix that no hash gives.
+  std::vector<std::int32_t> indices{};
+  std::vector<double> values{};
 
   [[nodiscard]] std::int64_t size() const { return rows * columns; }
 };
@@ -82,5 +102,11 @@ double time_batch(int calls, const Call& call, const Wait& wait) {
 // Each gives null for a job that it has no version of.
 std::unique_ptr<Contender> openmp_peer(const Job& job);
 std::unique_ptr<Contender> cub_peer(const Job& job);
+std::unique_ptr<Contender> thrust_peer(const Job& job);
+std::unique_ptr<Contender> cusparse_peer(const Job& job);
+std::unique_ptr<Contender> pinned_peer(const Job& job);
+
+/// Of the toolkit that the peers on CUDA were built with, and of its CUB.
+std::string cuda_version();
 
 }  // namespace keel::bench

@@ -16,6 +16,15 @@ namespace {
 
 using nlohmann::json;
 
+bool send_all(int socket, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent = send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent < 0) return false;
+    bytes = bytes.subspan(sent);
+  }
+  return true;
+}
+
 class PythonJob final : public Contender {
  public:
   explicit PythonJob(PythonPeer& peer) : peer_(peer) {}
@@ -54,7 +63,7 @@ PythonPeer::PythonPeer(const std::string& python, const std::string& framework, 
   }
   channel_.reset(fdopen(ends[0], "r"));
 
-  const std::string script = std::filesystem::read_symlink("/proc/self/exe").replace_filename("python_peer.py");
+  const std::string script = std::filesystem::read_symlink("/proc/self/exe").replace_filename("python/peer.py");
   const std::array<const char*, 5> arguments{python.c_str(), script.c_str(), framework.c_str(), device.c_str()};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -76,9 +85,10 @@ PythonPeer::~PythonPeer() {
   if (process_ != 0) waitpid(process_, nullptr, 0);
 }
 
-json PythonPeer::ask(const json& request) {
+json PythonPeer::ask(const json& request, std::span<const std::byte> payload) {
   const std::string line = request.dump() + '\n';
-  if (send(fileno(channel_.get()), line.data(), line.size(), MSG_NOSIGNAL) < 0) return nullptr;
+  const int socket = fileno(channel_.get());
+  if (!send_all(socket, std::as_bytes(std::span(line))) || !send_all(socket, payload)) return nullptr;
   std::string text;
   for (int c = 0; (c = std::fgetc(channel_.get())) != '\n';) {
     if (c == EOF) return nullptr;
@@ -95,6 +105,12 @@ std::optional<std::string> PythonPeer::version() {
 }
 
 std::unique_ptr<Contender> PythonPeer::start(const Job& job) {
+  const auto hand_over = [&](const char* name, const char* type, const auto& array) {
+    if (!array.empty()) ask(json::array({"receive", name, type, array.size()}), std::as_bytes(std::span(array)));
+  };
+  hand_over("offsets", "int32", job.offsets);
+  hand_over("indices", "int32", job.indices);
+  hand_over("values", "float64", job.values);
   if (ask(json::array({"start", job.name, job.rows, job.columns, job.count})) != true) return nullptr;
   return std::make_unique<PythonJob>(*this);
 }

@@ -1,4 +1,4 @@
-// A process that runs python_peer.py, and answers one line of JSON with another.
+// A process that runs python/peer.py, and answers one line of JSON with another.
 #pragma once
 
 #include <sys/types.h>
@@ -7,6 +7,7 @@
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "peers/job.hpp"
@@ -27,8 +28,8 @@ class PythonPeer {
   /// Null if the framework is absent, or has no version of the job. One job at a time.
   std::unique_ptr<Contender> start(const Job& job);
 
-  /// Null if the process has gone.
-  nlohmann::json ask(const nlohmann::json& request);
+  /// Null if the process has gone. The bytes of `payload` follow the request's line.
+  nlohmann::json ask(const nlohmann::json& request, std::span<const std::byte> payload = {});
 
  private:
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> channel_{nullptr, std::fclose};

@@ -5,6 +5,7 @@
 #include <keel/keel.hpp>
 #include <memory>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -25,8 +26,8 @@ inline ArrayExpr<float> noise_array(std::uint32_t input, std::int64_t n) { retur
 
 inline ArrayExpr<float> noise_array(std::uint32_t input, Extent n) { return noise_array(input, n.skip + n.size); }
 
-inline ArrayExpr<float, 2> noise_grid(std::int64_t rows, std::int64_t columns) {
-  return reshape(noise_array(0, rows * columns), {rows, columns});
+inline ArrayExpr<float, 2> noise_grid(std::int64_t rows, std::int64_t columns, std::uint32_t input = 0) {
+  return reshape(noise_array(input, rows * columns), {rows, columns});
 }
 
 /// The part of `xs` that a workload uses.
@@ -40,11 +41,20 @@ std::int64_t bytes_of(const Array<T, R>& array) {
   return array.size() * static_cast<std::int64_t>(sizeof(T));
 }
 
+inline std::int64_t bytes_of(double /*number*/) { return 0; }
+
+/// Where element `index`, in row-major order, stands in an array of `shape`.
+template <std::size_t R>
+Shape<R> position_of(std::int64_t index, const Shape<R>& shape) {
+  Shape<R> position{};
+  for (std::size_t k = R; k-- > 0; index /= shape[k]) position[k] = index % shape[k];
+  return position;
+}
+
 template <class T, std::size_t R>
 double element_of(const Array<T, R>& array, std::int64_t index) {
-  if constexpr (R == 0) return static_cast<double>(array.at());
-  if constexpr (R == 1) return static_cast<double>(array.at(index));
-  if constexpr (R == 2) return static_cast<double>(array.at(index / array.extent(1), index % array.extent(1)));
+  return std::apply([&](auto... is) { return static_cast<double>(array.at(is...)); },
+                    position_of(index, array.shape()));
 }
 
 /// `Call` gives an Array, or a tuple of them.
@@ -89,16 +99,26 @@ std::unique_ptr<Contender> keel_side(const Context& context, Call call, std::int
   return std::make_unique<KeelSide<Call>>(context, std::move(call), input_bytes);
 }
 
+/// An array is computed beforehand, and a number stays as it is.
+template <class Input>
+auto made_ready(const Context& context, const Input& input) {
+  if constexpr (std::is_arithmetic_v<Input>) {
+    return input;
+  } else {
+    return context.run(input);
+  }
+}
+
 /// A `Workload::start` that computes `inputs` in a new context, and then calls `program`, compiled, on them.
 template <class Program, class... Inputs>
 auto compiled(Program program, const Inputs&... inputs) {
   return [=](const Config& config) {
     const Context context(config);
-    return [&](const auto&... arrays) {
+    return [&](const auto&... arguments) {
       return keel_side(
-          context, [function = context.compile(program), arrays...] { return function(arrays...); },
-          (bytes_of(arrays) + ...));
-    }(context.run(inputs)...);
+          context, [function = context.compile(program), arguments...] { return function(arguments...); },
+          (bytes_of(arguments) + ...));
+    }(made_ready(context, inputs)...);
   };
 }
 

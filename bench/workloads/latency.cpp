@@ -48,23 +48,38 @@ class EmptyCache {
   std::optional<std::string> before_;
 };
 
-/// Times `action` in a context that is open but has done nothing yet.
+using Results = std::vector<Array<float>>;
+
+/// What is done in a context that is open but has done nothing yet.
+struct FirstUse {
+  Cache cache;
+  int kernels;  // The least that it compiles, if the cache is empty.
+  std::function<Results(const Context&, const Array<float>&)> run;
+
+  /// If set, this is timed, and `run` is only checked.
+  std::function<void(const Context&, const Array<float>&)> timed{};
+};
+
+auto run_chain(int rounds) {
+  return [=](const Context& context, const Array<float>& xs) {
+    return Results{context.run(chain<ArrayExpr<float>>(xs, rounds))};
+  };
+}
+
 class InNewContext final : public Contender {
  public:
-  using Action = std::function<void(const Context&, const ArrayExpr<float>&)>;
-
-  InNewContext(Config config, int rounds, Cache cache, Action action)
-      : config_(std::move(config)), rounds_(rounds), cache_(cache), action_(std::move(action)) {
+  InNewContext(Config config, FirstUse use) : config_(std::move(config)), use_(std::move(use)) {
+    if (!use_.timed) use_.timed = use_.run;
     std::vector<float> values(small);
     for (std::int64_t i = 0; i < small; ++i) values[i] = noise(0, i);
     input_ = Array<float>(std::move(values));
   }
 
   std::vector<double> sample(const std::vector<Place>& places) override {
-    const Array<float> result = Context(config_).run(chain<ArrayExpr<float>>(input_, rounds_));
+    const Results results = use_.run(Context(config_), input_);
     std::vector<double> values;
     values.reserve(places.size());
-    for (const Place& place : places) values.push_back(result.at(place.index));
+    for (const Place& place : places) values.push_back(results.at(place.result).at(place.index));
     return values;
   }
 
@@ -77,24 +92,29 @@ class InNewContext final : public Contender {
  private:
   double time_once() {
     std::optional<EmptyCache> empty;
-    if (cache_ == Cache::empty) empty.emplace();
+    if (use_.cache == Cache::empty) empty.emplace();
     const Context context(config_);
     const double seconds = time_batch(
-        1, [&] { action_(context, chain<ArrayExpr<float>>(input_, rounds_)); }, [&] { context.sync(); });
-    const bool must_compile = cache_ == Cache::empty && context.device().backend != "interpreter";
-    if ((context.stats().kernels_compiled > 0) != must_compile) {
-      throw std::runtime_error(must_compile ? "nothing was compiled, though the cache was empty"
-                                            : "a kernel was compiled, though it should have been on disk");
+        1, [&] { use_.timed(context, input_); }, [&] { context.sync(); });
+    const bool must_compile = use_.cache == Cache::empty && context.device().backend != "interpreter";
+    const std::int64_t kernels = context.stats().kernels_compiled;
+    if (must_compile && kernels < use_.kernels) {
+      throw std::runtime_error(std::to_string(kernels) + " kernels were compiled, not " + std::to_string(use_.kernels) +
+                               ", though the cache was empty");
     }
+    if (!must_compile && kernels > 0)
+      throw std::runtime_error("a kernel was compiled, though it should have been on disk");
     return seconds;
   }
 
   Config config_;
-  int rounds_;
-  Cache cache_;
-  Action action_;
+  FirstUse use_;
   Array<float> input_;
 };
+
+auto in_new_context(const FirstUse& use) {
+  return [=](const Config& config) { return std::make_unique<InNewContext>(config, use); };
+}
 
 }  // namespace
 
@@ -110,18 +130,29 @@ Workload fresh_expression() {
   });
 }
 
-Workload first_call(Cache cache) {
-  return chain_workload("first_call", 1, [=](const Config& config) {
-    return std::make_unique<InNewContext>(config, 1, cache,
-                                          [](const Context& context, const auto& e) { context.run(e); });
-  });
+Workload first_call(Cache cache) { return chain_workload("first_call", 1, in_new_context({cache, 1, run_chain(1)})); }
+
+/// The chains differ in length, so that none is another's kernel, and in extent, so that none can share one.
+Workload first_call_of_eight() {
+  constexpr int kernels = 8;
+  const auto run_all = [](const Context& context, const Array<float>& xs) {
+    const auto part = [&](int k) { return chain(slice(xs, Range{0, small - k}), k + 1); };
+    return std::apply([](const auto&... results) { return Results{results...}; },
+                      context.run(part(0), part(1), part(2), part(3), part(4), part(5), part(6), part(7)));
+  };
+  std::vector<Expected> expected;
+  for (int k = 0; k < kernels; ++k) {
+    for (const std::int64_t i : sample_indices(small - k, 2))
+      expected.push_back({{k, i}, chain<double>(noise(0, i), k + 1), 1e-6});
+  }
+  return {{"first_call_of_eight", 1, small}, expected, in_new_context({Cache::empty, kernels, run_all})};
 }
 
 Workload planning(int nodes) {
-  return chain_workload("planning", nodes / 2, [=](const Config& config) {
-    return std::make_unique<InNewContext>(config, nodes / 2, Cache::on_disk,
-                                          [](const Context& context, const auto& e) { (void)context.explain(e); });
-  });
+  const auto plan = [=](const Context& context, const Array<float>& xs) {
+    (void)context.explain(chain<ArrayExpr<float>>(xs, nodes / 2));
+  };
+  return chain_workload("planning", nodes / 2, in_new_context({Cache::on_disk, 0, run_chain(nodes / 2), plan}));
 }
 
 }  // namespace keel::bench

@@ -52,11 +52,19 @@ Workload scan_affine(std::int64_t n);
 Workload fold_affine(std::int64_t n);
 
 // irregular.cpp
-enum class Lengths : std::uint8_t { uniform, pareto };
+enum class Lengths : std::uint8_t { even, uniform, pareto };
 Workload segment_sums(std::int64_t n, Lengths lengths);
 Workload without_empty_segments(const Workload& segment_sums);
+Workload segment_scans(std::int64_t n);
+Workload sparse_product(std::int64_t entries, Lengths lengths);
 Workload even_histogram(std::int64_t n, int bins);
 Workload crowded_histogram(std::int64_t n, int bins);
+
+// permutes.cpp
+Workload random_gather(std::int64_t n);
+Workload shuffle(std::int64_t n);
+Workload pair_sums(std::int64_t n, int slots);
+Workload least_pairs(std::int64_t n, int slots);
 
 // selection.cpp
 Workload filter_half(std::int64_t n);
@@ -69,11 +77,26 @@ Workload nbody_forces(std::int64_t n);
 Workload heat(Extent side, int steps);
 Workload transposed(std::int64_t side);
 
+// example_grids.cpp
+Workload hotspot(std::int64_t side, int steps);
+Workload srad(std::int64_t side, int rounds);
+
+// example_folds.cpp
+Workload kmeans(std::int64_t points, std::int64_t features, int rounds);
+Workload mri_q(std::int64_t voxels, std::int64_t samples);
+Workload nas_cg(char problem_class);
+
+// copies.cpp
+Workload upload(std::int64_t n);
+Workload download_to_new_vector(std::int64_t n);
+Workload download_in_place(std::int64_t n);
+
 // latency.cpp
 enum class Cache : std::uint8_t { empty, on_disk };
 Workload empty_launch();
 Workload fresh_expression();
 Workload first_call(Cache cache);
+Workload first_call_of_eight();
 Workload planning(int nodes);
 
 }  // namespace keel::bench
