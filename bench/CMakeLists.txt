@@ -4,11 +4,11 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 set(untimed_sources main.cpp harness/report.cpp harness/rows.cpp peers/python.cpp
-  rows/host.cpp rows/primitives.cpp rows/programs.cpp)
+  rows/host.cpp rows/others.cpp rows/primitives.cpp rows/programs.cpp)
 add_executable(keel-bench ${untimed_sources} harness/measure.cpp
   workloads/copies.cpp workloads/example_folds.cpp workloads/example_grids.cpp workloads/folds.cpp workloads/grids.cpp
-  workloads/irregular.cpp workloads/latency.cpp workloads/maps.cpp workloads/nested.cpp workloads/permutes.cpp
-  workloads/scans.cpp workloads/selection.cpp)
+  workloads/irregular.cpp workloads/latency.cpp workloads/loops.cpp workloads/maps.cpp workloads/nested.cpp
+  workloads/permutes.cpp workloads/scans.cpp workloads/selection.cpp workloads/stencils.cpp)
 keel_enable_warnings(keel-bench)
 target_include_directories(keel-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples)
 target_compile_definitions(keel-bench PRIVATE
@@ -70,7 +70,7 @@ if(KEEL_BUILD_TESTS)
   endfunction()
   # The smallest class of NAS CG is too much for the interpreter.
   keel_bench_test(interpreter interpreter --exclude NAS)
-  keel_bench_test(cpu cpu)
+  keel_bench_test(cpu cpu --exclude other:)  # Those rows compile every kernel twice.
   keel_bench_test(programs cpu --table cuda --filter 24)
   keel_bench_test(opencl opencl)
   keel_bench_test(cuda cuda)

@@ -49,6 +49,9 @@ void add_no_cliffs(Table& table);
 void add_irregular(Table& table);
 void add_programs(Table& table);
 
+// others.cpp
+void add_others(Table& table);
+
 // host.cpp
 void add_host_copies(Table& table);
 void add_latencies(Table& table);

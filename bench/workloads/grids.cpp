@@ -1,4 +1,4 @@
-// Square grids: stencils and the transpose.
+// Grids: the heat equation, and transposes.
 #include "workloads/keel_side.hpp"
 #include "workloads/oracle.hpp"
 
@@ -55,6 +55,16 @@ Workload transposed(std::int64_t side) {
   return {{"transpose", side, side},
           expect_each(side * side, 0, [&](auto k) { return noise(0, k % side * side + k / side); }),
           compiled([](const ArrayExpr<float, 2>& xs) { return transpose(xs); }, noise_grid(side, side))};
+}
+
+Workload transposed_sum(std::int64_t rows, std::int64_t columns) {
+  const auto program = [](const ArrayExpr<double, 2>& xs, const ArrayExpr<double, 2>& ys) {
+    return transpose(xs) + ys;
+  };
+  return {{"transposed_sum", rows, columns},
+          expect_each(rows * columns, 0,
+                      [&](auto k) { return double{noise(0, k % rows * columns + k / rows)} + noise(1, k); }),
+          compiled(program, cast<double>(noise_grid(rows, columns)), cast<double>(noise_grid(columns, rows, 1)))};
 }
 
 }  // namespace keel::bench

@@ -37,7 +37,8 @@ T host_fold(std::int64_t begin, std::int64_t end, T neutral, const F& f, const O
     for (std::int64_t i = first; i < last; ++i) result = op(result, f(i));
     return result;
   };
-  const std::int64_t n = end - begin, threads = std::min<std::int64_t>(std::thread::hardware_concurrency(), n >> 16);
+  static const std::int64_t cores = std::thread::hardware_concurrency();  // Each asking reads a file.
+  const std::int64_t n = end - begin, threads = std::min(cores, n >> 16);
   if (threads < 2) return serial(begin, end);
   std::vector<std::future<T>> parts(threads);
   for (std::int64_t k = 0; k < threads; ++k) {

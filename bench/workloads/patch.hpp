@@ -5,9 +5,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
-#include <utility>
 #include <vector>
 
 #include "workloads/keel_side.hpp"
@@ -38,7 +38,8 @@ std::int64_t index_of(const Shape<R>& position, const Shape<R>& offset, const Sh
   return index;
 }
 
-/// One step on the host. `rule(at)` reads its neighbours as a function given to Keel's `stencil` does.
+/// One step on the host, cell by cell in row-major order. `rule(at)` reads its neighbours as a function given to Keel's
+/// `stencil` does.
 template <class Cell, std::size_t R>
 auto host_stencil(const std::vector<Cell>& cells, const Shape<R>& shape, Edges edges, const auto& rule) {
   Shape<R> position{};

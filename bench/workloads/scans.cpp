@@ -76,6 +76,32 @@ Workload scan_floats(Extent n) {
   return {{"scan_floats", 1, n.size}, expected, prefix_sums(noise_array(0, n), n)};
 }
 
+Workload scan_doubles(std::int64_t n) {
+  std::vector<Expected> expected = scan_floats({n}).expected;
+  for (Expected& prefix : expected) prefix.tolerance = 1e-9;
+  return {{"scan_doubles", 1, n}, expected, prefix_sums(cast<double>(noise_array(0, n)), {n})};
+}
+
+/// Along the middle one of three axes. An extent of 1 on either side is left out of Keel's array.
+Workload short_scans(std::int64_t outer, std::int64_t length, std::int64_t inner) {
+  const auto along = [&]<std::size_t R>(int axis, const Shape<R>& shape) -> decltype(Workload::start) {
+    const auto program = [=](const ArrayExpr<float, R>& xs) { return inclusive_scan(xs, Axis{axis}, std::plus<>{}); };
+    return compiled(program, reshape(noise_array(0, outer * length * inner), shape));
+  };
+  const auto prefix = [&](std::int64_t k) {
+    return host_sum(0, k / inner % length + 1, [&](auto back) { return noise(0, k - back * inner); });
+  };
+  Workload workload{{"short_scans", outer, length * inner, length}, expect_each(outer * length * inner, 1e-5, prefix)};
+  if (inner == 1) {
+    workload.start = along(1, Shape<2>{outer, length});
+  } else if (outer == 1) {
+    workload.start = along(0, Shape<2>{length, inner});
+  } else {
+    workload.start = along(1, Shape<3>{outer, length, inner});
+  }
+  return workload;
+}
+
 Workload scan_integers(Extent n) {
   std::vector<Expected> expected;
   sample_prefixes(

@@ -39,14 +39,19 @@ Workload black_scholes(std::int64_t n);
 
 // folds.cpp
 Workload total(Extent n);
+Workload total_of_doubles(std::int64_t n);
 Workload dot_product(Extent n);
 Workload statistics(std::int64_t n);
 Workload row_sums(std::int64_t rows, std::int64_t columns);
 Workload column_sums(std::int64_t rows, std::int64_t columns);
 Workload softmax(std::int64_t rows, std::int64_t columns);
+Workload layer_norm(std::int64_t rows, std::int64_t columns);
+Workload siblings(std::int64_t n);
 
 // scans.cpp
 Workload scan_floats(Extent n);
+Workload scan_doubles(std::int64_t n);
+Workload short_scans(std::int64_t outer, std::int64_t length, std::int64_t inner);
 Workload scan_integers(Extent n);
 Workload scan_affine(std::int64_t n);
 Workload fold_affine(std::int64_t n);
@@ -72,10 +77,23 @@ Workload sorted(std::int64_t n, bool by_key);
 
 // nested.cpp
 Workload nbody_forces(std::int64_t n);
+Workload matrix_product(std::int64_t side);
 
 // grids.cpp
 Workload heat(Extent side, int steps);
 Workload transposed(std::int64_t side);
+Workload transposed_sum(std::int64_t rows, std::int64_t columns);
+
+// stencils.cpp
+Workload heat_in_cube(std::int64_t side, int steps);
+Workload heat_in_rod(std::int64_t n, int steps);
+Workload life(std::int64_t side, int steps);
+Workload wave(std::int64_t side, int steps);
+Workload blurred_gradient(std::int64_t side);
+
+// loops.cpp
+Workload small_rounds(std::int64_t n, int rounds);
+Workload jacobi(std::int64_t side);
 
 // example_grids.cpp
 Workload hotspot(std::int64_t side, int steps);
