@@ -75,4 +75,13 @@ if(KEEL_BUILD_TESTS)
   keel_bench_test(opencl opencl)
   keel_bench_test(cuda cuda)
   set_property(TEST bench.programs bench.opencl bench.cuda APPEND PROPERTY LABELS full)
+
+  find_package(Python3 3.10 COMPONENTS Interpreter)
+  if(Python3_FOUND)
+    add_test(NAME bench.tables
+      COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/present/present.py tables interpreter.json)
+    set_tests_properties(bench.interpreter PROPERTIES FIXTURES_SETUP bench_results)
+    set_tests_properties(bench.tables PROPERTIES FIXTURES_REQUIRED bench_results LABELS bench
+      PASS_REGULAR_EXPRESSION "[|] saxpy [|]")
+  endif()
 endif()
