@@ -158,7 +158,11 @@ class Array : public detail::ArrayHandle<Array<T, R>, T, R> {
 
   /// All elements, on the host, in row-major order.
   std::vector<T> to_vector() const {
-    std::vector<T> values(static_cast<std::size_t>(size()));
+    std::vector<T> values;
+    values.reserve(static_cast<std::size_t>(size()));
+    if constexpr (detail::is_stored_as_vector<T>)
+      detail::prefer_large_pages(values.data(), values.capacity() * sizeof(T));
+    values.resize(static_cast<std::size_t>(size()));
     if constexpr (detail::is_stored_as_vector<T>) {
       detail::copy_all(this->first_field(), values.data());
     } else {

@@ -21,8 +21,8 @@ DEVICE Value from_lane(Value value, int lane) {
   return moved.value;
 }
 
-// Each `width` consecutive threads (a power of two) fold the values of their first `valid`, into their first thread.
-DEVICE Value fold_threads(const Args* args, Value value, int width, int valid, SHARED Value* scratch) {
+// The same as `fold_threads`, within a warp.
+DEVICE Value fold_lanes(const Args* args, Value value, int width, int valid) {
   const int rank = thread_id() & (width - 1);
   UNROLL
   for (int distance = 1; distance < 32; distance *= 2) {
@@ -30,22 +30,44 @@ DEVICE Value fold_threads(const Args* args, Value value, int width, int valid, S
     const Value right = from_lane(value, thread_id() + distance);
     if ((rank & (2 * distance - 1)) == 0 && rank + distance < valid) value = combine(args, value, right);
   }
+  return value;
+}
+
+// Each `width` consecutive threads (a power of two) fold the values of their first `valid`, into their first thread.
+DEVICE Value fold_threads(const Args* args, Value value, int width, int valid, SHARED Value* scratch) {
+  const int rank = thread_id() & (width - 1);
+  value = fold_lanes(args, value, (int)least_of(width, 32), valid - (rank & ~31));
   if (width <= 32) return value;
 
   const int warp = thread_id() / 32;
   if (rank % 32 == 0) scratch[warp] = value;
   group_barrier();
-  if (rank == 0) {
-    for (int k = 1; k * 32 < valid; ++k) value = combine(args, value, scratch[warp + k]);
+  if (rank < width / 32) value = scratch[warp + rank];
+  group_barrier();
+  return rank < 32
+             ? fold_lanes(args, value, (int)least_of(width, THREADS) / 32, rank < width / 32 ? (valid + 31) / 32 : 0)
+             : value;
+}
+
+// Whether all other groups have got here. This one then sees what their first threads wrote. `arrivals` starts as 0,
+// and ends so.
+#define HAS_LAST_GROUP
+DEVICE bool is_last_group(u32* arrivals) {
+  SHARED_VARIABLE bool is_last;
+  if (thread_id() == 0) {
+    __threadfence();
+    is_last = atomicAdd(arrivals, 1u) == (u32)group_count() - 1;
+    if (is_last) *arrivals = 0;
+    __threadfence();
   }
   group_barrier();
-  return value;
+  return is_last;
 }
 
 // The value that the first of each `width` consecutive threads holds.
 DEVICE Value from_first_thread(Value value, int width, SHARED Value* scratch) {
   if (width <= 32) return from_lane(value, thread_id() & -width);
-  group_barrier();
+  if (!COMMUTES) group_barrier();  // A fold in order may still be reading `scratch`.
   if ((thread_id() & (width - 1)) == 0) scratch[thread_id() / 32] = value;
   group_barrier();
   value = scratch[(thread_id() & -width) / 32];

@@ -30,6 +30,8 @@
 typedef struct {
   FOR_EACH_FIELD(DECLARE_CELLS)
 } Cells;
+#else
+typedef int Cells;
 #endif
 
 // As bits, near enough: +0 is not the neutral -0 of a floating sum.

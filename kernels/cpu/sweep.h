@@ -4,14 +4,14 @@
 
 #define DECLARE_POINTER(field, T) T* field;
 // Fields start at different distances into a page, so that stores to one do not hold up loads from another.
-#define DECLARE_CELLS(field, T)                  \
+#define DECLARE_CELLS(field, T)                \
   alignas(64) T field##_cells[CELLS + 5 * 64]; \
   tile.field = field##_cells + 64;
-#define SWAP_CELLS(a, b, T)  \
-  {                          \
-    T* const kept = tile.a;  \
-    tile.a = tile.b;         \
-    tile.b = kept;           \
+#define SWAP_CELLS(a, b, T) \
+  {                         \
+    T* const kept = tile.a; \
+    tile.a = tile.b;        \
+    tile.b = kept;          \
   }
 #define LOAD_CELLS(field, T, array) __builtin_memcpy(tile.field + s.cell, array + s.flat, s.length * sizeof(T));
 #define STORE_CELLS(field, T, array) __builtin_memcpy(array + s.flat, tile.field + s.cell, s.length * sizeof(T));

@@ -35,6 +35,11 @@ DEVICE Status poll(const volatile u64* state, Value* value) {
   return is_torn ? MISSING : (Status)(seen[0] >> 32);
 }
 
+// Whether a row or segment starts in the stretch whose fold this is, so that nothing earlier matters to what follows.
+#ifndef restarts
+#define restarts(value) false
+#endif
+
 // The fold of all tiles before `tile`, for one whole warp. Entry d of `window` is from tile - 1 - d.
 DEVICE Value look_back(const Args* args, const volatile u64* states, int tile, SHARED Value* window) {
   const int lane = thread_id() % 32;
@@ -101,11 +106,12 @@ DEVICE void scan_whole_tile(const Args* args, volatile u64* states, int tile, SH
     UNROLL
     for (int w = 1; w < WARPS; ++w) total = combine(args, total, totals[w]);
     volatile u64* const state = states + (i64)tile * STATE_WORDS;
-    if (lane == 0) publish(state, tile > 0 ? TOTAL : PREFIX, total);
+    const bool is_prefix = tile == 0 || restarts(total);
+    if (lane == 0) publish(state, is_prefix ? PREFIX : TOTAL, total);
     if (tile > 0) {
       const Value prefix = look_back(args, states, tile, window);
       if (lane == 0) {
-        publish(state, PREFIX, combine(args, prefix, total));
+        if (!is_prefix) publish(state, PREFIX, combine(args, prefix, total));
         totals[WARPS] = prefix;
       }
     }

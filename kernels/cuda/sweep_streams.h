@@ -3,7 +3,8 @@
 //
 // Each phase of each round is a level of a pipeline. A level keeps a window of the last planes that came in, and from
 // them computes the middle one for the next level. A thread's part of a plane is RUNS rows by RUN columns. Borders come
-// from other lanes by shuffles, and from other warps through shared memory. As in prelude/sweep.h, the array is a torus.
+// from other lanes by shuffles, and from other warps through shared memory. As in prelude/sweep.h, the array is a
+// torus.
 
 enum {
   WARPS = THREADS / 32,
@@ -52,7 +53,7 @@ struct Seams {
 #define OFFER_ROWS(field, T)                                                                \
   seams->field[0][warp][k][lane] = plane.cells[REACH_Y + k / RUN][REACH_X + k % RUN].field; \
   seams->field[1][warp][k][lane] = plane.cells[RUNS + k / RUN][REACH_X + k % RUN].field;
-#define TAKE_ROWS(field, T)                                                                            \
+#define TAKE_ROWS(field, T)                                                                             \
   plane.cells[k / RUN][REACH_X + k % RUN].field = seams->field[1][(warp + WARPS - 1) % WARPS][k][lane]; \
   plane.cells[REACH_Y + RUNS + k / RUN][REACH_X + k % RUN].field = seams->field[0][(warp + 1) % WARPS][k][lane];
 #define TRADE_COLUMNS(field, T)                                                \
@@ -98,11 +99,11 @@ DEVICE Index on_torus(Index i, Index extent) {
     for (int j = 0; j < RUN; ++j)                                                                          \
       OWN(field) = Interior ? run[j] : LOAD(array + row_start + on_torus<false>(at.column + j, at.width)); \
   }
-#define STORE_ROW(field, T, array)                                                     \
-  {                                                                                    \
-    T run[RUN];                                                                        \
-    UNROLL                                                                             \
-    for (int j = 0; j < RUN; ++j) run[j] = OWN(field);                                 \
+#define STORE_ROW(field, T, array)                                                      \
+  {                                                                                     \
+    T run[RUN];                                                                         \
+    UNROLL                                                                              \
+    for (int j = 0; j < RUN; ++j) run[j] = OWN(field);                                  \
     STORE_RUN(T, array + first, run, Interior ? RUN : run_count(at.width - at.column)); \
   }
 
@@ -131,16 +132,7 @@ DEVICE void store_plane(const Args* args, const Place& at, Index z, const Plane&
   }
 }
 
-// Near an edge a distance is known only at run time, and registers cannot be indexed.
-template <class Read>
-DEVICE auto pick(i64 distance, int reach, Read read) {
-  auto picked = read(0);
-  UNROLL
-  for (int k = -reach; k <= reach; ++k) picked = k != 0 && (int)distance == k ? read(k) : picked;
-  return picked;
-}
-
-#define FIXED(field, dz, dy, dx) window[REACH_Z + (dz)].cells[REACH_Y + i + (dy)][REACH_X + j + (dx)].field
+#define AT(field, dz, dy, dx) window[REACH_Z + (dz)].cells[REACH_Y + i + (dy)][REACH_X + j + (dx)].field
 #define SET(field, value) cell.field = value
 #define SWAP_FIELDS(a, b, T) \
   {                          \
@@ -160,14 +152,8 @@ DEVICE void run_phase(const Args* args, const Place& at, Index z, int phase, i64
     const Index flat = (c[0] * at.height + c[1]) * at.width + c[2];
     Cell& cell = plane.cells[REACH_Y + i][REACH_X + j];
     if constexpr (Interior) {
-#define AT FIXED
       STEP_INTERIOR(phase)
-#undef AT
     } else {
-#define AT(field, dz, dy, dx)                                                                              \
-  pick(dz, REACH_Z, [&](int a) {                                                                           \
-    return pick(dy, REACH_Y, [&](int b) { return pick(dx, REACH_X, [&](int d) { return FIXED(field, a, b, d); }); }); \
-  })
       STEP_EDGE(phase)
     }
     if (phase == PHASES - 1) {
@@ -184,8 +170,8 @@ struct Pipeline {
 
 // Takes plane `z` in, and stores the one that comes out if it is `first_stored` or later.
 template <bool Interior>
-DEVICE void advance(const Args* args, const Place& at, Index z, Index first_stored, i64 first_round, int rounds,
-                    Pipeline& pipeline, Seams* seams) {
+DEVICE void advance(const Args* args, const Place& at, Index z, Index first_stored, i64 first_round, Pipeline& pipeline,
+                    Seams* seams) {
   Plane plane = pipeline.loaded;
   if (SIDE_Z != 1) pipeline.loaded = load_plane<Interior>(args, at, z + 1);
   UNROLL
@@ -193,28 +179,35 @@ DEVICE void advance(const Args* args, const Place& at, Index z, Index first_stor
     Plane* const window = pipeline.windows[level];
     trade_borders(plane, seams + (pipeline.turn ^= 1));
     UNROLL
-    for (int k = 0; k < DEPTH; ++k) window[k] = k + 1 < DEPTH ? window[k + 1] : plane;
+    for (int k = 1; k < DEPTH; ++k) window[k - 1] = window[k];
+    window[DEPTH - 1] = plane;
     plane = window[REACH_Z];
-    if (level < PHASES || level / PHASES < rounds)
-      run_phase<Interior>(args, at, z - (level + 1) * REACH_Z, level % PHASES, first_round + level / PHASES, window, plane);
+    run_phase<Interior>(args, at, z - (level + 1) * REACH_Z, level % PHASES, first_round + level / PHASES, window,
+                        plane);
   }
   if (z - RIM_Z >= first_stored) store_plane<Interior>(args, at, z - RIM_Z, plane);
 }
 
-// A group takes `length` planes. The cross-sections at the two sides are the slowest, so they go first.
-KERNEL sweep_streams(PARAMETERS, i64 depth, i64 height, i64 width, i64 first_round, i64 rounds, i64 length) {
+// A group takes `length` planes of one cross-section. One at an edge is slower, and so is split among `splits` groups.
+// In the interior, the first of those does all.
+KERNEL sweep_streams(PARAMETERS, i64 depth, i64 height, i64 width, i64 first_round, i64 length, i64 splits) {
   SHARED_VARIABLE Seams seams[2];
   BIND_ARGUMENTS();
   const Index chunks = divide_up((Index)depth, (Index)length);
   const Index down = divide_up((Index)height, SIDE_Y - 2 * RIM_Y);
   const Index across = divide_up((Index)width, SIDE_X - 2 * RIM_X);
-  const Index begin = group_id() % chunks * (Index)length;
-  const Index end = least_of(begin + (Index)length, (Index)depth);
-  const Index top = group_id() / chunks % down * (SIDE_Y - 2 * RIM_Y) - RIM_Y;
-  const Index left = (group_id() / chunks / down + across - 1) % across * (SIDE_X - 2 * RIM_X) - RIM_X;
-  const Place at = {top + thread_id() / 32 * RUNS, left + thread_id() % 32 * RUN, (Index)depth, (Index)height, (Index)width};
-  const bool is_interior =
-      top >= MARGIN_Y && top + SIDE_Y <= at.height - MARGIN_Y && left >= MARGIN_X && left + SIDE_X <= at.width - MARGIN_X;
+  const Index section = group_id() / chunks % (down * across);
+  const Index top = section % down * (SIDE_Y - 2 * RIM_Y) - RIM_Y;
+  const Index left = section / down * (SIDE_X - 2 * RIM_X) - RIM_X;
+  const Place at = {top + thread_id() / 32 * RUNS, left + thread_id() % 32 * RUN, (Index)depth, (Index)height,
+                    (Index)width};
+  const bool is_interior = top >= MARGIN_Y && top + SIDE_Y <= at.height - MARGIN_Y && left >= MARGIN_X &&
+                           left + SIDE_X <= at.width - MARGIN_X;
+  const Index chunk_start = group_id() % chunks * (Index)length;
+  const Index share = is_interior ? (Index)length : divide_up((Index)length, (Index)splits);
+  const Index begin = chunk_start + group_id() / (chunks * down * across) * share;
+  const Index end = least_of(least_of(begin + share, chunk_start + (Index)length), at.depth);
+  if (begin >= end) return;
 
   Pipeline pipeline = {load_plane<false>(args, at, begin - RIM_Z)};
   const Index interior_end = least_of(end + RIM_Z, at.depth - (SIDE_Z != 1 ? most_of(MARGIN_Z, 1) : 0));
@@ -222,8 +215,8 @@ KERNEL sweep_streams(PARAMETERS, i64 depth, i64 height, i64 width, i64 first_rou
     // After DEPTH steps each plane of a window is back in its registers, so none has to move.
     for (; is_interior && z - RIM_Z >= MARGIN_Z && z + DEPTH <= interior_end; z += DEPTH) {
       UNROLL
-      for (int k = 0; k < DEPTH; ++k) advance<true>(args, at, z + k, begin, first_round, (int)rounds, pipeline, seams);
+      for (int k = 0; k < DEPTH; ++k) advance<true>(args, at, z + k, begin, first_round, pipeline, seams);
     }
-    if (z < end + RIM_Z) advance<false>(args, at, z++, begin, first_round, (int)rounds, pipeline, seams);
+    if (z < end + RIM_Z) advance<false>(args, at, z++, begin, first_round, pipeline, seams);
   }
 }

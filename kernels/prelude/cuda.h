@@ -27,6 +27,8 @@ DEVICE int group_id() { return (int)blockIdx.x; }
 DEVICE int group_count() { return (int)gridDim.x; }
 DEVICE void group_barrier() { __syncthreads(); }
 
+DEVICE u32 take_number(u32* counter) { return atomicAdd(counter, 1u); }
+
 DEVICE f32 as_f32(u32 bits) { return __uint_as_float(bits); }
 DEVICE u32 as_u32(f32 x) { return __float_as_uint(x); }
 DEVICE f64 as_f64(u64 bits) { return __longlong_as_double((i64)bits); }
@@ -40,8 +42,8 @@ DEVICE u64 as_u64(f64 x) { return (u64)__double_as_longlong(x); }
   T* const pointer = &pointer##_itself
 #else
 // Only memory that the launch asks for can be more than 48 KiB.
-#define LARGE_SHARED_VARIABLE(T, pointer)       \
-  extern __shared__ uint4 pointer##_itself[];   \
+#define LARGE_SHARED_VARIABLE(T, pointer)     \
+  extern __shared__ uint4 pointer##_itself[]; \
   T* const pointer = (T*)pointer##_itself
 
 // For Hopper, ptxas 13.0 fuses max(min(x, c), 0) into one instruction, and then takes a comparison of the result with

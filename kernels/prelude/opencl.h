@@ -46,6 +46,7 @@ DEVICE int thread_id(void) { return (int)get_local_id(0); }
 DEVICE int group_id(void) { return (int)get_group_id(0); }
 DEVICE int group_count(void) { return (int)get_num_groups(0); }
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define take_number(counter) atomic_inc(counter)
 
 DEVICE f32 as_f32(u32 bits) { return as_float(bits); }
 DEVICE u32 as_u32(f32 x) { return as_uint(x); }

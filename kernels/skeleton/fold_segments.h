@@ -27,6 +27,9 @@ KERNEL split_segments(PARAMETERS, i64 segments, i64 tiles, GLOBAL i64* splits) {
   for (Index k = global_thread_id(); k <= segments; k += (Index)group_count() * THREADS) check_offset(args, k);
 }
 
+// Of one of the segments of a tile.
+DEVICE int first_step(SHARED const i16* ends, int s) { return s > 0 ? ends[s - 1] + 1 : 0; }
+
 KERNEL fold_segments(PARAMETERS, i64 length, i64 segments, i64 tiles, GLOBAL const i64* splits, GLOBAL Value* heads,
                      GLOBAL Value* tails) {
   SHARED_VARIABLE Value elements[THREADS * RUNS * RUN];
@@ -76,11 +79,10 @@ KERNEL fold_segments(PARAMETERS, i64 length, i64 segments, i64 tiles, GLOBAL con
     }
   }
 
-  // The first segment to end here may have begun in an earlier thread, so its part is kept as `head`.
-  const Index first_result = row * (Index)segments + first_segment;
-  Value head = {0};
+  // Results go behind the elements, where each end has left room for one. The first segment to end here may have begun
+  // in an earlier thread, whose part is added afterwards.
+  SHARED Value* const results = elements + loaded;
   Value total = {0};
-  bool has_head = false;
   bool begun = false;
   int s = opening;
   int next_end = ends[s];
@@ -88,32 +90,28 @@ KERNEL fold_segments(PARAMETERS, i64 length, i64 segments, i64 tiles, GLOBAL con
   for (int k = 0; k < STEPS; ++k) {
     const int step = begin + k;
     if (step == next_end) {
-      if (s == opening) {
-        head = total;
-        has_head = begun;
-      } else {
-        consume_one(args, first_result + s, begun, total);
-      }
+      results[s] = total;
       begun = false;
       next_end = ends[++s];
     } else if (step < steps) {
       accumulate(args, &total, &begun, elements[lead + step - s]);
     }
   }
-  scan_threads(args, total, begun ? (s > 0 ? ends[s - 1] + 1 : 0) / STEPS : THREADS, scanned);
-
-  if (s > opening) {
-    if ((opening > 0 ? ends[opening - 1] + 1 : 0) < begin) {
-      head = has_head ? combine(args, scanned[thread_id() - 1], head) : scanned[thread_id() - 1];
-      has_head = true;
-    }
-    if (opening == 0 && began_earlier) {
-      heads[group_id()] = head;
-    } else {
-      consume_one(args, first_result + opening, has_head, head);
-    }
+  scan_threads(args, total, begun ? first_step(ends, s) / STEPS : THREADS, scanned);
+  if (s > opening && first_step(ends, opening) < begin) {
+    const Value earlier = scanned[thread_id() - 1];
+    results[opening] = ends[opening] > begin ? combine(args, earlier, results[opening]) : earlier;
   }
   if (thread_id() == THREADS - 1) tails[group_id()] = scanned[THREADS - 1];
+  group_barrier();
+
+  for (s = thread_id(); s < end_count; s += THREADS) {
+    if (s == 0 && began_earlier) {
+      heads[group_id()] = results[0];
+    } else {
+      consume_one(args, row * (Index)segments + first_segment + s, ends[s] > first_step(ends, s), results[s]);
+    }
+  }
 }
 
 // How many tiles before `tile` hold part of the first segment that ends in it.
@@ -134,21 +132,23 @@ DEVICE void finish_segment(const Args* args, Index item, Value earlier, i64 segm
 KERNEL join_segments(PARAMETERS, i64 items, i64 segments, i64 tiles, GLOBAL const i64* splits,
                      GLOBAL const Value* heads, GLOBAL const Value* tails) {
   SHARED_VARIABLE Value scratch[FOLD_SCRATCH];
-  SHARED_VARIABLE Index long_spans[THREADS];
+  SHARED_VARIABLE Index long_items[THREADS];
+  SHARED_VARIABLE u32 long_count;
   BIND_ARGUMENTS();
+  if (thread_id() == 0) long_count = 0;
+  group_barrier();
   const Index item = global_thread_id();
   const Index crossed = item < items ? tiles_crossed(args, item % (Index)tiles, splits) : 0;
-  long_spans[thread_id()] = crossed > 16 ? crossed : 0;
+  if (crossed > 16) long_items[take_number(&long_count)] = item;
   if (crossed > 0 && crossed <= 16) {
     Value total = tails[item - crossed];
     for (Index k = item - crossed + 1; k < item; ++k) total = combine(args, total, tails[k]);
     finish_segment(args, item, total, segments, tiles, splits, heads);
   }
   group_barrier();
-  for (int t = 0; t < THREADS; ++t) {
-    const Index span = long_spans[t];
-    if (span == 0) continue;
-    const Index theirs = (Index)group_id() * THREADS + t;
+  for (u32 k = 0; k < long_count; ++k) {
+    const Index theirs = long_items[k];
+    const Index span = tiles_crossed(args, theirs % (Index)tiles, splits);
     const Value total = fold_stored(args, tails + theirs - span, span, THREADS, scratch);
     if (thread_id() == 0) finish_segment(args, theirs, total, segments, tiles, splits, heads);
   }

@@ -7,27 +7,25 @@
 #define FOR_EACH_CELL(permute) \
   for (int cell = thread_id(); IS_PRIVATE(permute) && cell < TARGETS_OF(permute); cell += THREADS)
 #define CLEAR(field, T, array, HOW, op, Cell, neutral, permute) FOR_EACH_CELL(permute) cells->field[cell] = neutral;
-#define UPDATE_CELL(field, HOW, op, Cell, permute)                     \
-  if (IS_PRIVATE(permute)) {                                           \
+#define UPDATE_CELL(field, HOW, op, Cell, permute)                       \
+  if (IS_PRIVATE(permute)) {                                             \
     HOW(SHARED, Cell, cells->field + (int)target, op, field, values[j]); \
   } else
-#define FLUSH(field, T, array, HOW, op, Cell, neutral, permute)  \
-  FOR_EACH_CELL(permute) {                                       \
-    if (!differs(Cell, cells->field[cell], neutral)) continue;   \
-    Value value = {0};                                           \
-    value.field = cells->field[cell];                            \
-    HOW(GLOBAL, T, array + cell, op, field, value);              \
+#define FLUSH(field, T, array, HOW, op, Cell, neutral, permute) \
+  FOR_EACH_CELL(permute) {                                      \
+    if (!differs(Cell, cells->field[cell], neutral)) continue;  \
+    Value value = {0};                                          \
+    value.field = cells->field[cell];                           \
+    HOW(GLOBAL, T, array + cell, op, field, value);             \
   }
 #else
 #define UPDATE_CELL(field, HOW, op, Cell, permute)
 #endif
 
-#define UPDATE(field, T, array, HOW, op, Cell, neutral, permute) \
-  if (targets[permute * RUN + j] >= 0) {                         \
-    const i64 target = targets[permute * RUN + j];               \
-    UPDATE_CELL(field, HOW, op, Cell, permute) {                 \
-      HOW(GLOBAL, T, array + target, op, field, values[j]);      \
-    }                                                            \
+#define UPDATE(field, T, array, HOW, op, Cell, neutral, permute)                                         \
+  if (targets[permute * RUN + j] >= 0) {                                                                 \
+    const i64 target = targets[permute * RUN + j];                                                       \
+    UPDATE_CELL(field, HOW, op, Cell, permute) { HOW(GLOBAL, T, array + target, op, field, values[j]); } \
   }
 
 KERNEL sibling_tiles(PARAMETERS, i64 size, GLOBAL Value* partials) {
@@ -46,7 +44,8 @@ KERNEL sibling_tiles(PARAMETERS, i64 size, GLOBAL Value* partials) {
 #endif
 
   const Index start = (Index)group_id() * (THREADS * RUNS * RUN);
-  for (Index first = start + thread_id() * RUN; first < (Index)size; first += (Index)group_count() * (THREADS * RUNS * RUN)) {
+  for (Index first = start + thread_id() * RUN; first < (Index)size;
+       first += (Index)group_count() * (THREADS * RUNS * RUN)) {
     Inputs in[RUNS];
     UNROLL
     for (int r = 0; r < RUNS; ++r) {

@@ -18,15 +18,16 @@
 #define SET(field, value) field[cell] = value
 
 // Runs the statements for each of this thread's cells that is at least so far inside the tile.
-#define FOR_EACH_CELL(inset_z, inset_y, inset_x, statements)                                                 \
-  UNROLL for (int k = 0; k < OWN; ++k) {                                                              \
-    const int cell = k * THREADS + thread_id();                                                       \
+#define FOR_EACH_CELL(inset_z, inset_y, inset_x, statements)                                                  \
+  UNROLL                                                                                                      \
+  for (int k = 0; k < OWN; ++k) {                                                                             \
+    const int cell = k * THREADS + thread_id();                                                               \
     if (!is_inside(z, cell / (SIDE_Y * SIDE_X), inset_z) || !is_inside(y, cell / SIDE_X % SIDE_Y, inset_y) || \
-        !is_inside(x, cell % SIDE_X, inset_x))                                                        \
-      continue;                                                                                       \
-    const Index* const c = places[k];                                                                 \
-    const Index flat = (c[0] * (Index)height + c[1]) * (Index)width + c[2];                           \
-    statements                                                                                       \
+        !is_inside(x, cell % SIDE_X, inset_x))                                                                \
+      continue;                                                                                               \
+    const Index* const c = places[k];                                                                         \
+    const Index flat = (c[0] * (Index)height + c[1]) * (Index)width + c[2];                                   \
+    statements                                                                                                \
   }
 
 DEVICE bool is_inside(Span span, int cell, int inset) { return cell >= inset && cell < span.cells - inset; }

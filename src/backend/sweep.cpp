@@ -60,14 +60,13 @@ std::int64_t Sweep::most_rounds(const Axes& sides) const {
 }
 
 std::int64_t Sweep::best_rounds(std::int64_t most, double unmerged_cost,
-                                const std::function<double(std::int64_t)>& cost_of_trip) const {
-  if (is_forced) return most;
+                                const std::function<std::optional<double>(std::int64_t)>& cost_of_trip) const {
   std::int64_t best = 0;
   double least_cost = unmerged_cost;
   for (std::int64_t rounds = phases > 1 ? 1 : 2; rounds <= most; ++rounds) {
-    const double cost = cost_of_trip(rounds) / static_cast<double>(rounds);
-    if (cost >= least_cost) continue;
-    least_cost = cost;
+    const std::optional<double> cost = cost_of_trip(rounds);
+    if (!cost || (*cost >= least_cost * static_cast<double>(rounds) && !is_forced)) continue;
+    least_cost = *cost / static_cast<double>(rounds);
     best = rounds;
   }
   return best;

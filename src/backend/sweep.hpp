@@ -4,6 +4,8 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -30,10 +32,10 @@ struct Sweep {
   /// The most that leave half of each side as the core. It may be 0.
   [[nodiscard]] std::int64_t most_rounds(const Axes& sides) const;
 
-  /// The number of rounds, up to `most`, at which `cost_of_trip(rounds)` is least for each round. 0 if that is above
-  /// `unmerged_cost`, unless the user has asked for merging.
+  /// The number of rounds, up to `most`, at which `cost_of_trip(rounds)` is least for each round, or 0 if that is above
+  /// `unmerged_cost`. If the user has asked for merging, it is the most that have a cost at all.
   [[nodiscard]] std::int64_t best_rounds(std::int64_t most, double unmerged_cost,
-                                         const std::function<double(std::int64_t)>& cost_of_trip) const;
+                                         const std::function<std::optional<double>(std::int64_t)>& cost_of_trip) const;
 
   std::size_t rank;
   std::int64_t phases;

@@ -8,6 +8,7 @@
 #include "codegen/declarations.hpp"
 #include "codegen/emit.hpp"
 #include "codegen/streams.hpp"
+#include "codegen/targets.hpp"
 #include "plan/operators.hpp"
 #include "support/utility.hpp"
 
@@ -134,19 +135,10 @@ std::string segment_hooks(const Kernel& kernel, const plan::SegmentedFoldSkeleto
 
 std::string permute_hooks(const Kernel& kernel, const plan::PermuteSkeleton& permute) {
   const std::vector<Op> basic = plan::OperatorTraits(kernel.combine.get(), kernel.value_types.size()).basic;
-  Names places;
   Names neutrals;
-  std::string stores;
-  for (std::size_t k = 0; k < permute.targets.size(); ++k) {
-    const Type type = kernel.value_types[k];
-    places.push_back(fmt::format("args->a{}[target]", permute.targets[k]));
-    stores += fmt::format("  {} = ({})value.f{};\n", places.back(), stored_name(type), k);
-    if (!basic.empty()) neutrals.push_back(literal(type, plan::neutral(basic[k], type)));
-  }
-  return fmt::format(
-             "DEVICE Value read_target(const Args* args, i64 target) {{ return {{{}}}; }}\n\n"
-             "DEVICE void write_target(const Args* args, i64 target, Value value) {{\n{}}}\n\n",
-             fmt::join(places, ", "), stores) +
+  for (std::size_t k = 0; k < basic.size(); ++k)
+    neutrals.push_back(literal(kernel.value_types[k], plan::neutral(basic[k], kernel.value_types[k])));
+  return declare_target_access(kernel, permute) +
          (basic.empty() ? "" : fmt::format("#define NEUTRAL Value{{{}}}\n\n", fmt::join(neutrals, ", ")));
 }
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream> // KNOB
+#include <fstream>  // KNOB
 
 #include "codegen/emit.hpp"
 #include "support/utility.hpp"
@@ -55,7 +55,8 @@ std::string declare_filter(const plan::Kernel& kernel, const plan::FilterSkeleto
 }
 
 std::string declare_rows(const plan::Kernel& kernel, const plan::RowSkeleton& rows) {
-  std::string text = fmt::format("#define PASSES {}\n#define PASS a{}\n#define FOR_EACH_TOTAL(X)", rows.passes.back() + 1, rows.pass);
+  std::string text =
+      fmt::format("#define PASSES {}\n#define PASS a{}\n#define FOR_EACH_TOTAL(X)", rows.passes.back() + 1, rows.pass);
   for (std::size_t k = 0; k < rows.totals.size(); ++k)
     text += fmt::format(" X(f{}, {}, a{}, {})", k, ir::name_of(kernel.value_types[k]), rows.totals[k], rows.passes[k]);
   return text + "\n\n";
@@ -97,7 +98,7 @@ std::string_view kernel_file(std::string_view path) {
   static constexpr File files[] = {
 #include "kernel_files.inc"
   };
-  if (const char* root = std::getenv("K_KERNELS")) { // KNOB
+  if (const char* root = std::getenv("K_KERNELS")) {  // KNOB
     std::ifstream in(std::string(root) + "/" + std::string(path));
     if (in) return *new std::string(std::istreambuf_iterator<char>(in), {});
   }

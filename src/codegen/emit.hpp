@@ -4,12 +4,12 @@
 // check parks the values it would show, and the statement from `raise` writes those of the one that failed.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
-#include <functional>
 
 #include "ir/function.hpp"
 

@@ -68,23 +68,29 @@ void Emitter::add_element(const Fold& fold, const Names& total, const std::strin
 
 void Emitter::fold_in_turn(const Fold& fold, const Names& total, std::string_view begin, std::string_view end) {
   const std::string j = fmt::format("j{}", fold.id);
-  const std::string head = fmt::format("for (int {0} = {1}; {0} < {2} && {3}; ++{0})", j, begin, end,
-                                       fold.is_straight ? "true" : fold.sound);
+  // An index that is stepped, and not worked out from the counter, lets unrolled loads share one address.
+  line("i64 at{0} = first{0} + (i64){1} * share{0}.step;", fold.id, begin);
+  const std::string head = fmt::format("for (int {0} = {1}; {0} < {2} && {4}; ++{0}, at{3} += share{3}.step)", j, begin,
+                                       end, fold.id, fold.is_straight ? "true" : fold.sound);
   // Few threads run where staging is needed, so each must have many independent instructions at hand.
   int cost = 0;
-  for (const Id id : function_.regions[fold.produce].body) cost += ir::info(function_[id].op).cost;
+  int loads = 0;
+  for (const Id id : function_.regions[fold.produce].body) {
+    cost += ir::info(function_[id].op).cost;
+    if (function_[id].op == Op::load && !given_.contains(id)) ++loads;
+  }
   const bool is_staged = staging_.contains(fold.id);
-  const char* hint = !fold.is_straight || cost > (is_staged ? 200 : 100) ? ""
-                     : is_staged && cost <= 32 ? "UNROLL_MANY " : "UNROLL_SOME ";
-  block(hint + head,
-        [&] { add_element(fold, total, fmt::format("first{0} + (i64){1} * share{0}.step", fold.id, j), j + " > 0"); });
+  const char* hint = !fold.is_straight || cost > (is_staged ? 200 : 100) || loads > (getenv("K_LOADS") ? 99 : 8) ? ""
+                     : is_staged && cost <= 32 ? "UNROLL_MANY "
+                                               : "UNROLL_SOME ";
+  block(hint + head, [&] { add_element(fold, total, fmt::format("at{}", fold.id), j + " > 0"); });
 }
 
 void Emitter::fold_by_tiles(const Fold& fold, const Names& total, const Staging& staging) {
   block(fmt::format("for (int tile = 0; tile < count{}; tile += TILE_LENGTH)", fold.id), [&] {
     line("const int end = (int)least_of(tile + TILE_LENGTH, count{});", fold.id);
     line("group_barrier();");
-    block("UNROLL_SOME for (int k = tile + thread_id(); k < end; k += THREADS)", [&] {
+    block("for (int k = tile + thread_id(); k < end; k += THREADS)", [&] {
       define(function_.regions[fold.produce].parameters[0], fmt::format("first{} + k", fold.id));
       for (const Id id : staging.common) emit_value(id);
       for (const Id load : staging.loads) line("staged->v{}[k - tile] = {};", load, names_[load]);

@@ -22,6 +22,10 @@ using plan::Stage;
 /// The widest stencil row that is loaded as one run and its fringe.
 constexpr std::int64_t max_stream_span = 8;
 
+/// Code up to this cost only notes that an element of a run has failed, which takes no branch. A second copy of it then
+/// finds which.
+constexpr int max_repeated_cost = 32;
+
 /// `Args`, and the two macros with which an entry point declares and binds its parameters.
 std::string declare_arguments(const Kernel& kernel) {
   std::string members;
@@ -55,19 +59,15 @@ std::string declare_arguments(const Kernel& kernel) {
       kernel.safety == plan::Safety::checks_first ? "; if (has_failed_earlier(records, ticket)) return" : "");
 }
 
-/// Statements that split `flat` into the coordinates c0, c1, ... of a space.
-std::string split_index(std::string_view flat, std::string_view space, std::size_t rank) {
-  std::string text = fmt::format("Index c0 = {};\n", flat);
-  for (std::size_t k = rank; k-- > 1;) {
-    text += fmt::format("const Index c{0} = split_off(&c0, args->{1}_extent{0}, args->{1}_reciprocal{0});\n", k, space);
-  }
-  return text;
-}
-
 Names fields_of(std::string_view value, std::size_t count) {
   Names fields;
   while (fields.size() < count) fields.push_back(fmt::format("{}.f{}", value, fields.size()));
   return fields;
+}
+
+std::string for_each_element(const std::string& statements) {
+  return fmt::format("UNROLL for (int j = 0; j < RUN; ++j) {{\n  if (j >= count) continue;\n{}}}\n",
+                     indented(statements, 2));
 }
 
 /// The hooks of one stage, for runs of up to RUN elements: `fetch_NAME` does the wide loads, and `NAME` the rest.
@@ -112,9 +112,17 @@ struct Hooks {
 
     const Code code = emit(function, joined(index_of(stage, splits, " + j"), given), function.results(),
                            first_site(kernel, function), loaded, {teamwork});
-    std::string element = (splits && !within_row ? split_index("first + j", space, stage.space.size()) : "") +
-                          code.statements + code.raise;
+    std::string element =
+        (splits && !within_row ? split_index("first + j", space, stage.space.size()) : "") + code.statements;
     std::string runs;
+    std::string report;
+    if (!code.raise.empty() && teamwork == Teamwork::none && ir::cost_of(function) <= max_repeated_cost) {
+      runs = "int failed = 0;\n";
+      report = fmt::format("if (failed) {{\n{}}}\n", indented(for_each_element(element + code.raise), 2));
+      element += fmt::format("failed |= {};\n", code.failure);
+    } else {
+      element += code.raise;
+    }
     std::string stores;
     for (std::size_t k = 0; k < yields.size(); ++k) element += fmt::format("{} = {};\n", yields[k], code.results[k]);
     for (std::size_t k = 0; k < stage.outputs.size(); ++k) {
@@ -124,8 +132,9 @@ struct Hooks {
         element += fmt::format("args->a{}[{}] = {};\n", output, code.results.back(), value);
         continue;
       }
+      // Without first values, NVRTC keeps computing what an earlier call in a loop did not store.
       const std::string_view type = stored_name(kernel.arguments[output].type);
-      runs += fmt::format("{} out{}[RUN];\n", type, k);
+      runs += fmt::format("{} out{}[RUN]{};\n", type, k, stores_if.empty() ? "" : " = {0}");
       element += fmt::format("out{}[j] = {};\n", k, value);
       stores += fmt::format("{}STORE_RUN({}, args->a{} + first, out{}, count);\n",
                             stores_if.empty() ? "" : fmt::format("if ({}) ", stores_if), type, output, k);
@@ -133,12 +142,11 @@ struct Hooks {
     return fmt::format(
         "typedef struct {{\n{members}}} {inputs};\n\n"
         "DEVICE void fetch_{name}(const Args* args, Index first, int count, {inputs}* in) {{\n{fetch}}}\n\n"
-        "DEVICE void {name}(const Args* args, Index first, int count, const {inputs}* in{parameters}) {{\n{start}"
-        "  UNROLL for (int j = 0; j < RUN; ++j) {{\n    if (j >= count) continue;\n{element}  }}\n{stores}}}\n\n",
+        "DEVICE void {name}(const Args* args, Index first, int count, const {inputs}* in{parameters}) {{\n{body}}}\n\n",
         fmt::arg("members", members.empty() ? "  int nothing;\n" : members), fmt::arg("inputs", inputs),
         fmt::arg("name", name), fmt::arg("fetch", indented(start + bases.statements + loads, 2)),
-        fmt::arg("parameters", parameters), fmt::arg("start", indented(start + runs, 2)),
-        fmt::arg("element", indented(element, 4)), fmt::arg("stores", indented(stores, 2)));
+        fmt::arg("parameters", parameters),
+        fmt::arg("body", indented(start + runs + for_each_element(element) + report + stores, 2)));
   }
 
   /// The flat index and the coordinates, `further` into the run.
@@ -204,6 +212,14 @@ std::string declare_tile(const Kernel& kernel, Hooks& produce) {
 
 }  // namespace
 
+std::string split_index(std::string_view flat, std::string_view space, std::size_t rank) {
+  std::string text = fmt::format("Index c0 = {};\n", flat);
+  for (std::size_t k = rank; k-- > 1;) {
+    text += fmt::format("const Index c{0} = split_off(&c0, args->{1}_extent{0}, args->{1}_reciprocal{0});\n", k, space);
+  }
+  return text;
+}
+
 PassedExtents passed_extents(const Kernel& kernel) {
   const bool is_stencil = std::holds_alternative<plan::StencilSkeleton>(kernel.skeleton);
   return {is_stencil || needs_coordinates(kernel.produce) ? kernel.produce.space.size() - 1 : 0,
@@ -242,7 +258,8 @@ std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork) {
     produce.yields.insert(produce.yields.begin(), "keeps[j]");
   }
   produce.teamwork = teamwork;
-  produce.stores_if = teamwork == Teamwork::sharing || teamwork == Teamwork::staging ? "stores" : store_condition(kernel);
+  produce.stores_if =
+      teamwork == Teamwork::sharing || teamwork == Teamwork::staging ? "stores" : store_condition(kernel);
   std::string text = declare_arguments(kernel) + declare_value(kernel);
   if (teamwork == Teamwork::sharing) produce.parameters = ", bool stores, SHARED u64* words";
   if (teamwork == Teamwork::transposing) text += declare_tile(kernel, produce);
@@ -253,7 +270,9 @@ std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork) {
   text += produce.write(kernel, kernel.produce);
 
   if (kernel.consume) {
-    const bool scans = std::holds_alternative<plan::ScanSkeleton>(kernel.skeleton);
+    const auto* scan = std::get_if<plan::ScanSkeleton>(&kernel.skeleton);
+    const bool scans = scan != nullptr;
+    if (scans && scan->restarts) text += fmt::format("#define restarts(value) ((value).f{} != 0)\n\n", width - 1);
     text += Hooks{"consume", "ConsumeInputs", "out",
                   scans ? ", const Value* before, const Value* values" : ", bool any, const Value* values",
                   joined(scans ? fields_of("before[j]", width) : Names{"any"}, fields_of("values[j]", width))}
@@ -263,6 +282,7 @@ std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork) {
     text += stencil_hooks(kernel, *stencil);
   if (const auto* segments = std::get_if<plan::SegmentedFoldSkeleton>(&kernel.skeleton))
     text += segment_hooks(kernel, *segments);
+  if (permute != nullptr) text += declare_target_access(kernel, *permute);
   if (permute != nullptr || siblings != nullptr) text += declare_targets(kernel);
   if (const auto* rows = std::get_if<plan::RowSkeleton>(&kernel.skeleton)) text += declare_rows(kernel, *rows);
   if (filter != nullptr) text += declare_filter(kernel, *filter);

@@ -52,7 +52,8 @@ std::string sweep_hooks(const SweepSkeleton& sweep) {
     if (field.from != ir::none) loaded += fmt::format(" X(f{}, {}, args->a{})", k, stored_name(field.type), field.from);
     if (field.to != ir::none) stored += fmt::format(" X(f{}, {}, args->a{})", k, stored_name(field.type), field.to);
   }
-  for (const auto& [a, b] : sweep.swaps) swaps += fmt::format(" X(f{}, f{}, {})", a, b, stored_name(sweep.fields[a].type));
+  for (const auto& [a, b] : sweep.swaps)
+    swaps += fmt::format(" X(f{}, f{}, {})", a, b, stored_name(sweep.fields[a].type));
   return fmt::format(
              "#define FOR_EACH_FIELD(X){}\n#define FOR_EACH_LOADED(X){}\n#define FOR_EACH_STORED(X){}\n"
              "#define FOR_EACH_SPREAD(X){}\n#define FOR_EACH_SWAP(X){}\n\n",

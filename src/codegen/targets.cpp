@@ -7,6 +7,20 @@
 
 namespace keel::detail::codegen {
 
+std::string declare_target_access(const plan::Kernel& kernel, const plan::PermuteSkeleton& permute) {
+  std::vector<std::string> places;
+  std::string stores;
+  for (std::size_t k = 0; k < permute.targets.size(); ++k) {
+    places.push_back(fmt::format("args->a{}[target]", permute.targets[k]));
+    stores += fmt::format("  {} = ({})value.f{};\n", places.back(), stored_name(kernel.value_types[k]), k);
+  }
+  return fmt::format(
+      "DEVICE Value read_target(const Args* args, i64 target) {{\n  const Value value = {{{}}};\n  return "
+      "value;\n}}\n\n"
+      "DEVICE void write_target(const Args* args, i64 target, Value value) {{\n{}}}\n\n",
+      fmt::join(places, ", "), stores);
+}
+
 std::string declare_targets(const plan::Kernel& kernel) {
   const std::vector<plan::SiblingSkeleton::Part> parts = plan::permutes_of(kernel);
   std::string fields;

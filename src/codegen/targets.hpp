@@ -1,4 +1,4 @@
-// The arrays that a GPU kernel's permutes write into, as macros for kernels/block/update.h.
+// The arrays that a kernel's permutes write into.
 #pragma once
 
 #include <string>
@@ -7,7 +7,10 @@
 
 namespace keel::detail::codegen {
 
-/// `FOR_EACH_FIELD`, `IS_ATOMIC` and `PERMUTES`, and for siblings `TARGETS_OF(permute)`.
+/// `read_target` and `write_target`.
+std::string declare_target_access(const plan::Kernel& kernel, const plan::PermuteSkeleton& permute);
+
+/// For kernels/block/update.h: `FOR_EACH_FIELD`, `IS_ATOMIC` and `PERMUTES`, and for siblings `TARGETS_OF(permute)`.
 std::string declare_targets(const plan::Kernel& kernel);
 
 }  // namespace keel::detail::codegen

@@ -1,5 +1,6 @@
 #include "ir/splice.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "support/utility.hpp"
@@ -24,6 +25,11 @@ class Splicer {
     if (order_ == nullptr) return copy_values(source.body);
     for (const Ids& batch : (*order_)[region])
       function_[batch[0]].op == Op::reduce ? copy_folds(batch) : copy_values(batch);
+  }
+
+  void jam(std::span<const Id> folds, int factor) {
+    jammed_ = folds;
+    jam_factor_ = factor;
   }
 
   [[nodiscard]] Ids copies(std::span<const Id> ids) const {
@@ -53,7 +59,7 @@ class Splicer {
       case Op::branch:
       case Op::while_loop:
       case Op::for_loop: control_results_[id] = copy_control(value, std::move(operands)); return none;
-      case Op::reduce: copy_folds({id}); return none;
+      case Op::reduce: std::ranges::count(jammed_, id) > 0 ? copy_jammed(id) : copy_folds({id}); return none;
       default: return builder_.apply(value.op, std::move(operands));
     }
   }
@@ -118,10 +124,49 @@ class Splicer {
       control_results_[fold] = joined(std::exchange(rest, rest.subspan(width_of(fold))).first(width_of(fold)));
   }
 
+  /// Past the end, the last step computes the last element again and leaves it out.
+  void copy_jammed(Id fold) {
+    Builder& b = builder_;
+    const auto [element_region, combine_region] = function_[fold].regions;
+    const Id length = copy_[function_[fold].operands[0]];
+    const Id end = b.unguarded(length);
+    const Id last = b.subtract(end, b.integer(1));
+    const Id produce = b.open_region();
+    const Id first = b.multiply(b.parameter(Type::i64), b.integer(jam_factor_));
+    Ids total;
+    Ids tokens;
+    for (int k = 0; k < jam_factor_; ++k) {
+      const Id wanted = b.add(first, b.integer(k));
+      const Id index = k == 0 ? first : b.apply(Op::min, {wanted, last});
+      b.assume_inside(index, end);
+      const Ids element = results_of(element_region, {&index, 1});
+      const Ids combined = k == 0 ? element : results_of(combine_region, joined(total, element));
+      total.resize(element.size());
+      for (std::size_t field = 0; field < total.size(); ++field) {
+        total[field] =
+            k == 0 ? element[field] : b.select(b.apply(Op::less, {wanted, end}), combined[field], total[field]);
+        if (b[element[field]].may_fail) tokens.push_back(b.cast(Type::boolean, element[field]));
+      }
+    }
+    // Each element's failure counts, used or not. Saying so lets the folds inside them be merged.
+    for (const Id token : tokens) {
+      for (Id& field : total) field = b.apply(Op::guard, {token, field});
+    }
+    b.close_region(total);
+
+    const Id combine = b.open_region();
+    b.close_region(
+        results_of(combine_region, b.parameters(types_of(function_, function_.regions[combine_region].parameters))));
+    const Id steps = b.apply(Op::divide, {b.add(length, b.integer(jam_factor_ - 1)), b.integer(jam_factor_)});
+    control_results_[fold] = b.control(Op::reduce, {steps}, {produce, combine});
+  }
+
   Builder& builder_;
   const Function& function_;
   const Substitute& substitute_;
   const Order* order_;
+  std::span<const Id> jammed_;
+  int jam_factor_ = 1;
   std::vector<bool> needed_;
   Ids copy_;
   std::unordered_map<Id, Ids> control_results_;
@@ -135,6 +180,15 @@ Ids splice(Builder& builder, const Function& function, std::span<const Id> argum
   Splicer splicer(builder, function, roots, substitute);
   splicer.copy_region(0, arguments);
   return splicer.copies(roots);
+}
+
+FunctionPtr jammed(const Function& function, std::span<const Id> folds, int factor) {
+  Builder builder;
+  const Substitute nothing;
+  Splicer splicer(builder, function, function.results(), nothing);
+  splicer.jam(folds, factor);
+  splicer.copy_region(0, builder.parameters(types_of(function, function.parameters())));
+  return std::move(builder).finish(splicer.copies(function.results()));
 }
 
 FunctionPtr reordered(const Function& function, const Order& order) {

@@ -28,4 +28,7 @@ using Order = std::vector<std::vector<Ids>>;
 /// independent, and their lengths the same but for guards.
 FunctionPtr reordered(const Function& function, const Order& order);
 
+/// A kernel's function in which each of those nested folds takes `factor` of its elements in every step.
+FunctionPtr jammed(const Function& function, std::span<const Id> folds, int factor);
+
 }  // namespace keel::detail::ir

@@ -153,7 +153,7 @@ class KernelBuilder {
     const auto join = [&](Fuser& code, const Ids& earlier, const Ids& later) {
       return code.call(node, scan.from_right ? joined(later, earlier) : joined(earlier, later));
     };
-    kernel_.skeleton = ScanSkeleton{along_last ? std::nullopt : std::optional<std::size_t>(scan.first_axis)};
+    kernel_.skeleton = ScanSkeleton{along_last ? std::nullopt : std::optional<std::size_t>(scan.first_axis), flagged};
     kernel_.value_types = node.types;
     if (flagged) kernel_.value_types.push_back(Type::boolean);
 
@@ -207,10 +207,10 @@ class KernelBuilder {
     const ir::Node& node = graph_.nodes[id];
     Fuser code = fuser();
     code.enter(group_.space);
-    kernel_.skeleton = SortSkeleton{
-        collect(node.inputs(), [&](Ref input) { return code.argument(Argument::Role::read, input); }),
-        collect(graph_.results_of(id), [&](Ref result) { return code.allocate(result, node.shape()); }),
-        code.argument(Argument::Role::scalar, node.extras()[0])};
+    kernel_.skeleton =
+        SortSkeleton{collect(node.inputs(), [&](Ref input) { return code.argument(Argument::Role::read, input); }),
+                     collect(graph_.results_of(id), [&](Ref result) { return code.allocate(result, node.shape()); }),
+                     code.argument(Argument::Role::scalar, node.extras()[0])};
     kernel_.produce = std::move(code).finish({});
   }
 
@@ -220,12 +220,10 @@ class KernelBuilder {
     kernel_.value_types = collect(fields, [&](Ref field) { return graph_.type_of(field); });
     Fuser code = fuser();
     const Ids elements = start_producer(code);
-    FilterSkeleton filter{Ids(fields.size(), ir::none), Ids(fields.size(), ir::none),
-                          code.allocate({id, 0}, {})};
+    FilterSkeleton filter{Ids(fields.size(), ir::none), Ids(fields.size(), ir::none), code.allocate({id, 0}, {})};
     for (const Id result : group_.results) {
       const Id k = graph_.nodes[result].as<ir::Result>()->index - 1;
-      (k < fields.size() ? filter.kept : filter.rest)[k % fields.size()] =
-          code.allocate({result, 0}, group_.space);
+      (k < fields.size() ? filter.kept : filter.rest)[k % fields.size()] = code.allocate({result, 0}, group_.space);
     }
     kernel_.skeleton = std::move(filter);
     kernel_.produce = std::move(code).finish(elements);

@@ -102,13 +102,13 @@ Ids Fuser::call(const ir::Node& node, Ids arguments) {
     if (is_array) arrays[function.parameters()[arguments.size()]] = capture;
     arguments.push_back(is_array ? ir::none : scalar(capture));
   }
-  return ir::splice(
-      builder_, function, arguments, function.results(), [&](Id id, const Ids& operands) -> std::optional<Id> {
-        if (function[id].op != Op::load) return std::nullopt;
-        const Ref array = arrays.at(function[id].operands[0]);
-        const Position there{ir::none, Ids(operands.begin() + 1, operands.end())};
-        return element(array, is_here(array, there) ? position_ : there);
-      });
+  return ir::splice(builder_, function, arguments, function.results(),
+                    [&](Id id, const Ids& operands) -> std::optional<Id> {
+                      if (function[id].op != Op::load) return std::nullopt;
+                      const Ref array = arrays.at(function[id].operands[0]);
+                      const Position there{ir::none, Ids(operands.begin() + 1, operands.end())};
+                      return element(array, is_here(array, there) ? position_ : there);
+                    });
 }
 
 Ids Fuser::produce(Id id, const Position& position) {
@@ -194,11 +194,12 @@ void Fuser::define_fold(Id member, Id any, const Ids& total) {
   const ir::Node& node = graph_.nodes[member];
   if (!node.as<ir::Fold>()->has_initial) return define(member, total);
   Ids initial = collect(node.extras().first(total.size()), [&](Ref field) { return scalar(field); });
-  define(member, builder_.branch(any, [&] { return call(node, joined(initial, total)); }, [&] { return initial; }));
+  define(member, builder_.branch(
+                     any, [&] { return call(node, joined(initial, total)); }, [&] { return initial; }));
 }
 
 bool Fuser::is_here(Ref array, const Position& position) const {
-  return position.flat == position_.flat ||
+  return (position.flat != ir::none && position.flat == position_.flat) ||
          (position.coordinates == position_.coordinates && decisions_.equalities(graph_[array].shape()) == space_);
 }
 

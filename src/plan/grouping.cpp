@@ -119,9 +119,9 @@ ir::Ids* Grouping::place_in(Group& group, Id id, const Needs& needs) {
     return worthwhile ? &group.collectives : nullptr;
   }
   const auto* other = collective->as<ir::Fold>();
-  const bool siblings = joins_siblings_ && fold != nullptr && other != nullptr && !fold->segmented && !other->segmented &&
-                        fold->first_axis == other->first_axis && fold->end_axis == other->end_axis &&
-                        equalities_(space_of(graph_, node)) == group.space;
+  const bool siblings = joins_siblings_ && fold != nullptr && other != nullptr && !fold->segmented &&
+                        !other->segmented && fold->first_axis == other->first_axis &&
+                        fold->end_axis == other->end_axis && equalities_(space_of(graph_, node)) == group.space;
   return siblings ? &group.collectives : nullptr;
 }
 
@@ -135,7 +135,8 @@ void Grouping::add(Id id) {
   ir::Ids candidates;
   if (operand > barrier) candidates.push_back(group_of_[operand - 1]);
   const auto sibling = latest_over_.find({node.home, space});
-  if (joins_siblings_ && sibling != latest_over_.end() && groups_[sibling->second].first + 1 > std::max(barrier, operand)) {
+  if (joins_siblings_ && sibling != latest_over_.end() &&
+      groups_[sibling->second].first + 1 > std::max(barrier, operand)) {
     candidates.push_back(sibling->second);
   }
   ir::Ids* list = nullptr;

@@ -24,7 +24,8 @@ bool Kernel::has_loop() const { return std::ranges::any_of(functions(), &ir::Fun
 
 std::string_view Kernel::name() const {
   static constexpr std::array<std::string_view, std::variant_size_v<Skeleton>> names{
-      "map", "stencil", "nested", "fold", "segmented fold", "scan", "permute", "sort", "filter", "rows", "sweep", "siblings"};
+      "map",     "stencil", "nested", "fold", "segmented fold", "scan",
+      "permute", "sort",    "filter", "rows", "sweep",          "siblings"};
   return names[skeleton.index()];
 }
 

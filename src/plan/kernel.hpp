@@ -58,7 +58,7 @@ struct NestedSkeleton {
   bool lengths_vary = false;  // Some length is worked out in the kernel.
 
   /// The producer for a patch of the last two axes at once, if its elements share enough of their loads. It is given
-  /// the other coordinates, `patch_rows` rows and `patch_columns` columns. It yields the outputs of each in row-major order.
+  /// the other coordinates, the rows, the columns, and each element's flat index. It yields each element's outputs.
   ir::FunctionPtr patch{};
   int patch_rows = 0, patch_columns = 0;
 };
@@ -80,6 +80,7 @@ struct SegmentedFoldSkeleton {
 /// elements before its own, which means nothing for the first, and the fold up to and including its own.
 struct ScanSkeleton {
   std::optional<std::size_t> axis;
+  bool restarts = false;  // Whether the last field of a value is a flag that makes `combine` ignore its left side.
 };
 
 /// The producer gives a flat index, or -1, and a value, which is combined into the `targets` (arguments) there.
@@ -103,8 +104,8 @@ struct FilterSkeleton {
   ir::Id count = 0;  // The argument that gets the number of those kept.
 };
 
-/// Folds of the last axis that depend on each other, and maps that depend on them. The producer runs over a row once for
-/// each pass, and then once more to store. Before each time the skeleton sets `pass` and the `totals` found so far.
+/// Folds of the last axis that depend on each other, and maps that depend on them. The producer runs over a row once
+/// for each pass, and then once more to store. Before each time the skeleton sets `pass` and the `totals` found so far.
 struct RowSkeleton {
   ir::Id pass = 0;   // An argument.
   ir::Ids totals{};  // An argument for each field of the value.
@@ -122,7 +123,7 @@ struct SweepSkeleton {
   };
 
   /// Its stages are given the round's index, and yield the `fields`. They load field k from the argument
-  /// `first_field + k`, at a distance for each axis.
+  /// `first_field + k`, at a constant distance on each axis.
   struct Phase {
     Stage edge, interior;
     ir::Ids fields;
@@ -150,8 +151,9 @@ struct SiblingSkeleton {
   std::vector<Part> parts{};
 };
 
-using Skeleton = std::variant<MapSkeleton, StencilSkeleton, NestedSkeleton, FoldSkeleton, SegmentedFoldSkeleton,
-                              ScanSkeleton, PermuteSkeleton, SortSkeleton, FilterSkeleton, RowSkeleton, SweepSkeleton, SiblingSkeleton>;
+using Skeleton =
+    std::variant<MapSkeleton, StencilSkeleton, NestedSkeleton, FoldSkeleton, SegmentedFoldSkeleton, ScanSkeleton,
+                 PermuteSkeleton, SortSkeleton, FilterSkeleton, RowSkeleton, SweepSkeleton, SiblingSkeleton>;
 
 /// What a kernel does about failures.
 enum class Safety : std::uint8_t {

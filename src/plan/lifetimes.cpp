@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "plan/schedule.hpp"
 #include "plan/effects.hpp"
+#include "plan/schedule.hpp"
 
 namespace keel::detail::plan {
 namespace {

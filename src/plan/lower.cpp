@@ -17,21 +17,12 @@ using ir::Ids;
 using ir::Ref;
 using ir::Refs;
 
-/// Whether atomic updates stay quick when all elements go to one place. Compare-and-swap does only if most updates
-/// change nothing; otherwise each success sends every other thread round again.
-bool survives_contention(const OperatorTraits& traits, std::span<const Type> types) {
-  for (std::size_t k = 0; k < traits.basic.size(); ++k) {
-    const Op op = traits.basic[k];
-    if (op == Op::multiply || ((op == Op::add || op == Op::bit_xor) && size_of(types[k]) < 4)) return false;
-  }
-  return !traits.basic.empty();
-}
-
 class Lowering {
  public:
   Lowering(Rewriter& rewriter, const ir::Node& node) : rewriter_(rewriter), node_(node) {}
 
-  Refs segmented_scan() {
+  /// Bits are less to clear and to read, but take atomics to set.
+  Refs segmented_scan(bool as_bits) {
     const Ref offsets = node_.extras().back();
     const Ref extent = node_.shape().back();
     const Refs count = rewriter_.shape_of(offsets);
@@ -44,11 +35,8 @@ class Lowering {
       const Id inside = b.apply(Op::inside, {offset(in[0]), b.add(in[3], one)});
       return Ids{b.apply(Op::guard, {token, b.select(inside, offset(in[0]), b.integer(-1))})};
     });
-    const Refs flags{plus_one(extent)};
     Refs extras = joined(node_.extras());
-    extras.back() = rewriter_.add(
-        ir::Permute{}, {Type::boolean},
-        {joined(places, fill(count, Type::boolean, 1)), fill(flags, Type::boolean, 0), {}, flags, node_.checks()})[0];
+    extras.back() = as_bits ? flags_as_bits(places[0], plus_one(extent)) : flags_as_bytes(places[0], plus_one(extent));
     return rewriter_.add(node_.operation, node_.types, {node_.inputs(), extras, node_.captures(), node_.shape()});
   }
 
@@ -103,6 +91,17 @@ class Lowering {
     return without_collisions(joined(targets, folds));
   }
 
+  /// Stays as it is for up to `cells` targets, and sorts if there are more.
+  Refs permute_by_size(std::int64_t cells) {
+    const Ref is_small =
+        rewriter_.add_map({}, {}, {rewriter_.add_product(joined(node_.shape()))}, [&](Builder& b, const Ids& in) {
+          return Ids{b.apply(Op::less_equal, {in[0], b.integer(cells)})};
+        })[0];
+    return rewriter_.add_branch(
+        is_small, joined(node_.shape()), [&] { return rewriter_.add(node_.operation, node_.types, node_.groups()); },
+        [&] { return permute_by_sorting(); });
+  }
+
  private:
   Ref plus_one(Ref extent) {
     return rewriter_.add_map({}, {}, {extent},
@@ -111,6 +110,32 @@ class Lowering {
 
   Refs fill(const Refs& shape, Type type, ir::Word word) {
     return rewriter_.add_map(shape, {}, {}, [&](Builder& b, const Ids& /*in*/) { return Ids{b.constant(type, word)}; });
+  }
+
+  /// `count` flags, which are true at `places`.
+  Ref flags_as_bytes(Ref places, Ref count) {
+    const Refs inputs{places, fill(rewriter_.shape_of(places), Type::boolean, 1)[0]};
+    return rewriter_.add(ir::Permute{}, {Type::boolean},
+                         {inputs, fill({count}, Type::boolean, 0), {}, {&count, 1}, node_.checks()})[0];
+  }
+
+  Ref flags_as_bits(Ref places, Ref count) {
+    const auto word = [](Builder& b, Id place) { return b.apply(Op::shift_right, {place, b.integer(5)}); };
+    const auto bit = [](Builder& b, Id place) {
+      return b.apply(Op::shift_left, {b.constant(Type::u32, 1), b.apply(Op::bit_and, {place, b.integer(31)})});
+    };
+    const Refs shape = rewriter_.add_map(
+        {}, {}, {count}, [&](Builder& b, const Ids& in) { return Ids{b.add(word(b, in[0]), b.integer(1))}; });
+    const Refs inputs = rewriter_.add_map(rewriter_.shape_of(places), {places}, {}, [&](Builder& b, const Ids& in) {
+      return Ids{word(b, in[1]), bit(b, in[1])};
+    });
+    Builder either;
+    const Id joint = either.apply(Op::bit_or, either.parameters(std::vector(2, Type::u32)));
+    const Refs words = rewriter_.add(ir::Permute{std::move(either).finish({joint})}, {Type::u32},
+                                     {inputs, fill(shape, Type::u32, 0), {}, shape, node_.checks()});
+    return rewriter_.add_map({count}, {}, words, [&](Builder& b, const Ids& in) {
+      return Ids{b.cast(Type::boolean, b.apply(Op::bit_and, {b.load(in[1], Ids{word(b, in[0])}), bit(b, in[0])}))};
+    })[0];
   }
 
   Refs without_collisions(const Refs& inputs) {
@@ -128,16 +153,18 @@ ir::Graph lower(const ir::Graph& graph, const Target& target, const Options& opt
   Rewriter rewriter(graph);
   return rewriter.run([&](Id /*old*/, ir::Node node) {
     Lowering lowering(rewriter, node);
-    if (const auto* scan = node.as<ir::Scan>(); scan != nullptr && scan->segmented) return lowering.segmented_scan();
+    if (const auto* scan = node.as<ir::Scan>(); scan != nullptr && scan->segmented)
+      return lowering.segmented_scan(target.permutes_with_atomics);
     if (node.as<ir::Sort>() != nullptr) return lower_sort(rewriter, node);
     if (const auto* permute = node.as<ir::Permute>();
         permute != nullptr && permute->collides && target.permutes_with_atomics) {
       const OperatorTraits traits(permute->combine.get(), node.types.size());
       const bool any_order_agrees = !traits.basic.empty() && std::ranges::none_of(node.types, is_floating);
-      const bool is_atomic = traits.separable && (!permute->combine || options.forces("permute", "atomic") ||
-                                                  survives_contention(traits, node.types));
-      if (!is_atomic || (options.deterministic && !any_order_agrees) || options.forces("permute", "sorted")) {
-        return permute->combine ? lowering.permute_by_sorting() : lowering.scatter_by_election(options.deterministic);
+      const bool keeps_order = (options.deterministic && !any_order_agrees) || options.forces("permute", "sorted");
+      if (keeps_order || !suits_atomics(permute->combine.get(), node.types, options)) {
+        if (!permute->combine) return lowering.scatter_by_election(options.deterministic);
+        const std::int64_t cells = keeps_order ? 0 : target.locked_bytes / locked_cell_bytes(node.types);
+        return cells > 0 ? lowering.permute_by_size(cells) : lowering.permute_by_sorting();
       }
     }
     return rewriter.graph().add(std::move(node));

@@ -44,7 +44,8 @@ class Search {
   /// Gives the position at which to go on.
   std::size_t merge_from(ir::Id block, std::size_t first) {
     for (const Kind& kind : kinds_) {
-      for (Positions positions = candidates(plan_.blocks[block], first, kind); !positions.empty(); positions.pop_back()) {
+      for (Positions positions = candidates(plan_.blocks[block], first, kind); !positions.empty();
+           positions.pop_back()) {
         if (std::optional<Merger> merger = kind.merge(run_of(block, positions))) {
           install(plan_.blocks[block], positions, std::move(*merger));
           return positions.back() + 1;
@@ -144,7 +145,8 @@ void merge_launches(Plan& plan, const Decisions& decisions, const Target& target
   const auto is_on = [&](std::string_view name) { return !decisions.options.forces(name, "off"); };
   std::vector<Kind> kinds{{joins_sweep, merge_sweep, is_on("stencil_chains") ? most_members : 1}};
   if (is_on("row_fusion")) kinds.push_back({joins_rows, merge_rows, most_members});
-  if (is_on("sibling_fusion") && target.permutes_with_atomics) kinds.push_back({joins_siblings, merge_siblings, most_members});
+  if (is_on("sibling_fusion") && target.permutes_with_atomics)
+    kinds.push_back({joins_siblings, merge_siblings, most_members});
 
   Search search(plan, decisions, std::move(kinds));
   for (ir::Id block = 0; block < plan.blocks.size(); ++block) search.merge_block(block);

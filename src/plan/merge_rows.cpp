@@ -28,7 +28,8 @@ class RowMerger {
       for (const Id id : joined(group.collectives, group.consumers)) of_rows_.insert(id);
     }
     const auto has_shape = [&](const std::set<Id>& ids, const ir::Refs& shape) {
-      return std::ranges::all_of(ids, [&](Id id) { return run_.decisions.equalities(graph_.nodes[id].shape()) == shape; });
+      return std::ranges::all_of(ids,
+                                 [&](Id id) { return run_.decisions.equalities(graph_.nodes[id].shape()) == shape; });
     };
     if (!has_shape(of_elements_, run_.space()) || !has_shape(of_rows_, rows_)) return std::nullopt;
 

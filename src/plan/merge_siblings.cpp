@@ -35,7 +35,9 @@ class SiblingMerger {
   }
 
  private:
-  [[nodiscard]] bool is_member(Ref value) const { return producers_.contains(value.node) || results_.contains(value.node); }
+  [[nodiscard]] bool is_member(Ref value) const {
+    return producers_.contains(value.node) || results_.contains(value.node);
+  }
 
   void write_producer() {
     Fuser code(run_.decisions, kernel_);
@@ -68,7 +70,8 @@ class SiblingMerger {
     const Id id = member.group->collectives[0];
     const UpdateRule rule = update_rule(*member.kernel);
     PermuteSkeleton permute = std::get<PermuteSkeleton>(member.kernel->skeleton);
-    permute.targets = collect(graph_.results_of(id), [&](Ref field) { return code.argument(Argument::Role::write, field); });
+    permute.targets =
+        collect(graph_.results_of(id), [&](Ref field) { return code.argument(Argument::Role::write, field); });
     const Ids extents =
         collect(graph_.nodes[id].shape(), [&](Ref extent) { return code.argument(Argument::Role::scalar, extent); });
     skeleton_.parts.push_back({std::move(permute), extents, rule.basic, rule.counts});
@@ -107,12 +110,18 @@ class SiblingMerger {
 bool joins_siblings(const Kernel& kernel) {
   if (kernel.produce.space.empty() || kernel.has_loop()) return false;
   if (std::holds_alternative<PermuteSkeleton>(kernel.skeleton)) return !update_rule(kernel).basic.empty();
-  if (!std::holds_alternative<FoldSkeleton>(kernel.skeleton)) return std::holds_alternative<MapSkeleton>(kernel.skeleton);
+  if (!std::holds_alternative<FoldSkeleton>(kernel.skeleton))
+    return std::holds_alternative<MapSkeleton>(kernel.skeleton);
   return kernel.consume->space.empty() && OperatorTraits(kernel.combine.get(), kernel.value_types.size()).commutes;
 }
 
 std::optional<Merger> merge_siblings(const Run& run) {
   if (run.members.size() < 2 || std::ranges::none_of(run.members, is_permute)) return std::nullopt;
+  const auto needs_locks = [&](const Run::Member& member) {
+    return is_permute(member) &&
+           !suits_atomics(member.kernel->combine.get(), member.kernel->value_types, run.decisions.options);
+  };
+  if (std::ranges::any_of(run.members, needs_locks)) return std::nullopt;
   return SiblingMerger(run).merge();
 }
 

@@ -22,12 +22,39 @@ std::optional<std::int64_t> fixed_distance(const ir::Builder& b, Id from, Id to)
   return ir::from_word<std::int64_t>(b[b[to].operands[1]].immediate);
 }
 
-/// The distance the short way round, as if the axis were a circle. No boundary makes that more than the reach.
-Id nearest_distance(ir::Builder& b, Id from, Id to, Id extent, std::int64_t reach) {
-  if (const auto fixed = fixed_distance(b, from, to)) return b.integer(*fixed);
-  const Id distance = b.subtract(to, from);
-  const Id raised = b.select(b.apply(Op::less, {distance, b.integer(-reach)}), b.add(distance, extent), distance);
-  return b.select(b.apply(Op::less, {b.integer(reach), distance}), b.subtract(distance, extent), raised);
+/// Near an edge, a read lies at one of several distances. It is the last whose condition holds.
+struct Candidate {
+  std::int64_t distance = 0;
+  Id condition = ir::none;
+};
+
+/// `to` is `from` and an offset, under some boundary's rule. No rule makes the distance more than the offset.
+std::vector<Candidate> candidates_for(ir::Builder& b, Id from, Id to) {
+  if (const auto fixed = fixed_distance(b, from, to)) return {{*fixed}};
+  const Op rule = b[to].op;
+  Ids operands = b[to].operands;
+  if (!fixed_distance(b, from, operands[0])) std::swap(operands[0], operands[1]);
+  const std::int64_t offset = fixed_distance(b, from, operands[0]).value();
+  std::vector<Candidate> candidates{{offset}};
+  if (rule == Op::wrap_index) return candidates;  // A tile lies on a torus already.
+  for (std::int64_t distance = -std::abs(offset); distance <= std::abs(offset); ++distance) {
+    if (distance == offset || (rule != Op::mirror_index && distance * offset < 0)) continue;
+    const Id place = rule == Op::mirror_index ? to : operands[1];
+    candidates.push_back({distance, b.apply(Op::equal, {b.add(from, b.integer(distance)), place})});
+  }
+  return candidates;
+}
+
+/// Loads only at constant distances, since a tile may be in registers. `distances` has those of the first axes.
+Id load_near(ir::Builder& b, Id field, const Ids& centre, const Ids& index, const Ids& distances = {}) {
+  const std::size_t axis = distances.size();
+  if (axis == index.size()) return b.load(field, distances);
+  Id value = ir::none;
+  for (const auto& [distance, condition] : candidates_for(b, centre[axis], index[axis])) {
+    const Id there = load_near(b, field, centre, index, joined(distances, Ids{b.integer(distance)}));
+    value = condition == ir::none ? there : b.select(condition, there, value);
+  }
+  return value;
 }
 
 class SweepMerger {
@@ -180,12 +207,8 @@ class SweepMerger {
     code.intercept([&](Ref value, const Position& position) -> std::optional<Id> {
       if (run_.loop != nullptr && value == run_.loop->parameters[0]) return round;
       if (!is_loaded(group, value) || !field_of_.contains(value)) return std::nullopt;
-      Ids index = coordinates_of(code, position);
-      for (std::size_t k = 0; k < index.size(); ++k) {
-        const Id centre = (*code.position().coordinates)[k];
-        index[k] = nearest_distance(b, centre, index[k], code.scalar(group.space[k]), sweep_.reach[k]);
-      }
-      return b.load(b.argument(graph_.type_of(value), SweepSkeleton::first_field + field_of_.at(value)), index);
+      return load_near(b, b.argument(graph_.type_of(value), SweepSkeleton::first_field + field_of_.at(value)),
+                       *code.position().coordinates, coordinates_of(code, position));
     });
     for (const Id member : group.producers) code.compute(member);
     const Ids yields = collect(outputs_of(group), [&](Ref output) { return code.aligned(output); });
@@ -193,7 +216,7 @@ class SweepMerger {
   }
 
   /// Beyond this a tile would be mostly rim.
-  static constexpr std::int64_t most_reach = 8;
+  static constexpr std::int64_t most_reach = 4;
 
   const Run& run_;
   const Decisions& decisions_;

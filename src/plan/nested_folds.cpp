@@ -71,8 +71,9 @@ class Siblings {
         return std::ranges::any_of(function_.regions[region].results, [&](Id id) { return function_[id].may_fail; });
       });
     };
+    const bool start_together = length == other || (certain_[length] && certain_[other]);
     return unguarded(function_, length) == unguarded(function_, other) &&
-           ((certain_[a] && certain_[b]) || (length == other && !fails_inside(a) && !fails_inside(b)));
+           ((certain_[a] && certain_[b]) || (start_together && !fails_inside(a) && !fails_inside(b)));
   }
 
   /// A fold starts a round after all it needs, so the folds of one round are independent.

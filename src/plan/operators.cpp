@@ -24,6 +24,16 @@ bool is_symmetric(const ir::Function& combine, std::size_t fields) {
   return forward == ir::splice(builder, combine, arguments);
 }
 
+/// Whether atomic updates stay quick when all elements go to one place. Compare-and-swap does only if most updates
+/// change nothing; otherwise each success sends every other thread round again.
+bool survives_contention(const OperatorTraits& traits, std::span<const Type> types) {
+  for (std::size_t k = 0; k < traits.basic.size(); ++k) {
+    const Op op = traits.basic[k];
+    if (op == Op::multiply || ((op == Op::add || op == Op::bit_xor) && size_of(types[k]) < 4)) return false;
+  }
+  return !traits.basic.empty();
+}
+
 }  // namespace
 
 std::vector<Op> basic_operations(const ir::Function& function, ir::Id region) {
@@ -53,6 +63,18 @@ OperatorTraits::OperatorTraits(const ir::Function* combine, std::size_t fields) 
       if (operand % fields != k && needed[parameters[operand]]) separable = false;
     }
   }
+}
+
+bool suits_atomics(const ir::Function* combine, std::span<const Type> types, const Options& options) {
+  const OperatorTraits traits(combine, types.size());
+  return traits.separable &&
+         (combine == nullptr || options.forces("permute", "atomic") || survives_contention(traits, types));
+}
+
+std::int64_t locked_cell_bytes(std::span<const Type> types) {
+  std::int64_t bytes = 0;
+  for (const Type type : types) bytes = round_up(bytes, std::max(size_of(type), 4)) + std::max(size_of(type), 4);
+  return round_up(bytes, 8) + 4;
 }
 
 UpdateRule update_rule(const Kernel& kernel) {

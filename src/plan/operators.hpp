@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "plan/kernel.hpp"
+#include "plan/options.hpp"
 
 namespace keel::detail::plan {
 
@@ -23,6 +24,12 @@ struct OperatorTraits {
 
 /// `OperatorTraits::basic` of an operator that is a region of a function.
 std::vector<Op> basic_operations(const ir::Function& function, ir::Id region);
+
+/// Whether elements that collide are best combined by atomic operations on single fields.
+bool suits_atomics(const ir::Function* combine, std::span<const Type> types, const Options& options);
+
+/// What a target takes in kernels/cuda/permute_locked.h.
+std::int64_t locked_cell_bytes(std::span<const Type> types);
 
 /// How a permute's fields are updated.
 struct UpdateRule {

@@ -35,9 +35,9 @@ void check(const std::string& name, const std::string& choice) {
       {"sibling_fusion", {"auto", "off"}},
       {"register_tiles", {"auto", "on", "off"}},
       {"graphs", {"auto", "on", "off"}},
-      {"compile", {"auto", "parallel", "serial"}},
-      {"copies", {"auto", "staged", "direct"}},
-      {"transpose", {"auto", "tiled", "direct"}},
+      {"compile", {"auto", "serial"}},
+      {"copies", {"auto", "direct"}},
+      {"transpose", {"auto", "direct"}},
       {"index", {"auto", "wide"}},
   };
   const auto known = std::ranges::find(strategies, name, &Strategy::name);

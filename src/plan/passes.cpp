@@ -2,9 +2,9 @@
 #include "plan/passes.hpp"
 
 #include "ir/verify.hpp"
+#include "plan/merge.hpp"
 #include "plan/schedule.hpp"
 #include "plan/updates.hpp"
-#include "plan/merge.hpp"
 
 namespace keel::detail::plan {
 

@@ -40,7 +40,8 @@ ir::Ids Placement::self_contained(const ir::Graph& graph, ir::Ids loops) const {
   std::vector<int> read_backs(graph.regions.size());
   for (Id id = 0; !loops.empty() && id < graph.nodes.size(); ++id) {
     if (std::ranges::none_of(graph.results_of(id), [&](Ref ref) { return is_read_back(ref); })) continue;
-    for (Id region = graph.nodes[id].home; region != ir::none; region = graph.regions[region].parent) ++read_backs[region];
+    for (Id region = graph.nodes[id].home; region != ir::none; region = graph.regions[region].parent)
+      ++read_backs[region];
   }
   std::erase_if(loops, [&](Id loop) {
     const auto [test, body] = graph.nodes[loop].as<ir::Control>()->regions;

@@ -3,10 +3,10 @@
 
 #include <array>
 #include <functional>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
-#include <optional>
 
 #include "ir/graph.hpp"
 #include "plan/kernel.hpp"
@@ -105,6 +105,9 @@ struct Target {
   /// Whether a scatter whose elements collide is done by atomic operations on single fields. If not, it handles any
   /// operator, in order.
   bool permutes_with_atomics = true;
+
+  /// The room it has for the targets of a scatter that atomics do not suit. It handles any operator if they fit.
+  std::int64_t locked_bytes = 0;
 
   /// Whether the device can repeat a loop's rounds, and run its test, without the host.
   bool replays_loops = false;

@@ -23,6 +23,7 @@ ir::Graph Rewriter::run(const std::function<const ir::Node*(Id)>& source, const 
     current_ = source(id);
     if (current_ == nullptr) continue;
     ir::Node node = *current_;
+    home_ = node.home;
     for (Ref& operand : node.all) operand = translate(operand);
     const auto next = static_cast<Id>(graph_.nodes.size());
     made_[id] = rule(id, std::move(node));
@@ -42,8 +43,23 @@ ir::Graph Rewriter::run(const std::function<const ir::Node*(Id)>& source, const 
 }
 
 Refs Rewriter::add(ir::Operation operation, std::vector<Type> types, const ir::Node::Groups& operands) {
-  return graph_.add(
-      {ir::Operands<Ref>(operands), std::move(operation), std::move(types), current_->source, current_->home});
+  return graph_.add({ir::Operands<Ref>(operands), std::move(operation), std::move(types), current_->source, home_});
+}
+
+Refs Rewriter::add_branch(Ref condition, const Refs& shape, const Side& if_true, const Side& if_false) {
+  ir::Control branch;
+  Refs results;
+  for (std::size_t k = 0; k < 2; ++k) {
+    const Id around = std::exchange(home_, branch.regions[k] = static_cast<Id>(graph_.regions.size()));
+    graph_.regions.push_back({.parent = around});
+    results = k == 0 ? if_true() : if_false();
+    graph_.regions[std::exchange(home_, around)].results = results;
+  }
+  const Ref control{static_cast<Id>(graph_.nodes.size()), 0};
+  add(branch, {}, {.extras = {&condition, 1}});
+  for (Id k = 0; k < results.size(); ++k)
+    results[k] = add(ir::Result{k}, {graph_.type_of(results[k])}, {.inputs = {&control, 1}, .shape = shape})[0];
+  return results;
 }
 
 Refs Rewriter::add_map(const Refs& shape, const Refs& inputs, const Refs& captures, const Body& body) {

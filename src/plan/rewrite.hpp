@@ -43,11 +43,16 @@ class Rewriter {
   /// A node's inputs as rank 1, once its checks hold.
   ir::Refs add_flattened(const ir::Node& node);
 
+  /// What one of two sides gives, which is arrays of that shape. The nodes that a side adds stand inside it.
+  using Side = std::function<ir::Refs()>;
+  ir::Refs add_branch(ir::Ref condition, const ir::Refs& shape, const Side& if_true, const Side& if_false);
+
  private:
   const ir::Graph& old_;
   ir::Graph graph_;
   std::vector<ir::Refs> made_;
   const ir::Node* current_ = nullptr;
+  ir::Id home_ = 0;
 };
 
 }  // namespace keel::detail::plan

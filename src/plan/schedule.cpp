@@ -123,8 +123,6 @@ class Scheduler {
 
 }  // namespace
 
-Plan schedule(const Decisions& decisions) {
-  return Scheduler(decisions).run();
-}
+Plan schedule(const Decisions& decisions) { return Scheduler(decisions).run(); }
 
 }  // namespace keel::detail::plan

@@ -11,8 +11,8 @@
 
 #include "keel/config.hpp"
 #include "plan/plan.hpp"
-#include "runtime/sharing.hpp"
 #include "runtime/recording.hpp"
+#include "runtime/sharing.hpp"
 
 namespace keel::detail::runtime {
 
@@ -74,7 +74,8 @@ class Launcher {
   virtual void run(const Invocation& invocation) = 0;
 
   /// For a merged kernel: how many of `most` rounds it would run at once over that space, or 0 if it would not pay.
-  [[nodiscard]] virtual std::int64_t rounds_to_take(std::span<const std::int64_t> /*space*/, std::int64_t /*most*/) const {
+  [[nodiscard]] virtual std::int64_t rounds_to_take(std::span<const std::int64_t> /*space*/,
+                                                    std::int64_t /*most*/) const {
     return 1;
   }
 

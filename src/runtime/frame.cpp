@@ -18,12 +18,12 @@ struct Stalled : Error {
 }  // namespace
 
 Executor::Frame::Frame(Executor& executor, std::span<const Destination> destinations)
-      : executor_(executor),
-        plan_(*executor.plan_),
-        runtime_(*executor.runtime_),
-        destinations_(plan_, runtime_.pool(), destinations),
-        scalars_(plan_.initial_scalars),
-        buffers_(scalars_.size()) {}
+    : executor_(executor),
+      plan_(*executor.plan_),
+      runtime_(*executor.runtime_),
+      destinations_(plan_, runtime_.pool(), destinations),
+      scalars_(plan_.initial_scalars),
+      buffers_(scalars_.size()) {}
 
 Executor::Frame::~Frame() {
   if (opened_) runtime_.ledger().close(outcome_, !finished_);
@@ -134,6 +134,8 @@ void Executor::Frame::perform(const plan::Transfer& transfer, const plan::Step& 
   }
 }
 
-void Executor::Frame::perform(const plan::Alias& alias, const plan::Step& /*step*/) { buffers_[alias.to] = buffers_[alias.from]; }
+void Executor::Frame::perform(const plan::Alias& alias, const plan::Step& /*step*/) {
+  buffers_[alias.to] = buffers_[alias.from];
+}
 
 }  // namespace keel::detail::runtime

@@ -10,7 +10,8 @@ namespace keel::detail::runtime {
 using plan::Slot;
 
 /// Gives a permute its targets: the very buffers it starts from if nothing else can see them, and else copies.
-void Executor::Frame::prepare_targets(const plan::Kernel& kernel, const plan::PermuteSkeleton& permute, const plan::Slots& last_uses) {
+void Executor::Frame::prepare_targets(const plan::Kernel& kernel, const plan::PermuteSkeleton& permute,
+                                      const plan::Slots& last_uses) {
   read_extents(permute.shape, result_space_);
   for (std::size_t k = 0; k < permute.targets.size(); ++k) {
     const plan::Argument& target = kernel.arguments[permute.targets[k]];
@@ -29,7 +30,8 @@ void Executor::Frame::prepare_targets(const plan::Kernel& kernel, const plan::Pe
       continue;
     }
     buffers_[target.slot] = destinations_.allocate(target.slot, bytes, kernel.source);
-    if (bytes > 0 && !runtime_.is_rehearsing()) runtime_.device().copy(buffers_[target.slot]->address(), buffers_[into]->address(), bytes);
+    if (bytes > 0 && !runtime_.is_rehearsing())
+      runtime_.device().copy(buffers_[target.slot]->address(), buffers_[into]->address(), bytes);
   }
 }
 
@@ -59,7 +61,8 @@ bool Executor::Frame::launch_merged(const plan::Merged& merged) {
 
   const auto* sweep = std::get_if<plan::SweepSkeleton>(&kernel.skeleton);
   const bool repeats = sweep != nullptr && !sweep->swaps.empty() && is_settled(*rounds_.body);
-  const std::int64_t taken = executor_.kernels_[merged.kernel].launcher->rounds_to_take(space_, repeats ? rounds_.most : 1);
+  const std::int64_t taken =
+      executor_.kernels_[merged.kernel].launcher->rounds_to_take(space_, repeats ? rounds_.most : 1);
   if (taken == 0) return false;
   rounds_.taken = taken;
   launch(merged.kernel, merged.last_uses);

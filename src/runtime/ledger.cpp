@@ -72,7 +72,9 @@ ir::Word Ledger::ticket(const Outcome& outcome, std::size_t first_site, std::uin
   return ir::Word{launch} << 32 | first_site << 8 | outcome.record_.value_or(0);
 }
 
-Address Ledger::record_of(const Outcome& outcome) const { return records_ + outcome.record_.value_or(0) * record_bytes; }
+Address Ledger::record_of(const Outcome& outcome) const {
+  return records_ + outcome.record_.value_or(0) * record_bytes;
+}
 
 void Ledger::settle() {
   const std::scoped_lock lock(mutex_);

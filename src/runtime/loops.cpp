@@ -48,7 +48,8 @@ class Executor::Frame::Loop {
     if (runtime_.is_rehearsing()) return run_body();
     while (passes(test)) {
       if (trips_ >= (is_eager_ ? 1 : rounds_before_recording) && is_replayable()) {
-        return record(true, [&] { run_body(), passes(test); }, [](Replay& replay) { replay.run_to_end(); });
+        return record(
+            true, [&] { run_body(), passes(test); }, [](Replay& replay) { replay.run_to_end(); });
       }
       run_body();
     }

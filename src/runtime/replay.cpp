@@ -49,7 +49,8 @@ void Replay::finish(std::span<BufferPtr> state, Address record) {
   for (std::size_t k = 0; k < state.size(); ++k) {
     if (state[k] == homes_[k]) continue;
     if (holds(state[k])) state[k] = copy_of(state[k]);
-    copies.push_back({homes_[k]->address(), state[k]->address(), std::min(homes_[k]->capacity(), state[k]->capacity())});
+    copies.push_back(
+        {homes_[k]->address(), state[k]->address(), std::min(homes_[k]->capacity(), state[k]->capacity())});
   }
 
   for (bool is_last = copies.empty() && record == 0 && !verdict_; !is_last;) {

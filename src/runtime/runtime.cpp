@@ -32,6 +32,7 @@ Runtime::~Runtime() {
     // The driver is shutting down, or the device is lost. Reading a result will say so.
   }
   if (Sharing* const sharing = device_->sharing()) sharing->leave_stream();
+  if (arrivals_ != 0) device_->release(arrivals_, sizeof(std::uint32_t));
   pool_->close();
 }
 
@@ -93,6 +94,14 @@ void Runtime::compile_side_by_side(const Texts& sources) {
   while (helpers.size() + 1 < std::min<std::size_t>(sources.size(), std::thread::hardware_concurrency()))
     helpers.emplace_back(work);
   work();
+}
+
+Address Runtime::arrivals() {
+  if (arrivals_ != 0) return arrivals_;
+  const std::optional<Address> word = device_->allocate(sizeof(std::uint32_t));
+  if (!word) throw OutOfMemory("the device has no room for a counter");
+  device_->clear(*word, sizeof(std::uint32_t));
+  return arrivals_ = *word;
 }
 
 Stats Runtime::stats() const { return {compiled_, launched_, pool_->bytes_in_use(), pool_->peak_bytes()}; }

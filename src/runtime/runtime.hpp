@@ -4,11 +4,11 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
-#include <functional>
 
 #include "runtime/disk_cache.hpp"
 #include "runtime/ledger.hpp"
@@ -45,6 +45,9 @@ class Runtime {
 
   [[nodiscard]] std::int64_t launches() const { return launched_.load(std::memory_order_relaxed); }
 
+  /// A word of device memory for a kernel to count its groups in. It is 0 between kernels.
+  Address arrivals();
+
   /// How often the kernel that a line gave rise to has run. The counter lives as long as the runtime.
   std::int64_t& runs_of(const std::string& kernel) { return runs_[kernel]; }
   [[nodiscard]] const std::map<std::string, std::int64_t>& runs() const { return runs_; }
@@ -61,6 +64,7 @@ class Runtime {
   plan::Options options_;
   std::shared_ptr<Pool> pool_;
   std::shared_ptr<Ledger> ledger_;
+  Address arrivals_ = 0;
   DiskCache disk_;
   std::unordered_map<Digest, std::shared_ptr<Module>, DigestHash> modules_;
   Texts* wanted_ = nullptr;  // The sources that a rehearsal has asked for.

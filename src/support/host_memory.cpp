@@ -1,11 +1,13 @@
 #include "support/host_memory.hpp"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 
+#include "keel/detail/storage.hpp"
 #include "support/failure.hpp"
 
 namespace keel::detail {
@@ -27,11 +29,18 @@ bool overlap(const void* a, std::int64_t a_bytes, const void* b, std::int64_t b_
   return a_bytes > 0 && b_bytes > 0 && distance < a_bytes && -distance < b_bytes;
 }
 
+void prefer_large_pages(void* data, std::size_t bytes) {
+  constexpr std::size_t large_page = 2 << 20;
+  if (bytes >= 4 * large_page && std::align(large_page, large_page, data, bytes) != nullptr)
+    madvise(data, bytes / large_page * large_page, MADV_HUGEPAGE);
+}
+
 std::shared_ptr<void> allocate_host(std::int64_t bytes, Location source) {
   void* memory = std::malloc(static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1)));
   if (memory == nullptr) {
     fail(ErrorKind::out_of_memory, source, fmt::format("cannot allocate {} bytes of host memory", bytes));
   }
+  prefer_large_pages(memory, static_cast<std::size_t>(bytes));
   return {memory, std::free};
 }
 

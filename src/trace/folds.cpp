@@ -160,7 +160,8 @@ Values mean(Fields array, const Along& along, Location source) {
                     });
 }
 
-/// Merges (count, mean, sum of squared deviations), after Chan, Golub and LeVeque.
+/// Merges (count, mean, sum of squared deviations), after Chan, Golub and LeVeque. It goes by the lower and the higher
+/// mean, and not the left and the right, so that it commutes.
 template <class T>
 Value variance(const Value& field, const Along& along, Location source) {
   const auto number = [](const Value& value) { return lift<T>(value); };
@@ -169,11 +170,15 @@ Value variance(const Value& field, const Along& along, Location source) {
     return to_values<std::array<T, 3>>(std::tuple{1, number(x[0]), number(x[0]) * 0}, source);
   };
   const auto merge = [&](Fields x) {
+    const auto [a, b] = std::pair{number(x[1]), number(x[4])};
+    const auto count_where = [&](const Expr<bool>& is_a, const Expr<bool>& is_b) {
+      return keel::select(is_a, number(x[0]), 0) + keel::select(is_b, number(x[3]), 0);
+    };
     const Expr<T> count = number(x[0]) + number(x[3]);
-    const Expr<T> delta = number(x[4]) - number(x[1]);
-    const Expr<T> shift = delta * (number(x[3]) / count);
-    const Expr<T> squares = number(x[2]) + number(x[5]) + delta * (shift * number(x[0]));
-    return Values{untyped(count), untyped(number(x[1]) + shift), untyped(squares)};
+    const Expr<T> gap = keel::max(a, b) - keel::min(a, b);
+    const Expr<T> shift = gap * (count_where(b < a, a < b) / count);
+    const Expr<T> squares = number(x[2]) + number(x[5]) + shift * (gap * count_where(a < b, b < a));
+    return Values{untyped(count), untyped(keel::min(a, b) + shift), untyped(squares)};
   };
   const Values moments =
       fold(map(std::array{Fields(&field, 1)}, single, source), along, Values(3, untyped(Expr<T>(0))), merge, source);

@@ -46,9 +46,8 @@ TEST_CASE("a replayed loop may swap, share and keep parts of its state", "[repla
 
 TEST_CASE("a replayed loop updates in place, and leaves its input alone", "[replay][planned]") {
   const auto before = numbers().to_vector();
-  check_replays(for_loop(0, 150, numbers(), [](auto, const auto& xs) {
-    return scatter(xs, unit(argmax(xs)), unit(min(xs) - 1));
-  }));
+  check_replays(for_loop(0, 150, numbers(),
+                         [](auto, const auto& xs) { return scatter(xs, unit(argmax(xs)), unit(min(xs) - 1)); }));
   CHECK(numbers().to_vector() == before);
 }
 
@@ -61,11 +60,15 @@ TEST_CASE("a while loop on the device stops at its test or its count", "[replay]
   for (const int most : {0, 1, 2, 20, 1000}) {
     check_replays(while_loop(
         std::tuple{numbers(), 0}, [&](const auto& state) { return max(get<0>(state)) > 3 && get<1>(state) < most; },
-        [](const auto& state) { return std::tuple{get<0>(state) * 7 / 8, get<1>(state) + 1}; }));
+        [](const auto& state) {
+          return std::tuple{get<0>(state) * 7 / 8, get<1>(state) + 1};
+        }));
   }
   check_replays(while_loop(
       std::tuple{numbers(), true}, [](const auto& state) { return get<1>(state); },
-      [](const auto& state) { return std::tuple{get<0>(state) * 7 / 8, any(get<0>(state) > 0)}; }));
+      [](const auto& state) {
+        return std::tuple{get<0>(state) * 7 / 8, any(get<0>(state) > 0)};
+      }));
 }
 
 TEST_CASE("replayed rounds are counted as launches", "[replay][planned]") {
@@ -80,8 +83,11 @@ TEST_CASE("replayed rounds are counted as launches", "[replay][planned]") {
 
 TEST_CASE("a failure ends a replayed loop", "[replay][planned]") {
   const Array<int> offsets{0, 100, 300};
-  const auto drift = [&](const auto& xs) { return xs + cast<int>(sum(gather(xs, xs), Segments::from_offsets(offsets))(0) != 7); };
-  const auto endless = while_loop(fill(300, 270), [](const auto& xs) { return min(xs) >= 0; }, drift);
+  const auto drift = [&](const auto& xs) {
+    return xs + cast<int>(sum(gather(xs, xs), Segments::from_offsets(offsets))(0) != 7);
+  };
+  const auto endless = while_loop(
+      fill(300, 270), [](const auto& xs) { return min(xs) >= 0; }, drift);
   const auto counted = for_loop(0, 200, fill(300, 270), [&](auto, const auto& xs) { return drift(xs); });
   for (const Strategy& strategy : strategies("graphs")) {
     CHECK_THAT(message_of<IndexError>([&] { read_back(strategy.context.run(endless)); }), contains("index [300]"));

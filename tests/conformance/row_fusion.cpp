@@ -39,7 +39,9 @@ TEST_CASE("softmax is one kernel", "[rows][planned][skeleton]") {
   check_rows<float, 2>({{5, 3}, {2, 700}}, rounding, softmax);
 }
 
-TEST_CASE("softmax is right for rows of any length", "[rows][planned]") { check_rows<float>(shapes, rounding, softmax); }
+TEST_CASE("softmax is right for rows of any length", "[rows][planned]") {
+  check_rows<float>(shapes, rounding, softmax);
+}
 
 TEST_CASE("a normalisation may also give what it found for each row", "[rows][planned]") {
   check_rows<double, 3>({{2, 3, 1001}, {5, 1, 2}}, rounding, [](const auto& xs) {

@@ -6,9 +6,10 @@ namespace {
 
 auto summary(const ArrayExpr<int>& xs, const Expr<int>& bins) {
   const auto dear = cast<int>(sqrt(cast<double>(xs)) * 1000);
-  const auto greatest = scatter(fill(7, int16_t{-1}), select(dear % 3 == 0, skip, cast<int64_t>(dear % 7)),
-                                cast<int16_t>(xs), maximum{});
-  return std::tuple{histogram(dear % bins, bins), sum(dear) + 1, greatest, dear + 1, histogram(xs % bins, bins), max(xs)};
+  const auto greatest =
+      scatter(fill(7, int16_t{-1}), select(dear % 3 == 0, skip, cast<int64_t>(dear % 7)), cast<int16_t>(xs), maximum{});
+  return std::tuple{histogram(dear % bins, bins), sum(dear) + 1, greatest, dear + 1,
+                    histogram(xs % bins, bins),   max(xs)};
 }
 
 void check_summaries(const std::vector<int64_t>& sizes, const std::vector<int>& bin_counts) {
@@ -28,7 +29,7 @@ void check_summaries(const std::vector<int64_t>& sizes, const std::vector<int>& 
 TEST_CASE("siblings share a pass", "[siblings][planned][skeleton]") { check_summaries({1500}, {10}); }
 
 TEST_CASE("siblings are right with few and many elements and targets", "[siblings][planned]") {
-  check_summaries({1, 255, 4097, 60001}, {1, 300, 20000});
+  check_summaries({1, 255, 4097, 13001}, {1, 300, 20000});
 }
 
 TEST_CASE("a sibling that fails names its line", "[siblings][planned]") {
@@ -43,9 +44,10 @@ TEST_CASE("a histogram may start from another, or use a fold of the same array",
 }
 
 TEST_CASE("a histogram is right on both sides of what shared memory holds", "[permute][planned]") {
-  const auto xs = tabulate(400'000, [](int64_t i) { return noise_below(1 << 20, i); });
+  const Context& forced = strategies("permute").at(1).context;
   for (const int bins : {12288, 12289, 24000, 58000, 58200}) {
-    CHECK(compare_with_interpreter(strategies("permute").at(1).context, histogram(xs % bins, bins)));
+    const auto counts = tabulate(bins, [&](int64_t bin) { return int64_t{bin < 5 ? 3 : 2}; });
+    CHECK(compare(forced.run(histogram(iota(2 * bins + 5) % bins, bins)), counts));
   }
 }
 

@@ -104,7 +104,8 @@ TEST_CASE("a loop may carry several fields, and pass one on to another", "[sweep
     return for_loop(0, rounds, std::tuple{first, first * 0.5F}, [](auto, const auto& state) {
       const auto& [e, h] = state;
       const auto next_h = h + stencil(e, Boundary::clamp, [](auto at) { return (at(0, 1) - at(1, 0)) / 3; });
-      return std::tuple{e + stencil(next_h, Boundary::wrap, [](auto at) { return (at(0, -1) - at(-1, 0)) / 3; }), next_h};
+      return std::tuple{e + stencil(next_h, Boundary::wrap, [](auto at) { return (at(0, -1) - at(-1, 0)) / 3; }),
+                        next_h};
     });
   });
 }

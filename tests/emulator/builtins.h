@@ -54,6 +54,7 @@ inline unsigned __shfl_sync(unsigned mask, unsigned word, int lane) {
 }
 
 inline void __threadfence() {}
+inline void __threadfence_block() { keel_link.pause(); }
 inline void cudaGraphSetConditional(unsigned long long condition, unsigned value) { *(unsigned*)condition = value; }
 
 inline unsigned __ballot_sync(unsigned mask, bool yes) {

@@ -10,8 +10,8 @@
 #include "backend/cuda/compiler.hpp"
 #include "backend/gpu/device.hpp"
 #include "emulator/host_compiler.hpp"
-#include "emulator/scheduler.hpp"
 #include "emulator/queue.hpp"
+#include "emulator/scheduler.hpp"
 
 namespace keel::test::emulator {
 namespace {
@@ -20,8 +20,11 @@ namespace runtime = detail::runtime;
 using detail::ir::Word;
 using runtime::Address;
 
-constexpr detail::gpu::Limits card{
-    .processors = 3, .max_threads = 1024, .shared_bytes = 48 << 10, .can_look_back = true, .large_shared_bytes = 96 << 10};
+constexpr detail::gpu::Limits card{.processors = 3,
+                                   .max_threads = 1024,
+                                   .shared_bytes = 48 << 10,
+                                   .can_look_back = true,
+                                   .large_shared_bytes = 96 << 10};
 constexpr std::size_t max_parameters = 4096 / sizeof(Word);
 
 /// Every parameter is one word, and a function ignores words beyond its own, so a few lengths serve all kernels.
@@ -32,7 +35,8 @@ void call(void* kernel, const Word* words, std::index_sequence<K...> /*positions
 
 class Entry final : public runtime::Entry {
  public:
-  Entry(Queue& queue, Link& link, void* kernel, std::uint64_t seed) : queue_(queue), link_(link), kernel_(kernel), seed_(seed) {}
+  Entry(Queue& queue, Link& link, void* kernel, std::uint64_t seed)
+      : queue_(queue), link_(link), kernel_(kernel), seed_(seed) {}
 
   [[nodiscard]] int max_threads() const override { return card.max_threads; }
 
@@ -60,10 +64,12 @@ class Entry final : public runtime::Entry {
 
 class Module final : public runtime::Module {
  public:
-  Module(Queue& queue, const std::string& binary, std::uint64_t seed) : queue_(queue), library_(load_library(binary)), seed_(seed) {}
+  Module(Queue& queue, const std::string& binary, std::uint64_t seed)
+      : queue_(queue), library_(load_library(binary)), seed_(seed) {}
 
   std::unique_ptr<runtime::Entry> entry(const std::string& name) override {
-    return std::make_unique<Entry>(queue_, *static_cast<Link*>(library_.find("keel_link")), library_.find(name), seed_ << 32);
+    return std::make_unique<Entry>(queue_, *static_cast<Link*>(library_.find("keel_link")), library_.find(name),
+                                   seed_ << 32);
   }
 
  private:
@@ -136,8 +142,12 @@ class Device final : public detail::gpu::Device {
     std::copy_n(at(from) + offset, bytes, static_cast<char*>(to));
   }
 
-  void copy(Address to, Address from, std::int64_t bytes) override { queue_.add([=] { std::copy_n(at(from), bytes, at(to)); }); }
-  void clear(Address address, std::int64_t bytes) override { queue_.add([=] { std::fill_n(at(address), bytes, 0); }); }
+  void copy(Address to, Address from, std::int64_t bytes) override {
+    queue_.add([=] { std::copy_n(at(from), bytes, at(to)); });
+  }
+  void clear(Address address, std::int64_t bytes) override {
+    queue_.add([=] { std::fill_n(at(address), bytes, 0); });
+  }
   void synchronize() override { sharing_.wait(); }
 
   [[nodiscard]] std::string compiler_identity() const override { return identity_; }

@@ -22,7 +22,9 @@ class Queue final : public detail::runtime::Recorder {
     if (tape_ != nullptr) throw DeviceError("CUDA cannot record a copy that the host waits for");
   }
 
-  std::unique_ptr<detail::runtime::Recording> record(bool repeats) override { return std::make_unique<Recording>(repeats); }
+  std::unique_ptr<detail::runtime::Recording> record(bool repeats) override {
+    return std::make_unique<Recording>(repeats);
+  }
 
   [[nodiscard]] std::string end_round_source(bool repeats) const override {
     return fmt::format("#define REPEATS {:d}\n{}", repeats, detail::codegen::kernel_file("cuda/end_round.h"));

@@ -77,15 +77,29 @@ class FoldLauncher final : public CubLauncher {
  public:
   FoldLauncher(const plan::Kernel& kernel, runtime::Runtime& runtime, const Stream& stream, CubReduce reduce,
                ir::Id input, LauncherPtr skeleton)
-      : CubLauncher(kernel, runtime, stream), reduce_(reduce), input_(input), skeleton_(std::move(skeleton)) {}
+      : CubLauncher(kernel, runtime, stream),
+        forces_cub_(runtime.options().forces("fold", "cub")),
+        reduce_(reduce),
+        input_(input),
+        skeleton_(std::move(skeleton)) {}
 
   void run(const runtime::Invocation& invocation) override {
     const std::int64_t count = element_count(invocation.space, {});
-    if (count == 0) return skeleton_->run(invocation);
+    if (count == 0 || (count > one_launch && count < memory_bound && !forces_cub_)) return skeleton_->run(invocation);
     launch(reduce_, {pointer(invocation, input_), pointer(invocation, kernel().consume->outputs[0]), count});
   }
 
+  [[nodiscard]] std::string describe() const override {
+    return CubLauncher::describe() +
+           (forces_cub_ ? "" : fmt::format(", but the skeleton from {} to {} elements", one_launch, memory_bound));
+  }
+
  private:
+  // Between these CUB's second launch shows, and the skeleton has none.
+  static constexpr std::int64_t one_launch = 1 << 14;
+  static constexpr std::int64_t memory_bound = 1 << 23;
+
+  bool forces_cub_;
   CubReduce reduce_;
   ir::Id input_;
   LauncherPtr skeleton_;

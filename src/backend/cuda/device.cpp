@@ -7,12 +7,13 @@
 #include <limits>
 
 #include "backend/cuda/compiler.hpp"
+#include "backend/cuda/copier.hpp"
 #include "backend/cuda/cub.hpp"
+#include "backend/cuda/graphs.hpp"
 #include "backend/cuda/sharing.hpp"
 #include "backend/cuda/stream.hpp"
 #include "backend/registry.hpp"
 #include "support/log.hpp"
-#include "backend/cuda/graphs.hpp"
 
 namespace keel::detail {
 namespace cuda {
@@ -64,12 +65,13 @@ class Entry final : public runtime::Entry {
     const Stream::Current current(stream_);
     if (shape.shared_bytes > allowed_shared_bytes_) {
       allowed_shared_bytes_ = static_cast<int>(shape.shared_bytes);
-      driver().check(driver().cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, allowed_shared_bytes_),
+      driver().check(driver().cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                 allowed_shared_bytes_),
                      "asking for shared memory");
     }
-    driver().check(driver().cuLaunchKernel(function_, static_cast<unsigned>(shape.groups), 1, 1,
-                                           static_cast<unsigned>(shape.threads), 1, 1, static_cast<unsigned>(shape.shared_bytes), stream_.handle(),
-                                           places_.data(), nullptr),
+    driver().check(driver().cuLaunchKernel(
+                       function_, static_cast<unsigned>(shape.groups), 1, 1, static_cast<unsigned>(shape.threads), 1, 1,
+                       static_cast<unsigned>(shape.shared_bytes), stream_.handle(), places_.data(), nullptr),
                    "launching a kernel");
   }
 
@@ -135,12 +137,20 @@ class Device final : public gpu::Device {
 
   // From pageable memory the driver has staged the data by the time it returns. Pinned memory it reads later.
   void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
+    if (needs_copier(from, bytes)) {
+      synchronize();
+      return copier_.upload(to + size(offset), static_cast<const char*>(from), bytes);
+    }
     queue("uploading", driver().cuMemcpyHtoDAsync, to + size(offset), from, size(bytes));
     const Stream::Current current(*stream_);
     if (is_known_to_driver(from)) synchronize();
   }
 
   void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
+    if (needs_copier(to, bytes)) {
+      synchronize();
+      return copier_.download(static_cast<char*>(to), from + size(offset), bytes);
+    }
     queue("downloading", driver().cuMemcpyDtoHAsync, to, from + size(offset), size(bytes));
     synchronize();
   }
@@ -176,9 +186,17 @@ class Device final : public gpu::Device {
         compiler_(capability_of(device), config.fast_math),
         stream_(std::make_shared<Stream>(device, config.cuda_stream)),
         sharing_(static_cast<int>(number), stream_),
-        recorder_(make_recorder(stream_)) {}
+        recorder_(make_recorder(stream_)),
+        copier_(stream_),
+        copies_directly_(plan::Options(config).forces("copies", "direct")) {}
 
   static std::size_t size(std::int64_t bytes) { return static_cast<std::size_t>(bytes); }
+
+  [[nodiscard]] bool needs_copier(const void* host, std::int64_t bytes) const {
+    if (bytes < Copier::least_bytes || copies_directly_) return false;
+    const Stream::Current current(*stream_);
+    return !is_known_to_driver(host);
+  }
 
   /// Calls a driver function whose last argument is the stream.
   template <class F, class... Arguments>
@@ -193,6 +211,8 @@ class Device final : public gpu::Device {
   std::shared_ptr<Stream> stream_;
   Sharing sharing_;
   std::unique_ptr<runtime::Recorder> recorder_;
+  Copier copier_;
+  bool copies_directly_;
 };
 
 /// A GPU that nothing can be compiled for is of no use, and must not be chosen over the CPU.

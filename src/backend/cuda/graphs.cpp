@@ -57,8 +57,9 @@ class Graph final : public runtime::Recording {
   CUgraph add_loop() {
     CUcontext context = nullptr;
     driver().cuCtxGetCurrent(&context);
-    driver().check(driver().cuGraphConditionalHandleCreate(&condition_, graph_, context, 1, CU_GRAPH_COND_ASSIGN_DEFAULT),
-                   "creating a loop's condition");
+    driver().check(
+        driver().cuGraphConditionalHandleCreate(&condition_, graph_, context, 1, CU_GRAPH_COND_ASSIGN_DEFAULT),
+        "creating a loop's condition");
     CUgraphNodeParams loop{};
     loop.type = CU_GRAPH_NODE_TYPE_CONDITIONAL;
     loop.conditional = {condition_, CU_GRAPH_COND_TYPE_WHILE, 1, nullptr, context};
@@ -85,7 +86,9 @@ class Recorder final : public runtime::Recorder {
  public:
   explicit Recorder(std::shared_ptr<Stream> stream) : stream_(std::move(stream)) {}
 
-  std::unique_ptr<runtime::Recording> record(bool repeats) override { return std::make_unique<Graph>(*stream_, repeats); }
+  std::unique_ptr<runtime::Recording> record(bool repeats) override {
+    return std::make_unique<Graph>(*stream_, repeats);
+  }
 
   [[nodiscard]] std::string end_round_source(bool repeats) const override {
     return fmt::format("#define REPEATS {:d}\n{}", repeats, codegen::kernel_file("cuda/end_round.h"));

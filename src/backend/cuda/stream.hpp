@@ -17,7 +17,9 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
-  [[nodiscard]] CUstream handle() const { return diverted_ == std::this_thread::get_id() ? diversion_ : stream_.load(); }
+  [[nodiscard]] CUstream handle() const {
+    return diverted_ == std::this_thread::get_id() ? diversion_ : stream_.load();
+  }
 
   /// Works on a stream of Keel's own from now on.
   void leave_callers() { stream_ = own_; }

@@ -32,7 +32,9 @@ class Device : public runtime::Device {
   [[nodiscard]] virtual const Limits& limits() const = 0;
   [[nodiscard]] virtual Dialect dialect() const = 0;
 
-  [[nodiscard]] plan::Target target() const override { return {}; }
+  [[nodiscard]] plan::Target target() const override {
+    return {.locked_bytes = limits().can_look_back ? limits().shared_bytes : 0};
+  }
   std::unique_ptr<runtime::Launcher> make_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) override;
 };
 

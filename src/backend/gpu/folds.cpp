@@ -11,7 +11,7 @@ using runtime::Invocation;
 
 Variant::Recipe fold_recipe(const Job& job, std::string_view file, std::vector<std::string> entries) {
   return {fold_tiling(traffic_of(job.kernel), job.device.limits()),
-          {"block/fold.h", "block/result.h", "skeleton/fold_finish.h", file},
+          {"block/fold.h", "block/fold_range.h", "block/result.h", "skeleton/fold_finish.h", file},
           std::move(entries)};
 }
 
@@ -52,10 +52,16 @@ class FoldLauncher final : public runtime::Launcher {
   void fold_rows(Variant::Compiled& code, const Invocation& invocation, const Geometry& geometry) {
     const auto [width, chunks] = configure_rows(geometry, code.tiling(), job_.device.limits());
     const runtime::BufferPtr partials = allocate_partials(geometry, chunks);
+    const bool finishes_itself = job_.device.limits().can_look_back && geometry.outer == 1 && chunks.count > 1;
     code.launch(0, ceil_div(geometry.outer * chunks.count, code.tiling().threads >> width), invocation,
-                {number(geometry.outer), number(geometry.length), number(chunks.count), number(chunks.length),
-                 number(width), partials->parameter()});
-    finish(code, invocation, geometry, chunks, *partials);
+                {number(geometry.outer),
+                 number(geometry.length),
+                 number(chunks.count),
+                 number(chunks.length),
+                 number(width),
+                 partials->parameter(),
+                 {finishes_itself ? job_.runtime.arrivals() : 0, true}});
+    if (!finishes_itself) finish(code, invocation, geometry, chunks, *partials);
   }
 
   void fold_columns(Variant::Compiled& code, const Invocation& invocation, const Geometry& geometry) {

@@ -1,14 +1,8 @@
-// Launching maps: plain ones, stencils, and those with nested folds.
-#include <fmt/core.h>
-
-#include <bit>
-
+// Launching maps: plain ones, transposing ones and stencils.
 #include "backend/gpu/launchers.hpp"
-#include "backend/nesting.hpp"
-#include "codegen/staging.hpp"
+#include "codegen/gpu_preamble.hpp"
 #include "codegen/streams.hpp"
 #include "support/host_memory.hpp"
-#include "codegen/gpu_preamble.hpp"
 
 namespace keel::detail::gpu {
 namespace {
@@ -23,6 +17,7 @@ class MapLauncher final : public runtime::Launcher {
     if (bytes == 0 || job.runtime.options().forces("transpose", "direct")) return;
     while (side_ * (side_ + 1) * bytes > job.device.limits().shared_bytes) side_ /= 2;
     Tiling tiling = plain_.tiling();
+    tiling.threads = std::min(tiling.threads, KNOB("TR_T", 128));
     tiling.threads = static_cast<int>(std::min<std::int64_t>(tiling.threads, side_ * side_ / tiling.run));
     transposed_.emplace(job, Variant::Recipe{tiling,
                                              {"skeleton/map_transposed.h"},
@@ -52,7 +47,7 @@ class MapLauncher final : public runtime::Launcher {
 
  private:
   Variant plain_;
-  std::int64_t side_ = 64;
+  std::int64_t side_ = KNOB("SIDE", 32);
   std::optional<Variant> transposed_;
 };
 
@@ -84,61 +79,7 @@ class StencilLauncher final : public runtime::Launcher {
   Variant variant_;
 };
 
-class NestedLauncher final : public runtime::Launcher {
- public:
-  NestedLauncher(const Job& job, const plan::NestedSkeleton& skeleton)
-      : skeleton_(skeleton),
-        tile_length_(codegen::staging_tile_length(*job.kernel.produce.function, 0)),
-        thresholds_(job.runtime.options(), std::int64_t{job.device.limits().processors} * 64),
-        by_thread_(job, {tiling(job, 128), {"skeleton/map.h"}, {"map_tiles"}}),
-        by_staging_thread_(job, {tiling(job, 128),
-                                 {"skeleton/map_staged.h"},
-                                 {"map_staged"},
-                                 {{"TILE_LENGTH", tile_length_}},
-                                 codegen::Teamwork::staging}),
-        by_small_group_(job,
-                        {tiling(job, 64), {"skeleton/map_groups.h"}, {"map_groups"}, {}, codegen::Teamwork::sharing}),
-        by_large_group_(
-            job, {tiling(job, 512), {"skeleton/map_groups.h"}, {"map_groups"}, {}, codegen::Teamwork::sharing}) {}
-
-  void run(const runtime::Invocation& invocation) override {
-    const std::int64_t size = element_count(invocation.space, {});
-    const std::optional<std::int64_t> length = backend::longest_fold(skeleton_, invocation);
-    if (size >= thresholds_.outer || length.value_or(thresholds_.inner) < thresholds_.inner) {
-      const bool stages = tile_length_ > 0 && length.value_or(least_staged) >= least_staged;
-      Variant::Compiled& code = (stages ? by_staging_thread_ : by_thread_).compiled(size);
-      return code.launch(0, ceil_div(size, code.tiling().threads), invocation, {number(size)});
-    }
-    // A thread should have enough elements to repay the trading of totals.
-    const bool is_long = length ? *length >= 64 * std::int64_t{by_large_group_.tiling().threads} : size < 256;
-    (is_long ? by_large_group_ : by_small_group_).compiled(size).launch(0, size, invocation, {});
-  }
-
-  [[nodiscard]] std::string describe() const override {
-    return fmt::format("a group for each element if they are under {} and folds reach {}, else a thread",
-                       thresholds_.outer, thresholds_.inner);
-  }
-
- private:
-  /// A shorter fold does not repay the barriers.
-  static constexpr std::int64_t least_staged = 64;
-
-  static Tiling tiling(const Job& job, int threads) {
-    const auto most = std::bit_floor(static_cast<unsigned>(job.device.limits().max_threads));
-    return {.threads = std::min(threads, static_cast<int>(most)), .run = 1, .runs = 1};
-  }
-
-  plan::NestedSkeleton skeleton_;
-  std::int64_t tile_length_;
-  backend::NestingThresholds thresholds_;
-  Variant by_thread_, by_staging_thread_, by_small_group_, by_large_group_;
-};
-
 }  // namespace
-
-LauncherPtr make_launcher(const Job& job, const plan::NestedSkeleton& skeleton) {
-  return std::make_unique<NestedLauncher>(job, skeleton);
-}
 
 LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& /*skeleton*/) {
   return std::make_unique<MapLauncher>(job);

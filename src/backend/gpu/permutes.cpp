@@ -15,7 +15,8 @@ std::int64_t cell_bytes(const Job& job) {
   std::int64_t bytes = 0;
   std::size_t field = 0;
   for (const plan::SiblingSkeleton::Part& part : plan::permutes_of(job.kernel)) {
-    for (std::size_t k = 0; k < part.basic.size(); ++k) bytes += part.counts ? 4 : size_of(job.kernel.value_types[field + k]);
+    for (std::size_t k = 0; k < part.basic.size(); ++k)
+      bytes += part.counts ? 4 : size_of(job.kernel.value_types[field + k]);
     field += part.basic.size();
   }
   return job.runtime.options().forces("permute", "atomic") ? 0 : bytes;
@@ -24,7 +25,8 @@ std::int64_t cell_bytes(const Job& job) {
 /// A skeleton with cells for as many targets as fit in `room` bytes.
 struct WithCells {
   WithCells(const Job& job, std::int64_t room, Variant::Recipe recipe)
-      : cells(cell_bytes(job) > 0 ? room / cell_bytes(job) / 64 * 64 : 0), variant(job, completed(job, std::move(recipe))) {}
+      : cells(cell_bytes(job) > 0 ? room / cell_bytes(job) / 64 * 64 : 0),
+        variant(job, completed(job, std::move(recipe))) {}
 
   [[nodiscard]] Variant::Recipe completed(const Job& job, Variant::Recipe recipe) const {
     recipe.files.insert(recipe.files.begin(), "block/update.h");
@@ -59,26 +61,69 @@ class PermuteLauncher final : public runtime::Launcher {
     WithCells& roomy = targets <= few_.cells ? few_ : many_;
     // Cells only pay if each gets several elements, and many cells only if that holds on every processor.
     const std::int64_t least_groups = &roomy == &few_ ? 1 : job_.device.limits().processors / 4;
-    const bool is_private = roomy.cells > 0 && targets <= roomy.cells && (size >= 8 * targets * least_groups || forces_private_);
+    const bool is_private =
+        roomy.cells > 0 && targets <= roomy.cells && (size >= 8 * targets * least_groups || forces_private_);
     Variant::Compiled& code = (is_private ? roomy : direct_).variant.compiled(size);
-    code.launch(0, is_private ? lasting_groups(size, targets, code.tiling(), job_.device.limits()) : ceil_div(size, code.tiling().tile()),
+    code.launch(0,
+                is_private ? lasting_groups(size, targets, code.tiling(), job_.device.limits())
+                           : ceil_div(size, code.tiling().tile()),
                 invocation, {number(size), number(targets)});
   }
 
   [[nodiscard]] std::string describe() const override {
     const bool is_atomic = plan::update_rule(job_.kernel).kind == plan::UpdateRule::Kind::atomic;
-    return (few_.cells > 0 ? "private up to " + std::to_string(std::max(few_.cells, many_.cells)) + " targets, else " : "") +
+    return (few_.cells > 0 ? "private up to " + std::to_string(std::max(few_.cells, many_.cells)) + " targets, else "
+                           : "") +
            (is_atomic ? "atomic, " : "plain stores, ") + direct_.variant.describe();
   }
 
  private:
   static Variant::Recipe recipe(const Job& job, Privacy privacy) {
-    return {permute_tiling(traffic_of(job.kernel), job.device.limits(), privacy), {"skeleton/permute.h"}, {"permute_tiles"}};
+    // Shared memory has atomics of its own only for 32-bit integers.
+    const bool retries =
+        !plan::update_rule(job.kernel).counts &&
+        std::ranges::any_of(job.kernel.value_types, [](Type type) { return type != Type::i32 && type != Type::u32; });
+    return {permute_tiling(traffic_of(job.kernel), job.device.limits(), privacy),
+            {"skeleton/permute.h"},
+            {"permute_tiles"},
+            {{"RETRIES", privacy != Privacy::none && retries}}};
   }
 
   Job job_;
   bool forces_private_;
   WithCells direct_, few_, many_;
+};
+
+class LockedLauncher final : public runtime::Launcher {
+ public:
+  explicit LockedLauncher(const Job& job) : job_(job), variant_(job, recipe(job)) {}
+
+  void run(const Invocation& invocation) override {
+    const std::int64_t size = element_count(invocation.space, {});
+    const std::int64_t targets = element_count(invocation.result_space, {});
+    Variant::Compiled& code = variant_.compiled(size);
+    const std::int64_t groups = lasting_groups(size, targets, code.tiling(), job_.device.limits());
+    const runtime::BufferPtr copies = job_.allocate_values(groups * targets);
+    const runtime::BufferPtr used = job_.runtime.pool().allocate(groups * targets, job_.kernel.source);
+    code.launch(0, groups, invocation, {number(size), number(targets), copies->parameter(), used->parameter()});
+    code.launch(1, ceil_div(targets, code.tiling().threads), invocation,
+                {number(groups), number(targets), copies->parameter(), used->parameter()});
+  }
+
+  [[nodiscard]] std::string describe() const override { return "private, with locks, " + variant_.describe(); }
+
+ private:
+  static Variant::Recipe recipe(const Job& job) {
+    const std::int64_t bytes = job.device.target().locked_bytes;
+    return {.tiling = permute_tiling(traffic_of(job.kernel), job.device.limits(), Privacy::few_cells),
+            .files = {"cuda/permute_locked.h"},
+            .entries = {"fill_cells", "merge_cells"},
+            .constants = {{"PRIVATE_CELLS", bytes / plan::locked_cell_bytes(job.kernel.value_types)}},
+            .large_shared_bytes = bytes};
+  }
+
+  Job job_;
+  Variant variant_;
 };
 
 class SiblingLauncher final : public runtime::Launcher {
@@ -91,7 +136,8 @@ class SiblingLauncher final : public runtime::Launcher {
     std::int64_t cells = 0;
     for (const plan::SiblingSkeleton::Part& part : skeleton_.parts) {
       std::int64_t targets = 1;
-      for (const ir::Id extent : part.extents) targets *= ir::from_word<std::int64_t>(invocation.arguments[extent].word);
+      for (const ir::Id extent : part.extents)
+        targets *= ir::from_word<std::int64_t>(invocation.arguments[extent].word);
       if (targets <= code_.cells) cells = std::max(cells, targets);
     }
     Variant::Compiled& code = code_.variant.compiled(size);
@@ -124,7 +170,10 @@ class SiblingLauncher final : public runtime::Launcher {
 
 }  // namespace
 
-LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& /*skeleton*/) {
+LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& skeleton) {
+  if (skeleton.collides &&
+      !plan::suits_atomics(job.kernel.combine.get(), job.kernel.value_types, job.runtime.options()))
+    return std::make_unique<LockedLauncher>(job);
   return std::make_unique<PermuteLauncher>(job);
 }
 

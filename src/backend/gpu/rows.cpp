@@ -9,6 +9,7 @@ class RowLauncher final : public runtime::Launcher {
  public:
   explicit RowLauncher(const Job& job)
       : least_long_rows_(job.runtime.options().forces("row_fusion", "on") ? 1 : job.device.limits().processors),
+        tiny_(job, single_elements(recipe(job, 256, true))),
         small_(job, recipe(job, 256, true)),
         large_(job, recipe(job, 1024, true)),
         rereading_(job, recipe(job, 1024, false)) {}
@@ -24,7 +25,11 @@ class RowLauncher final : public runtime::Launcher {
     const auto holds_row = [&](Variant& variant) {
       return length <= variant.tiling().tile() && length <= variant.compiled(rows * length).tiling().tile();
     };
-    Variant::Compiled& code = (holds_row(small_) ? small_ : holds_row(large_) ? large_ : rereading_).compiled(rows * length);
+    Variant::Compiled& code = (length < small_.tiling().run ? tiny_
+                               : holds_row(small_)          ? small_
+                               : holds_row(large_)          ? large_
+                                                            : rereading_)
+                                  .compiled(rows * length);
     const Tiling& tiling = code.tiling();
     const int width = width_log(length, std::int64_t{tiling.run} * tiling.runs, tiling.threads);
     code.launch(0, ceil_div(rows, tiling.threads >> width), invocation, {number(rows), number(length), number(width)});
@@ -38,13 +43,18 @@ class RowLauncher final : public runtime::Launcher {
 
   static Variant::Recipe recipe(const Job& job, int threads, bool holds_row) {
     return {row_tiling(traffic_of(job.kernel), job.device.limits(), threads),
-            {"block/fold.h", "block/result.h", "skeleton/row_passes.h"},
+            {"block/fold.h", "block/fold_range.h", "block/result.h", "skeleton/row_passes.h"},
             {"row_passes"},
             {{"HOLDS_ROW", holds_row}}};
   }
 
+  static Variant::Recipe single_elements(Variant::Recipe recipe) {
+    recipe.tiling.run = 1;
+    return recipe;
+  }
+
   std::int64_t least_long_rows_;
-  Variant small_, large_, rereading_;
+  Variant tiny_, small_, large_, rereading_;
 };
 
 }  // namespace

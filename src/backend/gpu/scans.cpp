@@ -67,7 +67,7 @@ class TwoPassScanLauncher final : public runtime::Launcher {
   static Variant::Recipe recipe(const Job& job) {
     const Tiling tiling = fold_tiling(traffic_of(job.kernel), job.device.limits());
     return {tiling,
-            {"block/fold.h", "block/scan.h", "skeleton/scan_passes.h"},
+            {"block/fold.h", "block/fold_range.h", "block/scan.h", "skeleton/scan_passes.h"},
             {"fold_chunks", "scan_chunks"},
             {{"RANGE_RUNS", std::min(tiling.runs, 2)}}};
   }

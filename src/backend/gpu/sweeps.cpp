@@ -1,7 +1,10 @@
 // Launching sweeps: tiles in shared memory where launches are what takes the time, and streams through registers where
 // memory is. Costs are in cycles of one processor, as measured on an H100.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
+#include <map>
 
 #include "backend/gpu/launchers.hpp"
 #include "backend/sweep.hpp"
@@ -24,14 +27,18 @@ constexpr double shared_cost = 4;
 double real(std::int64_t n) { return static_cast<double>(n); }
 
 double unmerged_cycles(const Sweep& sweep, const Axes& extents, const Limits& limits) {
-  const double each = std::max(real(sweep.unmerged_bytes) / bytes_per_cycle, real(sweep.operations) / operations_per_cycle);
+  const double each =
+      std::max(real(sweep.unmerged_bytes) / bytes_per_cycle, real(sweep.operations) / operations_per_cycle);
   return real(sweep.phases) * launch_cycles + each * real(backend::volume(extents)) / limits.processors;
 }
 
 class Tiles {
  public:
   Tiles(const Job& job, const plan::SweepSkeleton& skeleton, const Sweep& sweep)
-      : sweep_(sweep), limits_(job.device.limits()), sides_(sides_for(sweep, limits_)), variant_(job, recipe(skeleton)) {}
+      : sweep_(sweep),
+        limits_(job.device.limits()),
+        sides_(sides_for(sweep, limits_)),
+        variant_(job, recipe(skeleton)) {}
 
   [[nodiscard]] std::int64_t most_rounds() const { return sweep_.most_rounds(sides_); }
 
@@ -75,32 +82,53 @@ class Tiles {
   Variant variant_;
 };
 
+/// Streams are compiled for one number of rounds.
 class Streams {
  public:
-  Streams(const Job& job, const plan::SweepSkeleton& skeleton, const Sweep& sweep)
+  Streams(const Job& job, const plan::SweepSkeleton& skeleton, const Sweep& sweep, std::int64_t rounds)
       : sweep_(sweep),
         limits_(job.device.limits()),
         tiling_(tiling_for(skeleton)),
-        sides_{sweep.rank == 1 ? 1 : 1 << 20, sweep.rank == 3 ? tiling_.threads / 32 * tiling_.runs : 1, std::int64_t{32} * tiling_.run},
-        rounds_(limits_.can_look_back ? rounds_that_fit(skeleton) : 0),
+        sides_(sides_for(sweep, tiling_)),
+        rounds_(rounds),
         variant_(job, recipe(skeleton)) {}
 
-  /// It is compiled for this many, and a trip with fewer is no quicker.
-  [[nodiscard]] std::int64_t most_rounds() const { return rounds_; }
+  /// As many as registers allow and as pay. It may be 0.
+  static std::int64_t most_rounds(const plan::SweepSkeleton& skeleton, const Sweep& sweep, const Limits& limits) {
+    const Tiling tiling = tiling_for(skeleton);
+    const Axes& reach = sweep.reach;
+    if (!limits.can_look_back || reach[1] > tiling.runs || reach[2] > tiling.run) return 0;
+    const std::int64_t patch = std::int64_t{tiling.run} * tiling.runs;
+    const std::int64_t border = 2 * (reach[1] * tiling.run + reach[2] * tiling.runs);
+    std::int64_t per_round = 0;
+    std::int64_t seam_bytes = 0;
+    for (const plan::SweepSkeleton::Field& field : skeleton.fields) {
+      const std::int64_t waiting = field.from != ir::none ? reach[0] * patch * sweep.phases : 0;
+      per_round += ceil_div(size_of(field.type), 4) * (field.spreads ? waiting + reach[0] * patch + border : waiting);
+      if (field.spreads) seam_bytes += 2 * reach[1] * size_of(field.type) * tiling.threads * tiling.run;
+    }
+    if (2 * seam_bytes > limits.shared_bytes) return 0;
+    // More rounds gain nothing once the arithmetic takes twice as long as the memory.
+    const double balance =
+        2 * real(sweep.moved_bytes) / bytes_per_cycle * operations_per_cycle / real(sweep.operations);
+    const std::int64_t worthwhile = sweep.repeats ? static_cast<std::int64_t>(std::clamp(balance, 1.0, 8.0)) : 1;
+    return KNOB("ROUNDS",
+                std::min({worthwhile, registers / per_round, sweep.most_rounds(sides_for(sweep, tiling))}) + 0);
+  }
 
   /// Whether no cell lies more than one turn round the torus.
   [[nodiscard]] bool fits(const Axes& extents) const {
-    return rounds_ > 0 && extents[0] > 2 * rim(0) && extents[1] >= sides_[1] && extents[2] >= sides_[2];
+    return extents[0] > 2 * rim(0) && extents[1] >= sides_[1] && extents[2] >= sides_[2];
   }
 
   [[nodiscard]] double cycles(const Axes& extents) const {
     const Cut cut = cut_up(extents);
     const double cells = real((cut.length + 2 * rim(0)) * sides_[1] * sides_[2]);
-    const double operations = real(rounds_ * (sweep_.operations + 3 * sweep_.phases)) * cells;
-    const double shared = std::max(operations / operations_per_cycle, cells * real(sweep_.moved_bytes) / bytes_per_cycle);
-    // A group at an edge takes longer, and by itself it uses only a part of a processor.
-    const double alone = 8 * operations / std::min(tiling_.threads, 256);
-    return launch_cycles + std::max(shared * real(cut.groups) / limits_.processors, alone);
+    const double operations = real(rounds_ * (sweep_.operations + step_overhead() * sweep_.phases)) * cells;
+    const double each = std::max(operations / operations_per_cycle, cells * real(sweep_.moved_bytes) / bytes_per_cycle);
+    // A group by itself uses only a part of a processor.
+    const double alone = 4 * operations / tiling_.threads;
+    return launch_cycles + std::max(each * real(cut.busy_groups) / limits_.processors, alone);
   }
 
   void launch(const Invocation& invocation, const Axes& extents) {
@@ -108,7 +136,7 @@ class Streams {
     variant_.compiled(backend::volume(extents))
         .launch(0, cut.groups, invocation,
                 {number(extents[0]), number(extents[1]), number(extents[2]), number(invocation.first_round),
-                 number(invocation.rounds), number(cut.length)});
+                 number(cut.length), number(cut.splits)});
   }
 
  private:
@@ -116,47 +144,51 @@ class Streams {
   static constexpr std::int64_t registers = 96;
 
   struct Cut {
-    std::int64_t length, groups;
+    std::int64_t length, splits, groups, busy_groups;
   };
+
+  /// In operations, for trading borders.
+  [[nodiscard]] std::int64_t step_overhead() const { return sweep_.rank == 3 ? 10 : 3; }
 
   [[nodiscard]] std::int64_t rim(std::size_t axis) const {
     return round_up(rounds_ * sweep_.phases * sweep_.reach[axis], axis == 2 ? tiling_.run : 1);
   }
 
+  /// As many groups as run at once, so that as few planes as possible are computed twice.
   [[nodiscard]] Cut cut_up(const Axes& extents) const {
-    const std::int64_t sections =
-        ceil_div(extents[1], sides_[1] - 2 * rim(1)) * ceil_div(extents[2], sides_[2] - 2 * rim(2));
-    const std::int64_t wanted = KNOB("WAVES", 2) * std::int64_t{limits_.processors} * tiling_.resident_groups;
-    const std::int64_t length =
-        std::min(std::max(ceil_div(extents[0], std::max<std::int64_t>(wanted / sections, 1)), 4 * rim(0)), extents[0]);
-    return {length, sections * ceil_div(extents[0], length)};
+    std::int64_t sections = 1;
+    std::int64_t interior = 1;
+    for (const std::size_t axis : {1, 2}) {
+      const std::int64_t core = sides_[axis] - 2 * rim(axis);
+      const std::int64_t last_start = extents[axis] - sweep_.margin[axis] - sides_[axis] + rim(axis);
+      sections *= ceil_div(extents[axis], core);
+      interior *=
+          std::max<std::int64_t>(ceil_div(last_start + 1, core) - ceil_div(sweep_.margin[axis] + rim(axis), core), 0);
+    }
+    // A plane at an edge takes up to three times as long, and less if the arithmetic is dear.
+    const std::int64_t splits = sweep_.rank == 1 ? 1 : KNOB("SPLITS", sweep_.operations < 32 ? 4 : 2);
+    const std::int64_t per_chunk = interior + (sections - interior) * splits;
+    const std::int64_t resident = KNOB("WAVES", 1) * std::int64_t{limits_.processors} * tiling_.resident_groups;
+    const std::int64_t wanted =
+        per_chunk * KNOB("FEW", 8) <= resident ? resident / per_chunk : ceil_div(4 * resident, per_chunk);
+    const std::int64_t length = std::min(std::max(ceil_div(extents[0], wanted), 2 * rim(0)), extents[0]);
+    const std::int64_t chunks = ceil_div(extents[0], length);
+    return {length, splits, chunks * sections * splits, chunks * (sections + (sections - interior) * (splits / 2))};
   }
 
-  [[nodiscard]] Tiling tiling_for(const plan::SweepSkeleton& skeleton) const {
+  static Tiling tiling_for(const plan::SweepSkeleton& skeleton) {
     int widest = 4;
     for (const plan::SweepSkeleton::Field& field : skeleton.fields) widest = std::max(widest, size_of(field.type));
-    if (sweep_.rank == 3) return {.threads = KNOB("T3", 512), .run = 16 / widest, .runs = KNOB("RUNS3", 2), .resident_groups = KNOB("RES3", 1)};
+    if (skeleton.reach.size() == 3)
+      return {
+          .threads = KNOB("T3", 256), .run = 16 / widest, .runs = KNOB("RUNS3", 2), .resident_groups = KNOB("RES3", 2)};
     return {.threads = 32, .run = 16 / widest, .runs = 1, .resident_groups = KNOB("RES", 16)};
   }
 
-  [[nodiscard]] std::int64_t rounds_that_fit(const plan::SweepSkeleton& skeleton) const {
-    const Axes& reach = sweep_.reach;
-    if (reach[1] > tiling_.runs || reach[2] > tiling_.run) return 0;
-    const std::int64_t patch = std::int64_t{tiling_.run} * tiling_.runs;
-    const std::int64_t border = 2 * (reach[1] * tiling_.run + reach[2] * tiling_.runs);
-    std::int64_t per_round = 0;
-    std::int64_t seam_bytes = 0;
-    for (const plan::SweepSkeleton::Field& field : skeleton.fields) {
-      const std::int64_t words = ceil_div(size_of(field.type), 4);
-      const std::int64_t waiting = field.from != ir::none ? reach[0] * patch * sweep_.phases : 0;
-      per_round += words * (field.spreads ? waiting + reach[0] * patch + border : waiting);
-      if (field.spreads) seam_bytes += size_of(field.type) * 2 * reach[1] * tiling_.threads * tiling_.run;
-    }
-    if (2 * seam_bytes > limits_.shared_bytes) return 0;
-    // More rounds gain nothing once the arithmetic takes twice as long as the memory.
-    const double balance = 2 * real(sweep_.moved_bytes) * operations_per_cycle / bytes_per_cycle / real(sweep_.operations);
-    return KNOB("ROUNDS", std::min({!sweep_.repeats ? 1 : std::clamp<std::int64_t>(static_cast<std::int64_t>(balance), 1, 8),
-                     registers / per_round, sweep_.most_rounds(sides_)}));
+  static Axes sides_for(const Sweep& sweep, const Tiling& tiling) {
+    constexpr std::int64_t endless = 1 << 20;
+    return {sweep.rank == 1 ? 1 : endless, std::int64_t{tiling.threads} / 32 * tiling.runs,
+            std::int64_t{32} * tiling.run};
   }
 
   [[nodiscard]] Variant::Recipe recipe(const plan::SweepSkeleton& skeleton) const {
@@ -181,45 +213,59 @@ class SweepLauncher final : public runtime::Launcher {
  public:
   SweepLauncher(const Job& job, const plan::SweepSkeleton& skeleton)
       : limits_(job.device.limits()),
-        options_(job.runtime.options()),
-        sweep_(skeleton, options_),
-        tiles_(job, skeleton, sweep_),
-        streams_(job, skeleton, sweep_) {}
+        forces_streams_(job.runtime.options().forces("sweep", "streams")),
+        sweep_(skeleton, job.runtime.options()),
+        tiles_(job, skeleton, sweep_) {
+    if (job.runtime.options().forces("sweep", "tiles")) return;
+    // The powers of two take the rounds that are left over.
+    for (std::int64_t rounds = Streams::most_rounds(skeleton, sweep_, limits_); rounds > 0;
+         rounds = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(rounds - 1)))) {
+      streams_.emplace(rounds, std::make_unique<Streams>(job, skeleton, sweep_, rounds));
+    }
+  }
 
   [[nodiscard]] std::int64_t rounds_to_take(std::span<const std::int64_t> space, std::int64_t most) const override {
     const Axes extents = backend::extents_of(space);
-    const bool streams = prefers_streams(extents);
-    return sweep_.best_rounds(
-        std::min(most, streams ? streams_.most_rounds() : tiles_.most_rounds()), unmerged_cycles(sweep_, extents, limits_),
-        [&](std::int64_t rounds) { return streams ? streams_.cycles(extents) : tiles_.cycles(extents, rounds); });
+    return sweep_.best_rounds(std::min(most, most_rounds()), unmerged_cycles(sweep_, extents, limits_),
+                              [&](std::int64_t rounds) { return choose(extents, rounds).cycles; });
   }
 
   void run(const Invocation& invocation) override {
     const Axes extents = backend::extents_of(invocation.space);
-    prefers_streams(extents) ? streams_.launch(invocation, extents) : tiles_.launch(invocation, extents);
+    Streams* const streams = choose(extents, invocation.rounds).streams;
+    streams != nullptr ? streams->launch(invocation, extents) : tiles_.launch(invocation, extents);
   }
 
   [[nodiscard]] std::string describe() const override {
-    const std::string streams = "streams of " + std::to_string(streams_.most_rounds()) + " rounds, or ";
-    return (streams_.most_rounds() > 0 ? streams : "") + "tiles of up to " + std::to_string(tiles_.most_rounds());
+    return fmt::format("{}tiles in shared memory, up to {} rounds at once",
+                       streams_.empty() ? "" : "streams in registers or ", sweep_.repeats ? most_rounds() : 1);
   }
 
  private:
-  [[nodiscard]] bool prefers_streams(const Axes& extents) const {
-    if (!streams_.fits(extents) || options_.forces("sweep", "tiles")) return false;
-    if (options_.forces("sweep", "streams")) return true;
-    const double streamed = streams_.cycles(extents) / real(streams_.most_rounds());
-    for (std::int64_t rounds = 1; rounds <= tiles_.most_rounds(); rounds *= 2) {
-      if (tiles_.cycles(extents, rounds) < streamed * real(sweep_.repeats ? rounds : 1)) return false;
-    }
-    return true;
+  struct Choice {
+    Streams* streams = nullptr;
+    std::optional<double> cycles{};  // None if there is no way.
+  };
+
+  [[nodiscard]] std::int64_t most_rounds() const {
+    return std::max(tiles_.most_rounds(), streams_.empty() ? 0 : streams_.rbegin()->first);
+  }
+
+  [[nodiscard]] Choice choose(const Axes& extents, std::int64_t rounds) const {
+    const bool can_stream = !streams_.empty() && streams_.rbegin()->second->fits(extents);
+    Choice tiles;
+    if (rounds <= tiles_.most_rounds() && !(forces_streams_ && can_stream))
+      tiles.cycles = tiles_.cycles(extents, rounds);
+    if (!can_stream || !streams_.contains(rounds)) return tiles;
+    Streams& streams = *streams_.at(rounds);
+    return tiles.cycles && *tiles.cycles < streams.cycles(extents) ? tiles : Choice{&streams, streams.cycles(extents)};
   }
 
   const Limits& limits_;
-  const plan::Options& options_;
+  bool forces_streams_;
   Sweep sweep_;
   Tiles tiles_;
-  Streams streams_;
+  std::map<std::int64_t, std::unique_ptr<Streams>> streams_;  // By rounds.
 };
 
 }  // namespace

@@ -10,7 +10,8 @@
 #include "backend/gpu/device.hpp"
 
 #include <cstdlib>
-#define KNOB(name, usual) (std::getenv("K_" name) ? static_cast<decltype(usual)>(std::atoi(std::getenv("K_" name))) : (usual))
+#define KNOB(name, usual) \
+  (std::getenv("K_" name) ? static_cast<decltype(usual)>(std::atoi(std::getenv("K_" name))) : (usual))
 namespace keel::detail::gpu {
 
 using backend::Geometry;

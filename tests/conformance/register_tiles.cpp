@@ -1,0 +1,58 @@
+// Nested folds give the same values when one thread runs several of them together.
+#include "support/checks.hpp"
+
+namespace keel::test {
+namespace {
+
+template <std::size_t R>
+Array<int, R> digits(const Shape<R>& shape, int seed) {
+  return by_position(shape, [&](int64_t i) { return noise_below(10, i + seed); });
+}
+
+template <class X>
+void check_tiles(const X& expression) {
+  for (const Strategy& strategy : strategies("register_tiles")) {
+    CAPTURE(strategy.name);
+    CHECK(compare_with_interpreter(strategy.context, expression));
+  }
+}
+
+ArrayExpr<int64_t> nearest(const ArrayExpr<int, 2>& points, const ArrayExpr<int, 2>& centres, int beyond = 0) {
+  return generate(points.extent(0), [&](auto p) {
+    return argmin(generate(centres.extent(0) + beyond, [&](auto c) {
+      const auto d = slice(points, p, Range{}) - slice(centres, c, Range{});
+      return sum(d * d);
+    }));
+  });
+}
+
+TEST_CASE("a matrix product is right in whole and partial patches", "[nested][planned]") {
+  for (const auto& [rows, inner, columns] : std::vector<Shape<3>>{{1, 1, 1}, {3, 0, 2}, {17, 300, 5}, {33, 7, 520}}) {
+    CAPTURE(rows, inner, columns);
+    check_tiles(matmul(digits(Shape<2>{rows, inner}, 1), digits(Shape<2>{inner, columns}, 2)));
+  }
+}
+
+TEST_CASE("patches serve any operator, further axes and other operands", "[nested][planned]") {
+  const auto a = digits(Shape<3>{2, 19, 6}, 1);
+  const auto b = digits(Shape<3>{2, 21, 6}, 2);
+  const auto paths = generate(Shape<3>{a.extent(0), a.extent(1), b.extent(1)}, [&](auto n, auto i, auto j) {
+    return fold(slice(a, n, i, Range{}) + slice(b, n, j, Range{}), 99, minimum{});
+  });
+  check_tiles(std::tuple{paths, paths + digits(Shape<3>{2, 19, 21}, 3)});
+}
+
+TEST_CASE("the nearest centre is the first of equals, however many there are", "[nested][planned]") {
+  for (const int64_t centres : {1, 7, 8, 9, 70}) {
+    CAPTURE(centres);
+    check_tiles(nearest(digits(Shape<2>{150, 3}, 1), digits(Shape<2>{centres, 3}, 2)));
+  }
+}
+
+TEST_CASE("a failure in one of the folds that run together is reported", "[nested][planned]") {
+  const auto points = digits(Shape<2>{5, 3}, 1);
+  CHECK_THROWS_AS(evaluate(nearest(points, points, 1)), IndexError);
+}
+
+}  // namespace
+}  // namespace keel::test
