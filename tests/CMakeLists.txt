@@ -64,7 +64,20 @@ keel_add_test_program(cpu keel_test_device_main)
 keel_test_on_device(cpu cpu)
 set(cpu_tests conformance.cpu fusion.cpu cpu.cpu)
 
-# The same again, with kernels that clang compiles.
+# The conformance suite with every optimisation off that has a switch. A case that forces one still gets it.
+string(JOIN "," unoptimised time_tiles=off stencil_chains=off row_fusion=off sibling_fusion=off register_tiles=off
+  own_rows=off graphs=off segments=merge_path compile=serial copies=direct transpose=direct)
+function(keel_test_unoptimised device)
+  add_test(NAME conformance.unoptimised.${device} COMMAND keel_conformance_tests ${ARGN})
+  set_tests_properties(conformance.unoptimised.${device} PROPERTIES LABELS "${device};full" SKIP_RETURN_CODE 77
+    TIMEOUT 3600 ENVIRONMENT
+    "KEEL_DEVICE=${device};KEEL_STRATEGIES=${unoptimised};KEEL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache")
+endfunction()
+keel_test_unoptimised(cpu "~[gpu]")
+keel_test_unoptimised(cuda)
+list(APPEND cpu_tests conformance.unoptimised.cpu)
+
+# The CPU's tests again, with kernels that clang compiles.
 find_program(KEEL_CLANG NAMES clang++ clang++-16)
 if(KEEL_CLANG)
   add_test(NAME cpu.clang COMMAND keel_cpu_tests)

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <fstream>
+#include <thread>
 
 #include "support/cache_folder.hpp"
 #include "support/checks.hpp"
@@ -91,6 +92,52 @@ TEST_CASE("a compiler that fails is quoted") {
                make_context().run(Array<int>{1, 2} * 21);
              }),
              contains("could not compile a kernel:\nout of order"));
+}
+
+/// Makes a compiler in `folder` that runs these shell commands, in which `compile` calls the real one.
+std::filesystem::path wrapped_compiler(const CacheFolder& folder, const std::string& commands) {
+  const char* const chosen = std::getenv("KEEL_CXX");
+  std::filesystem::path script = folder.path() / "wrapped++";
+  std::ofstream(script) << "#!/bin/sh\ncompile() { '" << (chosen != nullptr ? chosen : "c++") << "' \"$@\"; }\n"
+                        << "if test \"$1\" = --version; then compile \"$@\"; exit; fi\n"
+                        << commands << "\n";
+  std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+  return script;
+}
+
+/// Two kernels, of which only the second has the number.
+ArrayExpr<int> sums_backwards_plus(int number) {
+  return reverse(inclusive_scan(Array<int>{1, 2, 3}, std::plus<>{})) + number;
+}
+
+TEST_CASE("a later kernel that does not compile is quoted, and the others stay usable") {
+  for (const char* choice : {"auto", "serial"}) {
+    CAPTURE(choice);
+    const CacheFolder folder;
+    const Setting compiler("KEEL_CXX", wrapped_compiler(folder, R"(for word; do
+      case $word in *.cpp) grep -q 0x5eed5 "$word" && echo 'bad seed' >&2 && exit 1; esac
+    done
+    compile "$@")"));
+    const Context own = make_context({.strategies = {{"compile", choice}}});
+    CHECK_THAT(message_of<DeviceError>([&] { own.run(sums_backwards_plus(0x5eed5)); }),
+               contains("could not compile a kernel:\nbad seed"));
+    CHECK(compare(own.run(sums_backwards_plus(10)), {16, 13, 11}));
+  }
+}
+
+TEST_CASE("a program's kernels are compiled side by side, unless compile is serial") {
+  // The compiler writes ( when it starts and ) when it ends.
+  const auto compiles = [](const char* choice) {
+    const CacheFolder folder;
+    const Setting compiler("KEEL_CXX", wrapped_compiler(folder, R"sh(printf '(' >>"$0.log"
+    compile "$@" && printf ')' >>"$0.log")sh"));
+    CHECK(compare(make_context({.strategies = {{"compile", choice}}}).run(sums_backwards_plus(10)), {16, 13, 11}));
+    std::string log;
+    std::ifstream(folder.path() / "wrapped++.log") >> log;
+    return log;
+  };
+  CHECK(compiles("serial") == "()()");
+  CHECK(compiles("auto") == (std::thread::hardware_concurrency() > 1 ? "(())" : "()()"));
 }
 
 TEST_CASE("a cache folder that cannot be written costs one warning, and no result") {

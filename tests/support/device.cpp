@@ -46,6 +46,7 @@ const Context& context() {
 const std::vector<Strategy>& strategies(const char* operation) {
   static const std::map<std::string, std::vector<std::string>> choices{
       {"fold", {"cub", "skeleton"}},
+      {"segments", {"warps", "merge_path"}},
       {"scan", {"single_pass", "multi_pass"}},
       {"permute", {"private", "atomic", "sorted"}},
       {"filter", {"multi_pass"}},
@@ -54,7 +55,9 @@ const std::vector<Strategy>& strategies(const char* operation) {
       {"row_fusion", {"on", "off"}},
       {"sibling_fusion", {"off"}},
       {"register_tiles", {"on", "off"}},
+      {"own_rows", {"off"}},
       {"graphs", {"on", "off"}},
+      {"copies", {"direct"}},
       {"transpose", {"direct"}},
       {"sort", {"skeleton"}},
       {"nested", {"thread", "group"}},
