@@ -14,10 +14,11 @@ inline keel::ArrayExpr<float, 2> diffusivity(const keel::ArrayExpr<float, 2>& im
   return stencil(image, Boundary::clamp, [&](const auto& at) {
     const auto centre = at(0, 0);
     const auto n = at(-1, 0) - centre, s = at(1, 0) - centre, w = at(0, -1) - centre, e = at(0, 1) - centre;
-    const auto gradient = (n * n + s * s + w * w + e * e) / (centre * centre);
-    const auto laplacian = (n + s + w + e) / centre;
-    const auto roughness = (gradient / 2 - laplacian * laplacian / 16) / ((1 + laplacian / 4) * (1 + laplacian / 4));
-    return clamp(1 / (1 + (roughness - speckle) / (speckle * (1 + speckle))), 0, 1);
+    const auto gradient = n * n + s * s + w * w + e * e, laplacian = n + s + w + e;
+    // The roughness is `spread / level`. Multiplying through by `level` leaves one division.
+    const auto spread = gradient / 2 - laplacian * laplacian / 16;
+    const auto level = (centre + laplacian / 4) * (centre + laplacian / 4);
+    return clamp(speckle * (1 + speckle) * level / (speckle * speckle * level + spread), 0, 1);
   });
 }
 

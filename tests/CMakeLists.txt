@@ -66,7 +66,8 @@ set(cpu_tests conformance.cpu fusion.cpu cpu.cpu)
 
 # The conformance suite with every optimisation off that has a switch. A case that forces one still gets it.
 string(JOIN "," unoptimised time_tiles=off stencil_chains=off row_fusion=off sibling_fusion=off register_tiles=off
-  own_rows=off graphs=off segments=merge_path compile=serial copies=direct transpose=direct)
+  own_rows=off graphs=off segments=merge_path fold_finish=separate
+  compile=serial copies=direct transpose=direct)
 function(keel_test_unoptimised device)
   add_test(NAME conformance.unoptimised.${device} COMMAND keel_conformance_tests ${ARGN})
   set_tests_properties(conformance.unoptimised.${device} PROPERTIES LABELS "${device};full" SKIP_RETURN_CODE 77

@@ -156,8 +156,9 @@ Measurement Bench::measure(const Row& row) {
 }
 
 double Bench::copy_bandwidth(std::int64_t n) {
-  const Target platform{{device_.is_gpu ? Peer::cub : Peer::openmp}};
-  const Measurement times = measure({"", "copy", [=] { return copy(n); }, {platform}});
+  Row row{"", "copy", [=] { return copy(n); }, {}};
+  row.targets.emplace_back().peers.push_back(device_.is_gpu ? Peer::cub : Peer::openmp);
+  const Measurement times = measure(row);
   if (!times.keel_seconds) throw std::runtime_error("measuring the copy bandwidth: " + times.errors.back());
   const double seconds = *times.keel_seconds * std::min(1.0, times.comparisons.front().ratio.value_or(1));
   return static_cast<double>(times.memory->data_bytes) / seconds;

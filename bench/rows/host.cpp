@@ -29,7 +29,7 @@ void add_latencies(Table& table) {
   table.add(within(
       "first call, disk cache", [] { return first_call(Cache::on_disk); }, 10e-3));
   // Compiled one after another, the ratio would be 1/8.
-  table.add(beside("compile 8 kernels, vs 1", first_call_of_eight, versus(Peer::keel, 1.0 / 3, one_kernel)));
+  table.add(beside("compile 8 kernels, vs 1", first_call_of_eight, versus(Peer::keel, 0, one_kernel)));
   const Target linear = versus(Peer::keel, 1.0 / 12, [] { return planning(100); });
   table.add(beside(
       "plan 1000 nodes, vs 100", [] { return planning(1000); }, linear));

@@ -25,7 +25,8 @@ void add_stencils(Table& table) {
     const Row row{"-", "other: " + name, make, {forcing("time_tiles")}, Traffic::other};
     table.backend == "cpu" ? table.add_as_it_is(row) : table.add(row);
   };
-  add_loop("20 steps in 3-D, side " + to_string(edge), [=] { return heat_in_cube(edge, 20); });
+  for (const int64_t length : {edge, 2 * edge})
+    add_loop("20 steps in 3-D, side " + to_string(length), [=] { return heat_in_cube(length, 20); });
   add_loop("100 steps of Life, side " + to_string(side), [=] { return life(side, 100); });
   add_loop("50 steps in 1-D, " + count_text(n / 4) + " doubles", [=] { return heat_in_rod(n / 4, 50); });
   add_loop("100 heat steps, side " + to_string(side - 1), [=] { return heat({side - 1}, 100); });

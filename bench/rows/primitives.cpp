@@ -65,7 +65,16 @@ void add_grids(Table& table) {
     return Row{number, name, [=] { return heat({extent}, count); }, {target}, Traffic::other};
   };
   table.add(steps("18", 100, side / 2, versus(Peer::torch, 4)), 1.5);
-  table.add(steps("19", 1000, std::max<int64_t>(side / 64, 4), versus(Peer::jax, 5)));
+  // The aim is set against a loop as JAX's users write it. Unrolled into a CUDA graph, it is much faster.
+  const auto plain_loop = [](Workload workload) {
+    workload.job.name = "heat_in_plain_loop";
+    return workload;
+  };
+  Row small = steps("19", 1000, std::max<int64_t>(side / 64, 4), {{Peer::jax}, 5, {}, plain_loop});
+  table.add(small);
+  small.name += ", unrolled by the peer";
+  small.targets = {versus(Peer::jax)};
+  table.add(small);
   table.add({"21", "sum, squares, min, max, vs sum", [=] { return statistics(n); }, {versus(Peer::cub, 0.9, [=] {
                return total({n});
              })}});

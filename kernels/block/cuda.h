@@ -49,16 +49,14 @@ DEVICE Value fold_threads(const Args* args, Value value, int width, int valid, S
              : value;
 }
 
-// Whether all other groups have got here. This one then sees what their first threads wrote. `arrivals` starts as 0,
-// and ends so.
+// Whether this is the last of `groups` to get here. It then sees what their first threads wrote, and what others wrote
+// before a barrier. `arrivals` starts as 0, and ends so.
 #define HAS_LAST_GROUP
-DEVICE bool is_last_group(u32* arrivals) {
+DEVICE bool is_last_group(u32* arrivals, int groups) {
   SHARED_VARIABLE bool is_last;
   if (thread_id() == 0) {
-    __threadfence();
-    is_last = atomicAdd(arrivals, 1u) == (u32)group_count() - 1;
+    is_last = arrive(arrivals) == (u32)groups - 1;
     if (is_last) *arrivals = 0;
-    __threadfence();
   }
   group_barrier();
   return is_last;

@@ -17,7 +17,7 @@ struct Cells {
 
 DEVICE void update_cell(const Args* args, Cells::Cell* cell, u32* state, Value value) {
   constexpr bool is_word = sizeof(Value) <= sizeof(u64);
-  for (u32 seen = *(volatile u32*)state; !is_word || seen != FULL; seen = *(volatile u32*)state) {
+  for (u32 seen = acquire_shared(state); !is_word || seen != FULL; seen = acquire_shared(state)) {
     const u32 wanted = seen == FULL ? FULL : EMPTY;
     if (atomicCAS(state, wanted, (u32)LOCKED) != wanted) continue;
     __threadfence_block();
@@ -27,11 +27,11 @@ DEVICE void update_cell(const Args* args, Cells::Cell* cell, u32* state, Value v
     return;
   }
   // It ends early if there is nothing to change.
-  for (u64 seen = *(volatile u64*)&cell->word, expected = ~seen; seen != expected;) {
+  for (u64 word = *(volatile u64*)&cell->word, expected = ~word; word != expected;) {
     Cells::Cell next;
-    next.word = expected = seen;
+    next.word = expected = word;
     next.value = combine(args, next.value, value);
-    if (next.word != expected) seen = atomicCAS(&cell->word, expected, next.word);
+    if (next.word != expected) word = atomicCAS(&cell->word, expected, next.word);
   }
 }
 

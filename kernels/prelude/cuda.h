@@ -40,7 +40,23 @@ DEVICE u64 as_u64(f64 x) { return (u64)__double_as_longlong(x); }
 #define LARGE_SHARED_VARIABLE(T, pointer) \
   __shared__ T pointer##_itself;          \
   T* const pointer = &pointer##_itself
+#define arrive take_number
+#define acquire_shared(place) (*(volatile u32*)(place))
 #else
+// `take_number`, ordered with the accesses before and after it. That is quicker than two fences.
+DEVICE u32 arrive(u32* counter) {
+  u32 number;
+  asm volatile("atom.acq_rel.gpu.add.u32 %0, [%1], 1;" : "=r"(number) : "l"(counter) : "memory");
+  return number;
+}
+
+// A load that later ones cannot overtake, as they can a volatile one.
+DEVICE u32 acquire_shared(const u32* place) {
+  u32 word;
+  asm volatile("ld.acquire.cta.shared.u32 %0, [%1];" : "=r"(word) : "l"(__cvta_generic_to_shared(place)) : "memory");
+  return word;
+}
+
 // Only memory that the launch asks for can be more than 48 KiB.
 #define LARGE_SHARED_VARIABLE(T, pointer)     \
   extern __shared__ uint4 pointer##_itself[]; \

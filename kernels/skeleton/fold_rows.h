@@ -22,7 +22,7 @@ KERNEL fold_rows(PARAMETERS, i64 rows, i64 length, i64 chunks, i64 chunk_length,
     }
   }
 #ifdef HAS_LAST_GROUP
-  if (!arrivals || !is_last_group(arrivals)) return;
+  if (!arrivals || !is_last_group(arrivals, group_count())) return;
   const Value whole = fold_stored(args, partials, (Index)chunks, THREADS, scratch);
   if (thread_id() == 0) consume_one(args, 0, true, whole);
 #endif

@@ -12,12 +12,15 @@ DEVICE void update_target(const Args* args, i64 target, Value value) {
 #endif
 }
 
-#define CLEAR_CELL(field, T, array, HOW, op, Cell, neutral, permute) cells->field[cell] = neutral;
+// Consecutive elements often have consecutive targets. Threads are then a run apart, which this spreads over the banks.
+#define PLACE(Cell, cell) (RETRIES ? (cell) ^ ((cell) / (128 / (int)sizeof(Cell)) & (RUN - 1)) : (cell))
+
+#define CLEAR_CELL(field, T, array, HOW, op, Cell, neutral, permute) cells->field[PLACE(Cell, cell)] = neutral;
 #define UPDATE_CELL(field, T, array, HOW, op, Cell, neutral, permute) \
-  HOW(SHARED, Cell, cells->field + set + (int)targets[j], op, field, values[j]);
+  HOW(SHARED, Cell, cells->field + PLACE(Cell, (u32)(set + (int)targets[j])), op, field, values[j]);
 #define READ_CELL(field, T, array, HOW, op, Cell, neutral, permute) \
-  value.field = cells->field[cell];                                 \
-  is_touched |= differs(Cell, cells->field[cell], neutral);
+  value.field = cells->field[PLACE(Cell, cell)];                    \
+  is_touched |= differs(Cell, cells->field[PLACE(Cell, cell)], neutral);
 
 // Whole runs get code of their own, since the tests for a tail would take as long as a histogram's work.
 DEVICE void permute_runs(const Args* args, Index first, Index size, bool is_whole, SHARED Cells* cells, int set) {

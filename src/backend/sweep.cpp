@@ -28,6 +28,7 @@ Sweep::Sweep(const plan::SweepSkeleton& skeleton, const plan::Options& options)
     operations += std::max(ir::cost_of(function), 1);
     for (const ir::Id field : phase.fields) unmerged_bytes += size_of(skeleton.fields[field].type);
     for (const ir::Instruction& value : function.values) {
+      if (value.op == Op::load) ++reads;
       if (value.op == Op::argument && value.immediate >= plan::SweepSkeleton::first_field)
         unmerged_bytes += size_of(value.type);
     }

@@ -42,6 +42,7 @@ struct Sweep {
   Axes reach, margin;
   bool repeats, is_forced;
   std::int64_t operations = 0;      // For an element in one round.
+  std::int64_t reads = 0;           // Of fields, likewise.
   std::int64_t cell_bytes = 0;      // Of all fields.
   std::int64_t moved_bytes = 0;     // To and from memory, for an element in one trip.
   std::int64_t unmerged_bytes = 0;  // The same for one round by the kernels that the sweep stands for.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>  // KNOB
 
 #include "codegen/emit.hpp"
 #include "support/utility.hpp"
@@ -98,10 +97,6 @@ std::string_view kernel_file(std::string_view path) {
   static constexpr File files[] = {
 #include "kernel_files.inc"
   };
-  if (const char* root = std::getenv("K_KERNELS")) {  // KNOB
-    std::ifstream in(std::string(root) + "/" + std::string(path));
-    if (in) return *new std::string(std::istreambuf_iterator<char>(in), {});
-  }
   const auto* file = std::ranges::find(files, path, &File::path);
   ensure(file != std::end(files), "a kernel file that was not embedded");
   return file->text;

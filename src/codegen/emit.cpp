@@ -67,8 +67,12 @@ Code Emitter::run(std::span<const std::string> parameters, std::span<const Id> r
                   code.failure, first_site, code.failure);
   for (const Id check : checks_) {
     code.raise += fmt::format("  if (shown && {} == {}) {{", code.failure, function_[check].immediate + 1);
-    for (std::size_t k = 1; k < function_[check].operands.size(); ++k)
-      code.raise += fmt::format(" shown[{}] = p{}_{};", k - 1, check, k);
+    for (std::size_t k = 1; k < function_[check].operands.size(); ++k) {
+      const Id value = function_[check].operands[k];
+      code.raise += fmt::format(
+          " shown[{}] = {};", k - 1,
+          is_parked(value) ? fmt::format("p{}_{}", check, k) : to_word(function_[value].type, names_[value]));
+    }
     code.raise += " }\n";
   }
   code.raise += "}\n";
@@ -160,6 +164,10 @@ void Emitter::emit_select(Id id, const Names& x) {
   tags_[id] = define_tag(unless(tag(0), tag(0), fmt::format("{} ? {} : {}", x[0], or_zero(tag(1)), or_zero(tag(2)))));
 }
 
+bool Emitter::is_parked(Id shown) const {
+  return function_[shown].op != Op::constant && function_[shown].op != Op::argument;
+}
+
 void Emitter::emit_check(Id id, const Names& x) {
   const ir::Instruction& check = function_[id];
   // The operator of a nested fold is emitted more than once.
@@ -168,6 +176,7 @@ void Emitter::emit_check(Id id, const Names& x) {
   names_[id] = x[0];
   tags_[id] = define_tag(unless(tags_[id], tags_[id], fmt::format("{} ? 0 : {}", x[0], check.immediate + 1)));
   for (std::size_t k = 1; k < x.size(); ++k) {
+    if (!is_parked(check.operands[k])) continue;
     if (is_new) parked_ += fmt::format("u64 p{}_{} = 0;\n", id, k);
     line("p{}_{} = {};", id, k, to_word(function_[check.operands[k]].type, x[k]));
   }

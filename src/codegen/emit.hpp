@@ -26,6 +26,7 @@ struct Code {
 enum class Teamwork : std::uint8_t {
   none,
   transposing,  // They load what lies across rows into `tile`.
+  owning_rows,  // Each has an element, and they load the rows that those read into `own`.
   staging,      // Each has an element, and they load what they all read into `staged`, TILE_LENGTH at a time.
   sharing,      // All have the same element, share its outermost folds, and trade totals through `words`.
 };

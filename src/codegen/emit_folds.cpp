@@ -80,9 +80,9 @@ void Emitter::fold_in_turn(const Fold& fold, const Names& total, std::string_vie
     if (function_[id].op == Op::load && !given_.contains(id)) ++loads;
   }
   const bool is_staged = staging_.contains(fold.id);
-  const char* hint = !fold.is_straight || cost > (is_staged ? 200 : 100) || loads > (getenv("K_LOADS") ? 99 : 8) ? ""
-                     : is_staged && cost <= 32 ? "UNROLL_MANY "
-                                               : "UNROLL_SOME ";
+  const char* hint = !fold.is_straight || cost > (is_staged ? 200 : 100) || loads > 8 ? ""
+                     : is_staged && cost <= 32                                        ? "UNROLL_MANY "
+                                                                                      : "UNROLL_SOME ";
   block(hint + head, [&] { add_element(fold, total, fmt::format("at{}", fold.id), j + " > 0"); });
 }
 
@@ -145,8 +145,9 @@ void Emitter::fold_across_group(const Fold& fold, const Names& total, std::size_
   line("spread_failure(words, &ts{}, &culprit);", id);
   block(fmt::format("if (ts{})", id), [&] {
     for (const Id check : std::span(checks_).subspan(first_check)) {
-      for (std::size_t k = 1; k < function_[check].operands.size(); ++k)
-        line("p{0}_{1} = trade(words, p{0}_{1}, culprit);", check, k);
+      for (std::size_t k = 1; k < function_[check].operands.size(); ++k) {
+        if (is_parked(function_[check].operands[k])) line("p{0}_{1} = trade(words, p{0}_{1}, culprit);", check, k);
+      }
     }
   });
 }

@@ -40,6 +40,8 @@ class Emitter {
   const ir::Ids& emit_region(ir::Id region, std::span<const std::string> parameters);
   void emit_value(ir::Id id);
   void emit_select(ir::Id id, const Names& x);
+  /// Whether a value that a check shows needs a variable, to be at hand when the failure is raised.
+  [[nodiscard]] bool is_parked(ir::Id shown) const;
   void emit_check(ir::Id id, const Names& x);
   void emit_branch(ir::Id id, const std::string& condition);
   void emit_loop(ir::Id id, const Names& x);

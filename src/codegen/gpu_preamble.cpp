@@ -7,6 +7,8 @@
 
 #include "codegen/declarations.hpp"
 #include "codegen/emit.hpp"
+#include "codegen/gpu_hooks.hpp"
+#include "codegen/own_rows.hpp"
 #include "codegen/staging.hpp"
 #include "codegen/streams.hpp"
 #include "codegen/targets.hpp"
@@ -18,13 +20,6 @@ namespace {
 using Names = std::vector<std::string>;
 using plan::Kernel;
 using plan::Stage;
-
-/// The widest stencil row that is loaded as one run and its fringe.
-constexpr std::int64_t max_stream_span = 8;
-
-/// Code up to this cost only notes that an element of a run has failed, which takes no branch. A second copy of it then
-/// finds which.
-constexpr int max_repeated_cost = 32;
 
 /// `Args`, and the two macros with which an entry point declares and binds its parameters.
 std::string declare_arguments(const Kernel& kernel) {
@@ -64,100 +59,6 @@ Names fields_of(std::string_view value, std::size_t count) {
   while (fields.size() < count) fields.push_back(fmt::format("{}.f{}", value, fields.size()));
   return fields;
 }
-
-std::string for_each_element(const std::string& statements) {
-  return fmt::format("UNROLL for (int j = 0; j < RUN; ++j) {{\n  if (j >= count) continue;\n{}}}\n",
-                     indented(statements, 2));
-}
-
-/// The hooks of one stage, for runs of up to RUN elements: `fetch_NAME` does the wide loads, and `NAME` the rest.
-struct Hooks {
-  std::string name;
-  std::string inputs;  // The name of the struct between the two.
-  std::string_view space;
-  std::string parameters{};  // After the common ones.
-  Names given{};
-  Names yields{};
-  bool within_row = false;
-  Teamwork teamwork = Teamwork::none;
-  std::string stores_if{};
-  std::map<ir::Id, std::string> gathered{};  // Loads that are at hand.
-
-  [[nodiscard]] std::string write(const Kernel& kernel, const Stage& stage) const {
-    const ir::Function& function = *stage.function;
-    const std::vector<Stream> streams = find_streams(stage, within_row, within_row ? max_stream_span : 0);
-    const bool splits = needs_coordinates(stage);
-    const std::string start = splits && within_row ? split_index("first", space, stage.space.size()) : "";
-
-    std::string members;
-    std::string loads;
-    std::map<ir::Id, std::string> loaded = gathered;
-    const Code bases = emit(function, index_of(stage, splits, ""), collect(streams, &Stream::base));
-    for (std::size_t k = 0; k < streams.size(); ++k) {
-      const Stream& stream = streams[k];
-      const std::string_view type = stored_name(function[stream.buffer].type);
-      const std::string from = fmt::format("args->a{} + {}", function[stream.buffer].immediate, bases.results[k]);
-      const std::int64_t middle = std::clamp<std::int64_t>(0, stream.least, stream.most);
-      members += fmt::format("  {} s{}[RUN + {}];\n", type, k, stream.most - stream.least);
-      loads +=
-          fmt::format("LOAD_RUN({}, in->s{} + {}, {} + {}, count);\n", type, k, middle - stream.least, from, middle);
-      for (std::int64_t shift = stream.least; shift <= stream.most; ++shift) {
-        const std::string_view past = shift > middle ? "RUN - 1 + " : "";
-        if (shift != middle)
-          loads += fmt::format("in->s{0}[{1}{2}] = LOAD({3} + {1}{4});\n", k, past, shift - stream.least, from, shift);
-      }
-      for (const auto& [load, shift] : stream.shifts)
-        loaded[load] = fmt::format("in->s{}[j + {}]", k, shift - stream.least);
-    }
-
-    const Code code = emit(function, joined(index_of(stage, splits, " + j"), given), function.results(),
-                           first_site(kernel, function), loaded, {teamwork});
-    std::string element =
-        (splits && !within_row ? split_index("first + j", space, stage.space.size()) : "") + code.statements;
-    std::string runs;
-    std::string report;
-    if (!code.raise.empty() && teamwork == Teamwork::none && ir::cost_of(function) <= max_repeated_cost) {
-      runs = "int failed = 0;\n";
-      report = fmt::format("if (failed) {{\n{}}}\n", indented(for_each_element(element + code.raise), 2));
-      element += fmt::format("failed |= {};\n", code.failure);
-    } else {
-      element += code.raise;
-    }
-    std::string stores;
-    for (std::size_t k = 0; k < yields.size(); ++k) element += fmt::format("{} = {};\n", yields[k], code.results[k]);
-    for (std::size_t k = 0; k < stage.outputs.size(); ++k) {
-      const ir::Id output = stage.outputs[k];
-      const std::string& value = code.results[stage.yields() + k];
-      if (stage.displaced) {
-        element += fmt::format("args->a{}[{}] = {};\n", output, code.results.back(), value);
-        continue;
-      }
-      // Without first values, NVRTC keeps computing what an earlier call in a loop did not store.
-      const std::string_view type = stored_name(kernel.arguments[output].type);
-      runs += fmt::format("{} out{}[RUN]{};\n", type, k, stores_if.empty() ? "" : " = {0}");
-      element += fmt::format("out{}[j] = {};\n", k, value);
-      stores += fmt::format("{}STORE_RUN({}, args->a{} + first, out{}, count);\n",
-                            stores_if.empty() ? "" : fmt::format("if ({}) ", stores_if), type, output, k);
-    }
-    return fmt::format(
-        "typedef struct {{\n{members}}} {inputs};\n\n"
-        "DEVICE void fetch_{name}(const Args* args, Index first, int count, {inputs}* in) {{\n{fetch}}}\n\n"
-        "DEVICE void {name}(const Args* args, Index first, int count, const {inputs}* in{parameters}) {{\n{body}}}\n\n",
-        fmt::arg("members", members.empty() ? "  int nothing;\n" : members), fmt::arg("inputs", inputs),
-        fmt::arg("name", name), fmt::arg("fetch", indented(start + bases.statements + loads, 2)),
-        fmt::arg("parameters", parameters),
-        fmt::arg("body", indented(start + runs + for_each_element(element) + report + stores, 2)));
-  }
-
-  /// The flat index and the coordinates, `further` into the run.
-  [[nodiscard]] Names index_of(const Stage& stage, bool splits, std::string_view further) const {
-    Names index(1 + stage.space.size(), fmt::format("first{}", further));
-    for (std::size_t k = 0; splits && k < stage.space.size(); ++k) {
-      index[1 + k] = fmt::format("c{}{}", k, within_row && k + 1 == stage.space.size() ? further : "");
-    }
-    return index;
-  }
-};
 
 std::string stencil_hooks(const Kernel& kernel, const plan::StencilSkeleton& stencil) {
   const std::size_t rank = stencil.before.size();
@@ -210,15 +111,28 @@ std::string declare_tile(const Kernel& kernel, Hooks& produce) {
       members, indented(split_index("first", "in", rank) + code.statements + stores, 2));
 }
 
-}  // namespace
-
-std::string split_index(std::string_view flat, std::string_view space, std::size_t rank) {
-  std::string text = fmt::format("Index c0 = {};\n", flat);
-  for (std::size_t k = rank; k-- > 1;) {
-    text += fmt::format("const Index c{0} = split_off(&c0, args->{1}_extent{0}, args->{1}_reciprocal{0});\n", k, space);
+/// `OwnRows`, which has ROW_ROOM places for each thread, and `stage_own`, which fills one.
+std::string declare_own_rows(const Kernel& kernel, const OwnRows& rows, Hooks& produce) {
+  const ir::Function& function = *kernel.produce.function;
+  std::string members;
+  std::string stores;
+  for (const auto& [buffer, loads] : rows.loads) {
+    const ir::Word argument = function[buffer].immediate;
+    members += fmt::format("  {} a{}[THREADS * ROW_ROOM];\n", stored_name(function[buffer].type), argument);
+    stores += fmt::format("  own->a{0}[place] = LOAD(args->a{0} + from);\n", argument);
+    for (const ir::Id load : loads) {
+      produce.gathered[load] =
+          fmt::format("own->a{}[own_start + (int)v{}]", argument, function.regions[function[load].home].parameters[0]);
+    }
   }
-  return text;
+  produce.parameters = ", SHARED const OwnRows* own, int own_start";
+  return fmt::format(
+      "typedef struct {{\n{}}} OwnRows;\n\n"
+      "DEVICE void stage_own(const Args* args, i64 from, SHARED OwnRows* own, int place) {{\n{}}}\n\n",
+      members, stores);
 }
+
+}  // namespace
 
 PassedExtents passed_extents(const Kernel& kernel) {
   const bool is_stencil = std::holds_alternative<plan::StencilSkeleton>(kernel.skeleton);
@@ -263,6 +177,8 @@ std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork) {
   std::string text = declare_arguments(kernel) + declare_value(kernel);
   if (teamwork == Teamwork::sharing) produce.parameters = ", bool stores, SHARED u64* words";
   if (teamwork == Teamwork::transposing) text += declare_tile(kernel, produce);
+  if (const auto rows = teamwork == Teamwork::owning_rows ? find_own_rows(kernel.produce) : std::nullopt)
+    text += declare_own_rows(kernel, *rows, produce);
   if (teamwork == Teamwork::staging) {
     produce.parameters = ", bool stores, SHARED Staged* staged";
     text += declare_staged(*kernel.produce.function, 0);

@@ -28,7 +28,4 @@ PassedExtents passed_extents(const plan::Kernel& kernel);
 /// The word with which kernels/prelude/common.h divides a 32-bit index by `extent`.
 ir::Word reciprocal(std::int64_t extent);
 
-/// Statements that split `flat` into the coordinates c0, c1, ... of the space "in" or "out".
-std::string split_index(std::string_view flat, std::string_view space, std::size_t rank);
-
 }  // namespace keel::detail::codegen

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "codegen/emit.hpp"
-#include "codegen/gpu_preamble.hpp"
+#include "codegen/gpu_hooks.hpp"
 #include "codegen/staging.hpp"
 
 namespace keel::detail::codegen {

@@ -3,9 +3,10 @@
 //   FOR_EACH_FIELD(X)      X(field, type), and FOR_EACH_SPREAD(X) likewise for those that neighbours read
 //   FOR_EACH_LOADED(X)     X(field, type, array), and FOR_EACH_STORED(X) likewise
 //   FOR_EACH_SWAP(X)       X(field, field, type), to be done in turn after each round
-//   STEP_INTERIOR(phase)   computes one cell, from `args`, `this_round`, its `flat` index and its coordinates `c[3]`.
-//   It STEP_EDGE(phase)       reads with the skeleton's AT(field, dz, dy, dx), and writes with SET(field, value).
+//   STEP_INTERIOR(phase)   computes one cell, from `args`, `this_round`, its `flat` index and its coordinates `c[3]`
+//   STEP_EDGE(phase)       the same for a cell that may lie near an edge
 //
+// A step reads with the skeleton's AT(field, dz, dy, dx), and writes with SET(field, value).
 // Skeletons have three axes. A space of rank 1 has only x, and one of rank 2 has z and x.
 #pragma once
 

@@ -81,6 +81,18 @@ std::vector<bool> needed_by(const Function& function, std::span<const Id> roots)
   return needed;
 }
 
+std::vector<bool> dependents(const Function& function, std::span<const Id> sources) {
+  std::vector<bool> depends(function.values.size());
+  const auto any = [&](const Ids& ids) { return std::ranges::any_of(ids, [&](Id id) { return bool{depends[id]}; }); };
+  for (Id id = 0; id < depends.size(); ++id) {
+    depends[id] = std::ranges::count(sources, id) > 0 || any(function[id].operands) ||
+                  std::ranges::any_of(function[id].regions, [&](Id region) {
+                    return region != none && any(function.regions[region].results);
+                  });
+  }
+  return depends;
+}
+
 void compact(Function& function) {
   const std::vector<bool> needed = needed_by(function, joined(function.results(), function.parameters()));
 

@@ -96,6 +96,9 @@ std::vector<Type> types_of(const Function& function, std::span<const Id> values)
 /// For each value, whether any of `roots` needs it.
 std::vector<bool> needed_by(const Function& function, std::span<const Id> roots);
 
+/// For each value, whether it depends on any of `sources`, inside a branch or loop too.
+std::vector<bool> dependents(const Function& function, std::span<const Id> sources);
+
 /// Drops what no result needs, apart from parameters, and sets `identity`.
 void compact(Function& function);
 

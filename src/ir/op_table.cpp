@@ -104,9 +104,11 @@ T mirrored(T i, T n) {
 #define BINARY(op, cost, meaning, ...) entry<Op::op, 2>(#op, cost, [](auto a, auto b) { return meaning; }, __VA_ARGS__)
 #define MATH_1(op, cost) UNARY(op, cost, std::op(a), "", #op "({a})")
 #define MATH_2(op, cost) BINARY(op, cost, std::op(a, b), "", #op "({a}, {b})")
-#define BY_MINUS_ONE "(({T})-1 < 0 && {b} == ({T})-1)"
-#define QUOTIENT "({b} == 0 ? 0 : " BY_MINUS_ONE " ? ({T})(0 - ({W}){a}) : {a} / {b})"
-#define REST "({b} == 0 || " BY_MINUS_ONE " ? 0 : {a} % {b})"
+// Dividing by 0 or -1 may trap, so those multiply. A branch around the division can take NVRTC a minute to compile.
+#define MAY_TRAP "(({b} == 0) | ((({T})-1 < 0) & ({b} == ({T})-1)))"
+#define DIVISOR "(" MAY_TRAP " ? ({T})1 : {b})"
+#define QUOTIENT "({T})(({W})({a} / " DIVISOR ") * (" MAY_TRAP " ? ({W}){b} : 1))"
+#define REST "({a} % " DIVISOR ")"
 #define ROUNDED_UP "(" REST " != 0 && ({a} < 0) != ({b} < 0))"
 #define TURN "(({W}){b} & ({bits} - 1))"
 #define BACK "((0 - ({W}){b}) & ({bits} - 1))"

@@ -91,15 +91,16 @@ class Lowering {
     return without_collisions(joined(targets, folds));
   }
 
-  /// Stays as it is for up to `cells` targets, and sorts if there are more.
+  /// Stays as it is for up to `cells` targets, and sorts if there are more. An input that both sides used would be
+  /// stored, so each gets maps of its own.
   Refs permute_by_size(std::int64_t cells) {
     const Ref is_small =
         rewriter_.add_map({}, {}, {rewriter_.add_product(joined(node_.shape()))}, [&](Builder& b, const Ids& in) {
           return Ids{b.apply(Op::less_equal, {in[0], b.integer(cells)})};
         })[0];
     return rewriter_.add_branch(
-        is_small, joined(node_.shape()), [&] { return rewriter_.add(node_.operation, node_.types, node_.groups()); },
-        [&] { return permute_by_sorting(); });
+        is_small, joined(node_.shape()), [&] { return rewriter_.graph().add(rewriter_.with_own_maps()); },
+        [&] { return Lowering(rewriter_, rewriter_.with_own_maps()).permute_by_sorting(); });
   }
 
  private:

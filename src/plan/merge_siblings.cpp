@@ -28,7 +28,7 @@ class SiblingMerger {
     for (const Id id : joined(permutes_, folds_)) extend(kernel_.value_types, graph_.nodes[id].types);
     write_producer();
     if (is_local_ && !folds_.empty()) write_consumer();
-    if (!is_local_) return std::nullopt;
+    if (!is_local_ || reads_a_target()) return std::nullopt;
     kernel_.combine = side_by_side(run_.decisions, kernel_, joined(permutes_, folds_));
     kernel_.skeleton = std::move(skeleton_);
     return Merger{std::move(kernel_)};
@@ -37,6 +37,16 @@ class SiblingMerger {
  private:
   [[nodiscard]] bool is_member(Ref value) const {
     return producers_.contains(value.node) || results_.contains(value.node);
+  }
+
+  /// That target could then not be updated in place.
+  [[nodiscard]] bool reads_a_target() const {
+    return std::ranges::any_of(kernel_.arguments, [&](const Argument& argument) {
+      return argument.role == Argument::Role::read &&
+             std::ranges::any_of(skeleton_.parts, [&](const SiblingSkeleton::Part& part) {
+               return std::ranges::count(part.permute.into, argument.slot) > 0;
+             });
+    });
   }
 
   void write_producer() {
@@ -112,7 +122,9 @@ bool joins_siblings(const Kernel& kernel) {
   if (std::holds_alternative<PermuteSkeleton>(kernel.skeleton)) return !update_rule(kernel).basic.empty();
   if (!std::holds_alternative<FoldSkeleton>(kernel.skeleton))
     return std::holds_alternative<MapSkeleton>(kernel.skeleton);
-  return kernel.consume->space.empty() && OperatorTraits(kernel.combine.get(), kernel.value_types.size()).commutes;
+  // The operators run side by side, so a fold's also sees values that are only meant for a permute's.
+  return kernel.consume->space.empty() && !kernel.combine->may_fail() &&
+         OperatorTraits(kernel.combine.get(), kernel.value_types.size()).commutes;
 }
 
 std::optional<Merger> merge_siblings(const Run& run) {

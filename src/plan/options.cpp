@@ -23,6 +23,8 @@ struct Strategy {
 void check(const std::string& name, const std::string& choice) {
   const std::vector<Strategy> strategies{
       {"fold", {"auto", "cub", "skeleton"}},
+      {"fold_finish", {"auto", "separate"}},
+      {"segments", {"auto", "warps", "merge_path"}},
       {"scan", {"auto", "single_pass", "multi_pass"}},
       {"permute", {"auto", "private", "atomic", "sorted"}},
       {"filter", {"auto", "single_pass", "multi_pass"}},
@@ -34,6 +36,7 @@ void check(const std::string& name, const std::string& choice) {
       {"row_fusion", {"auto", "on", "off"}},
       {"sibling_fusion", {"auto", "off"}},
       {"register_tiles", {"auto", "on", "off"}},
+      {"own_rows", {"auto", "off"}},
       {"graphs", {"auto", "on", "off"}},
       {"compile", {"auto", "serial"}},
       {"copies", {"auto", "direct"}},

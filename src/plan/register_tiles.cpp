@@ -20,19 +20,6 @@ constexpr int jam_factor = 8;
 constexpr int patch_columns = 4;
 constexpr int patch_words = 64;  // Of totals.
 
-/// For each value, whether it depends on any of `sources`, inside a branch or loop too.
-std::vector<bool> dependents(const ir::Function& function, const Ids& sources) {
-  std::vector<bool> depends(function.values.size());
-  const auto any = [&](const Ids& ids) { return std::ranges::any_of(ids, [&](Id id) { return bool{depends[id]}; }); };
-  for (Id id = 0; id < depends.size(); ++id) {
-    depends[id] = std::ranges::count(sources, id) > 0 || any(function[id].operands) ||
-                  std::ranges::any_of(function[id].regions, [&](Id region) {
-                    return region != ir::none && any(function.regions[region].results);
-                  });
-  }
-  return depends;
-}
-
 Ids folds_in(const ir::Function& function, Id region) {
   Ids folds = function.regions[region].body;
   std::erase_if(folds, [&](Id id) { return function[id].op != Op::reduce; });
@@ -43,9 +30,9 @@ Ids folds_in(const ir::Function& function, Id region) {
 /// from element to element. That load must depend on `kept` too, if there is one.
 bool shares_load(const ir::Function& function, Id fold, const Ids& varying, const Ids& kept = {}) {
   const ir::Function::Region& element = function.regions[function[fold].regions[0]];
-  const std::vector<bool> varies = dependents(function, varying);
-  const std::vector<bool> moves = dependents(function, element.parameters);
-  const std::vector<bool> is_own = dependents(function, kept);
+  const std::vector<bool> varies = ir::dependents(function, varying);
+  const std::vector<bool> moves = ir::dependents(function, element.parameters);
+  const std::vector<bool> is_own = ir::dependents(function, kept);
   Id length = function[fold].operands[0];
   while (function[length].op == Op::guard) length = function[length].operands[1];
   return !varies[length] && std::ranges::none_of(element.body, [&](Id id) { return ir::is_loop(function[id].op); }) &&
@@ -105,8 +92,7 @@ void tile_in_registers(Stage& produce, NestedSkeleton& skeleton) {
     cost += ir::is_loop(value.op) ? 0 : ir::info(value.op).cost;
   if (cost > most_cost) return;
   if (const Ids folds = find_jams(*produce.function); !folds.empty()) {
-    produce.function =
-        merge_sibling_folds(ir::jammed(*produce.function, folds, getenv("K_JAM") ? atoi(getenv("K_JAM")) : jam_factor));
+    produce.function = merge_sibling_folds(ir::jammed(*produce.function, folds, jam_factor));
   } else if (const int rows = patch_rows_for(produce); rows > 1) {
     skeleton.patch = patch_of(produce, rows);
     skeleton.patch_rows = rows;

@@ -1,5 +1,7 @@
 #include "plan/rewrite.hpp"
 
+#include <map>
+#include <set>
 #include <unordered_map>
 
 namespace keel::detail::plan {
@@ -60,6 +62,33 @@ Refs Rewriter::add_branch(Ref condition, const Refs& shape, const Side& if_true,
   for (Id k = 0; k < results.size(); ++k)
     results[k] = add(ir::Result{k}, {graph_.type_of(results[k])}, {.inputs = {&control, 1}, .shape = shape})[0];
   return results;
+}
+
+ir::Node Rewriter::with_own_maps() {
+  if (users_.empty()) {
+    users_.resize(old_.nodes.size());
+    const auto count = [&](const Refs& used) {
+      const ir::Ids nodes = collect(used, &Ref::node);
+      for (const Id node : std::set(nodes.begin(), nodes.end())) ++users_[node];
+    };
+    for (const ir::Node& node : old_.nodes) count(node.all);
+    for (const ir::Graph::Region& region : old_.regions) count(region.results);
+  }
+  return with_own_maps(*current_, 8);
+}
+
+ir::Node Rewriter::with_own_maps(ir::Node node, int depth) {
+  std::map<Id, Refs> copies;
+  for (const Ref input : node.inputs()) {
+    const ir::Node& map = old_[input];
+    if (depth > 0 && map.as<ir::Map>() != nullptr && map.home == node.home && users_[input.node] == 1 &&
+        !copies.contains(input.node))
+      copies[input.node] = graph_.add(with_own_maps(map, depth - 1));
+  }
+  for (Ref& operand : node.all)
+    operand = copies.contains(operand.node) ? copies[operand.node][operand.result] : translate(operand);
+  node.home = home_;
+  return node;
 }
 
 Refs Rewriter::add_map(const Refs& shape, const Refs& inputs, const Refs& captures, const Body& body) {

@@ -47,10 +47,16 @@ class Rewriter {
   using Side = std::function<ir::Refs()>;
   ir::Refs add_branch(ir::Ref condition, const ir::Refs& shape, const Side& if_true, const Side& if_false);
 
+  /// The node being rewritten, after adding copies of the last few maps on the way to it that nothing else uses.
+  ir::Node with_own_maps();
+
  private:
+  ir::Node with_own_maps(ir::Node node, int depth);
+
   const ir::Graph& old_;
   ir::Graph graph_;
   std::vector<ir::Refs> made_;
+  std::vector<int> users_;  // By old node. Counted when first needed.
   const ir::Node* current_ = nullptr;
   ir::Id home_ = 0;
 };

@@ -49,7 +49,8 @@ void Executor::Frame::bind(std::span<const Argument> arguments) {
   for (std::size_t k = 0; k < arguments.size(); ++k) {
     const Slot slot = plan_.blocks[0].parameters[k].slot;
     if (const auto* storage = std::get_if<StoragePtr>(&arguments[k])) {
-      buffers_[slot] = (*storage)->on_device(runtime_.pool(), inputs);
+      Pool& pool = runtime_.pool();
+      buffers_[slot] = runtime_.is_rehearsing() ? pool.allocate(0, {}) : (*storage)->on_device(pool, inputs);
     } else {
       scalars_[slot] = std::get<ir::Word>(arguments[k]);
     }
@@ -130,7 +131,7 @@ void Executor::Frame::perform(const plan::Transfer& transfer, const plan::Step& 
   } else {
     ir::store_word(transfer.type, &bytes, 0, scalars_[transfer.from]);
     buffer = runtime_.pool().allocate(size_of(transfer.type), {});
-    runtime_.device().upload(buffer->address(), 0, &bytes, size_of(transfer.type));
+    if (!runtime_.is_rehearsing()) runtime_.device().upload(buffer->address(), 0, &bytes, size_of(transfer.type));
   }
 }
 

@@ -34,9 +34,9 @@ Buffer::~Buffer() {
 }
 
 BufferPtr Pool::allocate(std::int64_t bytes, Location source) {
-  if (bytes == 0) return std::make_shared<Buffer>(shared_from_this(), 0, 0);
-  const std::int64_t capacity = size_class(bytes);
   const std::scoped_lock lock(mutex_);
+  if (bytes == 0 || mode_ == Mode::rehearsing) return std::make_shared<Buffer>(shared_from_this(), 0, 0);
+  const std::int64_t capacity = size_class(bytes);
   std::optional<Address> address;
   if (const auto blocks = unused_.find(capacity); blocks != unused_.end() && !blocks->second.empty()) {
     address = blocks->second.back();
@@ -93,7 +93,7 @@ void Pool::give_back(Address address, std::int64_t capacity) noexcept {
 }
 
 void Pool::trim_to(std::int64_t bytes) {
-  while (unused_bytes_ > bytes && !is_reserved_) {
+  while (unused_bytes_ > bytes && mode_ != Mode::recording) {
     const auto largest = std::prev(unused_.end());
     for (const Address address : largest->second) device_->release(address, largest->first);
     unused_bytes_ -= largest->first * std::ssize(largest->second);

@@ -49,21 +49,27 @@ class Pool : public std::enable_shared_from_this<Pool> {
  public:
   explicit Pool(std::shared_ptr<Device> device) : device_(std::move(device)) {}
 
-  /// While it lives, other threads wait for the pool and no block goes back to the device. Work that was recorded can
-  /// then use blocks that nothing holds any more.
+  enum class Mode : std::uint8_t {
+    usual,
+    recording,   // No block goes back to the device, so recorded work can use blocks that nothing holds any more.
+    rehearsing,  // Every buffer is empty.
+  };
+
+  /// Sets the mode for as long as it lives. Other threads wait for the pool meanwhile.
   class Reservation {
    public:
-    explicit Reservation(Pool& pool) : pool_(pool), lock_(pool.mutex_) { pool.is_reserved_ = true; }
+    Reservation(Pool& pool, Mode mode) : pool_(pool), lock_(pool.mutex_) { pool.mode_ = mode; }
     Reservation(const Reservation&) = delete;
     Reservation& operator=(const Reservation&) = delete;
-    ~Reservation() { pool_.is_reserved_ = false; }
+    ~Reservation() { pool_.mode_ = Mode::usual; }
 
    private:
     Pool& pool_;
     std::scoped_lock<std::recursive_mutex> lock_;
   };
 
-  /// Gives up its unused blocks before it throws `OutOfMemory`. For 0 bytes the address is 0.
+  /// Unless it is recording, it gives up its unused blocks before it throws `OutOfMemory`. For 0 bytes the address is
+  /// 0.
   BufferPtr allocate(std::int64_t bytes, Location source);
 
   /// The caller's memory as a buffer. `owner` may be null, and is held until the device has finished with the buffer.
@@ -106,7 +112,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
   std::int64_t in_use_ = 0;
   std::int64_t peak_ = 0;
   bool closed_ = false;
-  bool is_reserved_ = false;
+  Mode mode_ = Mode::usual;
   std::list<Retired> retired_;  // Oldest first.
   std::atomic<bool> has_retired_ = false;
 };

@@ -19,7 +19,7 @@ struct Copy {
 
 Replay::Replay(Runtime& runtime, std::span<BufferPtr> state, bool repeats)
     : runtime_(runtime),
-      reservation_(runtime.pool()),
+      reservation_(runtime.pool(), Pool::Mode::recording),
       module_(runtime.module(runtime.device().recorder()->end_round_source(repeats))),
       end_round_(module_->entry("end_round")) {
   for (BufferPtr& buffer : state) {

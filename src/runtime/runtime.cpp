@@ -57,6 +57,7 @@ std::shared_ptr<Module> Runtime::module(const std::string& source) {
 void Runtime::compile_ahead(const std::function<void()>& rehearsal) {
   Texts sources;
   {
+    const Pool::Reservation pretends(*pool_, Pool::Mode::rehearsing);
     wanted_ = &sources;
     const std::unique_ptr<Runtime, void (*)(Runtime*)> ends(this, [](Runtime* self) { self->wanted_ = nullptr; });
     try {

@@ -31,7 +31,8 @@ class Runtime {
   /// From memory, else from the disk, else from the compiler.
   std::shared_ptr<Module> module(const std::string& source);
 
-  /// Calls `rehearsal`, during which launches do nothing, and then compiles all that it asked for side by side.
+  /// Calls `rehearsal`, during which launches do nothing and buffers are empty, and then compiles all that it asked
+  /// for side by side.
   void compile_ahead(const std::function<void()>& rehearsal);
   [[nodiscard]] bool is_rehearsing() const { return wanted_ != nullptr; }
 
@@ -39,6 +40,10 @@ class Runtime {
     if (is_rehearsing()) return;
     entry.launch(shape, parameters);
     count_launches(1);
+  }
+
+  void clear(Address address, std::int64_t bytes) {
+    if (bytes > 0 && !is_rehearsing()) device_->clear(address, bytes);
   }
 
   void count_launches(std::int64_t count) { launched_.fetch_add(count, std::memory_order_relaxed); }

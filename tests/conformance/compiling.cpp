@@ -77,6 +77,18 @@ TEST_CASE("compiling ahead applies no update, to an input or to a result", "[com
   }
 }
 
+TEST_CASE("compiling ahead takes no memory, even for a round that never runs", "[compile][planned]") {
+  const auto never = while_loop(
+      Array(numbers()), [](const auto& xs) { return max(xs) < 0; },
+      [](const auto& xs) { return running_sums(fill(xs.size() * 10'000, 1)); });
+  const auto peak = [&](const char* choice) {
+    const Context own = compiling(choice);
+    CHECK(own.run(never).to_vector() == numbers());
+    return own.stats().peak_bytes;
+  };
+  CHECK(peak("auto") == peak("serial"));
+}
+
 TEST_CASE("a failure in a later kernel is reported once, with its line", "[compile][planned]") {
   const auto sums = running_sums(Array<int>{1, 1, 1});
   const auto [beyond, line] = std::pair{gather(sums, sums), __LINE__};

@@ -28,14 +28,16 @@ void check_fold_along(int axis, const std::vector<Shape<R>>& shapes) {
 }
 
 void check_segmented_fold(int64_t rows, const std::vector<std::vector<int>>& all_lengths) {
-  const auto f = context().compile([](ArrayExpr<Affine, 2> xs, ArrayExpr<int> offsets) {
-    return fold(xs, Segments::from_offsets(offsets), first_affine, Compose{});
-  });
-  for (const std::vector<int>& cut : all_lengths) {
-    CAPTURE(rows, cut.size(), total(cut));
-    const auto xs = by_position(Shape<2>{rows, total(cut)}, affine_at);
-    CHECK(compare(f(xs, offsets_of<int>(cut)),
-                  per_line(segments_of(xs, cut), Shape<2>{rows, std::ssize(cut)}, compose_all)));
+  for (const Strategy& strategy : strategies("segments")) {
+    const auto f = strategy.context.compile([](ArrayExpr<Affine, 2> xs, ArrayExpr<int> offsets) {
+      return fold(xs, Segments::from_offsets(offsets), first_affine, Compose{});
+    });
+    for (const std::vector<int>& cut : all_lengths) {
+      CAPTURE(strategy.name, rows, cut.size(), total(cut));
+      const auto xs = by_position(Shape<2>{rows, total(cut)}, affine_at);
+      CHECK(compare(f(xs, offsets_of<int>(cut)),
+                    per_line(segments_of(xs, cut), Shape<2>{rows, std::ssize(cut)}, compose_all)));
+    }
   }
 }
 
@@ -51,7 +53,7 @@ TEST_CASE("long rows are folded by many threads", "[fold][skeleton]") {
 TEST_CASE("columns are folded side by side", "[fold][skeleton]") { check_fold_along<2>(0, {{70, 33}, {4097, 3}}); }
 
 TEST_CASE("segments are folded across tiles", "[fold][skeleton]") {
-  check_segmented_fold(1, {{0, 3, 5000, 0, 0, 40, 1, 0}});
+  check_segmented_fold(1, {{0, 3, 5000, 0, 0, 40, 1, 0}, {1024, 1025, 1023, 10'240, 0, 1025, 1}});
 }
 
 TEST_CASE("a whole fold keeps its operands in order at every length", "[fold]") {

@@ -49,6 +49,30 @@ TEST_CASE("the nearest centre is the first of equals, however many there are", "
   }
 }
 
+TEST_CASE("rows that each element reads for itself may have any width", "[nested][planned][skeleton]") {
+  const auto program = [](const ArrayExpr<int, 2>& points, const ArrayExpr<uint8_t, 2>& weights) {
+    const auto weighted = map(points, weights, [](auto x, auto weight) { return x * weight; });
+    return nearest(weighted, slice(points, Range{0, 9}, Range{}));
+  };
+  const auto expected = Context({.device = "interpreter"}).compile(program);
+  for (const Strategy& strategy : strategies("own_rows")) {
+    const auto function = strategy.context.compile(program);
+    for (const int64_t width : {0, 4, 35, 51, 52}) {
+      CAPTURE(strategy.name, width);
+      const auto points = digits(Shape<2>{131, width}, 1);
+      const auto weights = by_position(points.shape(), [](int64_t i) { return static_cast<uint8_t>(i % 3); });
+      CHECK(compare(function(points, weights), expected(points, weights)));
+    }
+  }
+}
+
+TEST_CASE("a row that does not exist is not read ahead", "[nested][planned]") {
+  const auto points = digits(Shape<2>{5, 40}, 1);
+  const auto total = [&](auto p) { return sum(slice(points, p, Range{})); };
+  check_tiles(generate(100'000, [&](auto p) { return select(p < 5, total(p), 0); }));
+  CHECK_THROWS_AS(evaluate(generate(100'000, total)), IndexError);
+}
+
 TEST_CASE("a failure in one of the folds that run together is reported", "[nested][planned]") {
   const auto points = digits(Shape<2>{5, 3}, 1);
   CHECK_THROWS_AS(evaluate(nearest(points, points, 1)), IndexError);

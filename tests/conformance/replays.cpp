@@ -71,14 +71,21 @@ TEST_CASE("a while loop on the device stops at its test or its count", "[replay]
       }));
 }
 
-TEST_CASE("replayed rounds are counted as launches", "[replay][planned]") {
-  const auto launches = [](int rounds) {
-    const Context own = make_context({.strategies = {{"graphs", "on"}}});
-    read_back(own.run(for_loop(0, rounds, numbers(), [](auto, const auto& xs) { return reverse(xs) + 1; })));
+TEST_CASE("replayed rounds may scan and fold many tiles", "[replay][planned]") {
+  const auto many = tabulate(40'000, [](int64_t i) { return noise_below(1000, i); });
+  check_replays(for_loop(0, 7, many, [](auto, const auto& xs) { return mixed(xs) + max(xs % 1000); }));
+}
+
+TEST_CASE("replayed rounds are counted as launches, and so is the kernel that ends them", "[replay][planned]") {
+  const auto launches = [](const char* choice) {
+    const Context own = make_context({.strategies = {{"graphs", choice}}});
+    read_back(own.run(for_loop(0, 101, numbers(), [](auto, const auto& xs) { return reverse(xs) + 1; })));
     return own.stats().kernels_launched;
   };
-  CHECK(launches(101) >= 101);
-  CHECK(launches(101) < 2 * 101);
+  // A recording has two rounds, and the first round is not replayed.
+  const bool replays = context().device().backend == "cuda" || context().device().backend == "emulator";
+  CHECK(launches("off") == 101);
+  CHECK(launches("on") == (replays ? 101 + 50 : 101));
 }
 
 TEST_CASE("a failure ends a replayed loop", "[replay][planned]") {

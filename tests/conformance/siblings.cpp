@@ -37,6 +37,14 @@ TEST_CASE("a sibling that fails names its line", "[siblings][planned]") {
   CHECK_FAILS_HERE(IndexError, std::tuple{histogram(xs, 6), histogram(xs, 5)});
 }
 
+TEST_CASE("a fold's operator never sees the values of a scatter beside it", "[siblings][planned]") {
+  const Array<int> xs{60, 4, 6};
+  const auto add_up_to_100 = [](auto a, auto b) { return require(a + b <= 100, a + b, "too much"); };
+  CHECK(gives(
+      std::tuple{scatter(fill(2, int16_t{-1}), xs % 4 / 2, cast<int16_t>(xs), maximum{}), fold(xs, 0, add_up_to_100)},
+      {Array<int16_t>{60, 6}, 70}));
+}
+
 TEST_CASE("a histogram may start from another, or use a fold of the same array", "[siblings][planned]") {
   const auto xs = tabulate(999, [](int64_t i) { return noise_below(50, i); });
   CHECK(compare_with_interpreter(context(), scatter(histogram(xs, 50), xs / 2, cast<int64_t>(xs), std::plus<>{})));

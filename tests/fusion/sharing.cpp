@@ -61,7 +61,7 @@ TEST_CASE("a value squared 100 times is one kernel") {
 TEST_CASE("a loop's body is planned once, and launches at most one kernel a round") {
   const auto step = [](auto, auto u) { return stencil(u, Boundary::wrap, [](auto at) { return at(-1) + at(1); }) / 2; };
   const auto looped = for_loop(0, 10, line(), step);
-  CHECK(kernels_of(looped) == Kernels{"stencil"});
+  CHECK(kernels_of(looped) == Kernels{"sweep"});
   CHECK(cost_of(looped).kernels_launched <= 10);
 }
 

@@ -118,5 +118,6 @@ VERSIONS: dict[str, Version] = {
     "transpose": transpose,
     "matmul": matmul,
     "heat": heat,
+    "heat_in_plain_loop": lambda fw, job: heat(fw, job)[:1],
     "nbody": nbody,
 }

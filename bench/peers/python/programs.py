@@ -36,10 +36,9 @@ def srad(fw: Framework, job: Job) -> list[Call]:
         mean = image.mean()
         speckle = (image * image).mean() / (mean * mean) - 1
         n, s, w, e = (neighbour - image for neighbour in neighbours(fw, image))
-        gradient = (n * n + s * s + w * w + e * e) / (image * image)
-        laplacian = (n + s + w + e) / image
-        roughness = (gradient / 2 - laplacian * laplacian / 16) / (1 + laplacian / 4) ** 2
-        c = xp.clip(speckle * (1 + speckle) / (speckle * speckle + roughness), 0, 1)
+        gradient, laplacian = n * n + s * s + w * w + e * e, n + s + w + e
+        spread, level = gradient / 2 - laplacian * laplacian / 16, (image + laplacian / 4) ** 2
+        c = xp.clip(speckle * (1 + speckle) * level / (speckle * speckle * level + spread), 0, 1)
         _, below, _, right = neighbours(fw, c)
         return image + 0.125 * (c * (n + w) + below * s + right * e)
 

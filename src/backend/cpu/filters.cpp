@@ -18,7 +18,7 @@ class FilterLauncher final : public runtime::Launcher {
     const std::int64_t size = invocation.space[0];
     const std::int64_t chunks = std::max<std::int64_t>(ceil_div(size, chunk_), 1);
     const runtime::BufferPtr states = job_.allocate(8 * chunks);
-    job_.runtime.device().clear(states->address(), 8 * chunks);
+    job_.runtime.clear(states->address(), 8 * chunks);
     variant_.launch(0, chunks, invocation, {size, states});
   }
 

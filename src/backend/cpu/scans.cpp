@@ -23,7 +23,7 @@ class FlatScanLauncher final : public runtime::Launcher {
     const std::int64_t progress_bytes = chunks * std::int64_t{sizeof(std::uint32_t)};
     const BufferPtr progress = chunks > 1 ? job_.allocate(progress_bytes) : nullptr;
     const BufferPtr states = chunks > 1 ? job_.allocate_values(2 * chunks) : nullptr;
-    if (progress) job_.runtime.device().clear(progress->address(), progress_bytes);
+    if (progress) job_.runtime.clear(progress->address(), progress_bytes);
     variant_.launch(0, chunks, invocation, {size, progress, states});
   }
 

@@ -20,6 +20,9 @@ constexpr std::int64_t cached_bytes = 4 << 20;
 constexpr double memory_cost = 8;  // Of a byte.
 constexpr double tile_cost = 1;    // Of a byte that a phase reads or writes.
 
+/// To start a row of a tile takes as long as this many of its cells, mostly in the wait for memory.
+constexpr double row_overhead = 100;
+
 Axes sides_for(const backend::Sweep& sweep) {
   const std::int64_t cells = tile_bytes / std::max<std::int64_t>(sweep.cell_bytes, 4) / 64 * 64;
   if (sweep.rank == 1) return {1, 1, cells / 8};
@@ -51,7 +54,8 @@ class SweepLauncher final : public runtime::Launcher {
       double overlap = 1;
       for (std::size_t k = 0; k < core.size(); ++k)
         overlap *= 1 + number(sides_[k] - core[k]) / number(std::min(core[k], extents[k]));
-      return (memory_cost * number(sweep_.moved_bytes) + step * number(rounds)) * (1 + overlap) / 2;
+      const double cell = memory_cost * number(sweep_.moved_bytes) + step * number(rounds);
+      return cell * (1 + overlap) / 2 * (1 + row_overhead / number(sides_[2]));
     };
     return sweep_.best_rounds(std::min(most, sweep_.most_rounds(sides_)),
                               std::max(step, memory_cost * number(sweep_.unmerged_bytes)), cost_of_trip);

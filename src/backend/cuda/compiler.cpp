@@ -67,12 +67,12 @@ Compiler::Compiler(int capability, bool fast_math) {
   check(nvrtc().nvrtcGetNumSupportedArchs(&count));
   std::vector<int> known(static_cast<std::size_t>(count));
   check(nvrtc().nvrtcGetSupportedArchs(known.data()));
-  const auto newer = std::ranges::upper_bound(known, capability);
-  if (newer == known.begin()) {
+  // Before Volta, the threads of a warp cannot wait for each other.
+  if (const int least = std::max(known.front(), 70); capability < least) {
     throw DeviceError(
-        fmt::format("this GPU has compute capability {}, and this NVRTC starts at {}", capability, known.front()));
+        fmt::format("this GPU has compute capability {}, and with this NVRTC Keel needs {}", capability, least));
   }
-  const int nearest = *std::prev(newer);
+  const int nearest = *std::prev(std::ranges::upper_bound(known, capability));
   emits_ptx_ = nearest != capability;
   options_ = {fmt::format("--gpu-architecture={}_{}", emits_ptx_ ? "compute" : "sm", nearest), "--std=c++17",
               "--disable-warnings", fast_math ? "--use_fast_math" : "--fmad=false"};

@@ -8,12 +8,10 @@
 #include <optional>
 #include <thread>
 
-#include "backend/gpu/tiling.hpp"  // KNOB
-
 namespace keel::detail::cuda {
 namespace {
 
-const std::size_t piece_bytes = KNOB("PIECE", 1024) << 10;
+constexpr std::size_t piece_bytes = 1 << 20;
 constexpr unsigned most_lanes = 16;
 
 struct Piece {

@@ -18,9 +18,10 @@ namespace keel::detail::cuda {
   X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuLaunchKernel)          \
   X(cuStreamGetCtx) X(cuStreamQuery) X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventRecord) X(cuEventQuery)       \
   X(cuEventDestroy) X(cuPointerGetAttributes) X(cuFuncSetAttribute) X(cuMemHostAlloc) X(cuMemFreeHost)            \
-  X(cuEventSynchronize) KEEL_CUDA_GRAPH_FUNCTIONS(X)
+  X(cuEventSynchronize) X(cuDriverGetVersion)
 
-#define KEEL_CUDA_HAS_GRAPHS (CUDA_VERSION >= 12040)
+#define KEEL_CUDA_GRAPH_VERSION 12040
+#define KEEL_CUDA_HAS_GRAPHS (CUDA_VERSION >= KEEL_CUDA_GRAPH_VERSION)
 #if KEEL_CUDA_HAS_GRAPHS
 #define KEEL_CUDA_GRAPH_FUNCTIONS(X)                                                                              \
   X(cuGraphCreate) X(cuGraphDestroy) X(cuGraphConditionalHandleCreate) X(cuGraphAddNode_v2)                       \
@@ -34,6 +35,7 @@ namespace keel::detail::cuda {
 struct Driver {
 #define KEEL_CUDA_MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
   KEEL_CUDA_FUNCTIONS(KEEL_CUDA_MEMBER)
+  KEEL_CUDA_GRAPH_FUNCTIONS(KEEL_CUDA_MEMBER)  // Null if the driver is too old for them.
 #undef KEEL_CUDA_MEMBER
 
   /// Throws a `DeviceError` that says what Keel was `doing`, unless `result` is a success.

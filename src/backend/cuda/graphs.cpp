@@ -101,7 +101,7 @@ class Recorder final : public runtime::Recorder {
 }  // namespace
 
 std::unique_ptr<runtime::Recorder> make_recorder(std::shared_ptr<Stream> stream) {
-  return std::make_unique<Recorder>(std::move(stream));
+  return driver().cuGraphCreate != nullptr ? std::make_unique<Recorder>(std::move(stream)) : nullptr;
 }
 #else
 std::unique_ptr<runtime::Recorder> make_recorder(std::shared_ptr<Stream> /*stream*/) { return nullptr; }

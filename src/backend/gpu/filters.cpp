@@ -14,7 +14,7 @@ class FilterLauncher final : public runtime::Launcher {
 
   void run(const runtime::Invocation& invocation) override {
     const std::int64_t size = invocation.space[0];
-    if (size == 0) return job_.device.clear(invocation.arguments[count_].word, sizeof size);
+    if (size == 0) return job_.runtime.clear(invocation.arguments[count_].word, sizeof size);
     Variant::Compiled& code = variant_.compiled(size);
     runtime::Pool& pool = job_.runtime.pool();
     if (looks_back_) {
@@ -22,7 +22,7 @@ class FilterLauncher final : public runtime::Launcher {
       const std::int64_t tiles = ceil_div(size, code.tiling().tile());
       const std::int64_t bytes = tiles > 1 ? 32 * (tiles + 1) : 0;
       const runtime::BufferPtr states = pool.allocate(bytes, job_.kernel.source);
-      if (bytes > 0) job_.device.clear(states->address(), bytes);
+      job_.runtime.clear(states->address(), bytes);
       return code.launch(0, tiles, invocation, {number(size), states->parameter()});
     }
     const Chunks chunks = cut_into(size, std::int64_t{job_.device.limits().processors} * 16, code.tiling().tile());

@@ -20,6 +20,8 @@ class FoldLauncher final : public runtime::Launcher {
   FoldLauncher(const Job& job, const plan::FoldSkeleton& skeleton)
       : job_(job),
         skeleton_(skeleton),
+        can_finish_itself_(job.device.limits().can_look_back &&
+                           !job.runtime.options().forces("fold_finish", "separate")),
         short_rows_(job, fold_recipe(job, "skeleton/fold_short_rows.h", {"fold_short_rows"})),
         rows_(job, fold_recipe(job, "skeleton/fold_rows.h", {"fold_rows", "fold_partials"})),
         columns_(job, fold_recipe(job, "skeleton/fold_columns.h", {"fold_columns", "fold_partials"})) {}
@@ -52,7 +54,7 @@ class FoldLauncher final : public runtime::Launcher {
   void fold_rows(Variant::Compiled& code, const Invocation& invocation, const Geometry& geometry) {
     const auto [width, chunks] = configure_rows(geometry, code.tiling(), job_.device.limits());
     const runtime::BufferPtr partials = allocate_partials(geometry, chunks);
-    const bool finishes_itself = job_.device.limits().can_look_back && geometry.outer == 1 && chunks.count > 1;
+    const bool finishes_itself = can_finish_itself_ && geometry.outer == 1 && chunks.count > 1;
     code.launch(0, ceil_div(geometry.outer * chunks.count, code.tiling().threads >> width), invocation,
                 {number(geometry.outer),
                  number(geometry.length),
@@ -88,63 +90,14 @@ class FoldLauncher final : public runtime::Launcher {
 
   Job job_;
   plan::FoldSkeleton skeleton_;
+  bool can_finish_itself_;
   Variant short_rows_, rows_, columns_;
-};
-
-class SegmentedFoldLauncher final : public runtime::Launcher {
- public:
-  explicit SegmentedFoldLauncher(const Job& job) : job_(job), variant_(job, recipe(job)) {}
-
-  void run(const Invocation& invocation) override {
-    const std::int64_t rows = element_count(invocation.space.first(invocation.space.size() - 1), {});
-    const std::int64_t length = invocation.space.back();
-    const std::int64_t segments = invocation.result_space.back();
-    Variant::Compiled& code = variant_.compiled(std::max<std::int64_t>(rows, 1) * (length + segments));
-    const int threads = code.tiling().threads;
-    const std::int64_t tiles = ceil_div(length + segments, threads * steps(code.tiling()));
-
-    const runtime::BufferPtr splits = job_.runtime.pool().allocate((tiles + 1) * 8, job_.kernel.source);
-    const runtime::BufferPtr heads = job_.allocate_values(rows * tiles);
-    const runtime::BufferPtr tails = job_.allocate_values(rows * tiles);
-    code.launch(0, ceil_div(std::max(tiles, segments / 8) + 1, threads), invocation,
-                {number(segments), number(tiles), splits->parameter()});
-
-    const Invocation later = invocation.next_pass();  // Those trust the offsets.
-    code.launch(
-        1, rows * tiles, later,
-        {number(length), number(segments), number(tiles), splits->parameter(), heads->parameter(), tails->parameter()});
-    if (tiles <= 1) return;
-    code.launch(2, ceil_div(rows * tiles, threads), later,
-                {number(rows * tiles), number(segments), number(tiles), splits->parameter(), heads->parameter(),
-                 tails->parameter()});
-  }
-
-  [[nodiscard]] std::string describe() const override { return "merge path, " + variant_.describe(); }
-
- private:
-  /// One less than a thread loads: that leaves room to start at an aligned run, and an odd stride in shared memory.
-  static std::int64_t steps(const Tiling& tiling) { return std::int64_t{tiling.run} * tiling.runs - 1; }
-
-  static Variant::Recipe recipe(const Job& job) {
-    Variant::Recipe recipe =
-        fold_recipe(job, "skeleton/fold_segments.h", {"split_segments", "fold_segments", "join_segments"});
-    recipe.tiling = segment_tiling(traffic_of(job.kernel), job.device.limits());
-    recipe.constants = {{"STEPS", steps(recipe.tiling)}};
-    return recipe;
-  }
-
-  Job job_;
-  Variant variant_;
 };
 
 }  // namespace
 
 LauncherPtr make_launcher(const Job& job, const plan::FoldSkeleton& skeleton) {
   return std::make_unique<FoldLauncher>(job, skeleton);
-}
-
-LauncherPtr make_launcher(const Job& job, const plan::SegmentedFoldSkeleton& /*skeleton*/) {
-  return std::make_unique<SegmentedFoldLauncher>(job);
 }
 
 }  // namespace keel::detail::gpu

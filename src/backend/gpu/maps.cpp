@@ -17,7 +17,7 @@ class MapLauncher final : public runtime::Launcher {
     if (bytes == 0 || job.runtime.options().forces("transpose", "direct")) return;
     while (side_ * (side_ + 1) * bytes > job.device.limits().shared_bytes) side_ /= 2;
     Tiling tiling = plain_.tiling();
-    tiling.threads = std::min(tiling.threads, KNOB("TR_T", 128));
+    tiling.threads = std::min(tiling.threads, 128);
     tiling.threads = static_cast<int>(std::min<std::int64_t>(tiling.threads, side_ * side_ / tiling.run));
     transposed_.emplace(job, Variant::Recipe{tiling,
                                              {"skeleton/map_transposed.h"},
@@ -47,7 +47,7 @@ class MapLauncher final : public runtime::Launcher {
 
  private:
   Variant plain_;
-  std::int64_t side_ = KNOB("SIDE", 32);
+  std::int64_t side_ = 32;
   std::optional<Variant> transposed_;
 };
 

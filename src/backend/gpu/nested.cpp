@@ -5,12 +5,61 @@
 
 #include "backend/gpu/launchers.hpp"
 #include "backend/nesting.hpp"
+#include "codegen/gpu_preamble.hpp"
+#include "codegen/own_rows.hpp"
 #include "codegen/patch_hook.hpp"
 #include "codegen/staging.hpp"
 #include "support/host_memory.hpp"
 
 namespace keel::detail::gpu {
 namespace {
+
+Tiling tiling(const Job& job, int threads, int resident_groups = 1) {
+  const auto most = std::bit_floor(static_cast<unsigned>(job.device.limits().max_threads));
+  return {
+      .threads = std::min(threads, static_cast<int>(most)), .run = 1, .runs = 1, .resident_groups = resident_groups};
+}
+
+/// A thread for each element, with that element's row in shared memory.
+class ByOwnRows {
+ public:
+  ByOwnRows(const Job& job, const codegen::OwnRows& rows)
+      : width_((*job.kernel.produce.function)[rows.width]),
+        room_(room_for(job, rows)),
+        variant_(job, {tiling(job, threads, resident_groups),
+                       {"skeleton/map_own_rows.h"},
+                       {"map_own_rows"},
+                       {{"ROW_ROOM", room_}},
+                       codegen::Teamwork::owning_rows}) {}
+
+  /// False if the rows do not fit, or are so short that their loads are all but coalesced anyway.
+  bool launch(const runtime::Invocation& invocation, std::int64_t size) {
+    const auto width = ir::from_word<std::int64_t>(
+        width_.op == Op::constant ? width_.immediate : invocation.arguments[width_.immediate].word);
+    if (width < 4 || (width | 1) > room_) return false;
+    Variant::Compiled& code = variant_.compiled(size);
+    code.launch(0, ceil_div(size, code.tiling().threads), invocation,
+                {number(size), number(width), {codegen::reciprocal(width)}});
+    return true;
+  }
+
+ private:
+  static constexpr int threads = 128;
+
+  /// More would take so much shared memory that too little is left as cache.
+  static constexpr int resident_groups = 5;
+
+  /// For 64 numbers of 4 bytes.
+  static std::int64_t room_for(const Job& job, const codegen::OwnRows& rows) {
+    std::int64_t bytes = 0;
+    for (const auto& [buffer, loads] : rows.loads) bytes += size_of((*job.kernel.produce.function)[buffer].type);
+    return std::min<std::int64_t>(264, job.device.limits().shared_bytes / threads) / bytes;
+  }
+
+  const ir::Instruction& width_;
+  std::int64_t room_;
+  Variant variant_;
+};
 
 class NestedLauncher final : public runtime::Launcher {
  public:
@@ -29,10 +78,12 @@ class NestedLauncher final : public runtime::Launcher {
         by_large_group_(job,
                         {tiling(job, 512), {"skeleton/map_groups.h"}, {"map_groups"}, {}, codegen::Teamwork::sharing}),
         least_patches_(job.runtime.options().forces("register_tiles", "on") ? 0 : job.device.limits().processors / 4) {
+    const std::optional<codegen::OwnRows> rows = codegen::find_own_rows(job.kernel.produce);
+    if (rows && !job.runtime.options().forces("own_rows", "off")) by_own_rows_.emplace(job, *rows);
     if (!skeleton.patch) return;
     const std::int64_t length =
         codegen::staging_tile_length(*skeleton.patch, codegen::common_patch_parameters(job.kernel));
-    by_patch_.emplace(job, Variant::Recipe{.tiling = tiling(job, KNOB("PATCH_T", 128)),
+    by_patch_.emplace(job, Variant::Recipe{.tiling = tiling(job, 128),
                                            .files = {"skeleton/map_patches.h"},
                                            .entries = {"map_patches"},
                                            .constants = {{"TILE_LENGTH", length},
@@ -47,6 +98,7 @@ class NestedLauncher final : public runtime::Launcher {
     const std::optional<std::int64_t> length = backend::longest_fold(skeleton_, invocation);
     if (size >= thresholds_.outer || length.value_or(thresholds_.inner) < thresholds_.inner) {
       const bool stages = tile_length_ > 0 && length.value_or(least_staged) >= least_staged;
+      if (!stages && by_own_rows_ && by_own_rows_->launch(invocation, size)) return;
       Variant::Compiled& code = (stages ? by_staging_thread_ : by_thread_).compiled(size);
       return code.launch(0, ceil_div(size, code.tiling().threads), invocation, {number(size)});
     }
@@ -56,9 +108,9 @@ class NestedLauncher final : public runtime::Launcher {
   }
 
   [[nodiscard]] std::string describe() const override {
-    return fmt::format("{}a group for each element if they are under {} and folds reach {}, else a thread",
+    return fmt::format("{}a group for each element if they are under {} and folds reach {}, else a thread{}",
                        by_patch_ ? "patches in registers if the result is large, else " : "", thresholds_.outer,
-                       thresholds_.inner);
+                       thresholds_.inner, by_own_rows_ ? " with its row in shared memory" : "");
   }
 
  private:
@@ -81,17 +133,13 @@ class NestedLauncher final : public runtime::Launcher {
   /// A shorter fold does not repay the barriers.
   static constexpr std::int64_t least_staged = 64;
 
-  static Tiling tiling(const Job& job, int threads) {
-    const auto most = std::bit_floor(static_cast<unsigned>(job.device.limits().max_threads));
-    return {.threads = std::min(threads, static_cast<int>(most)), .run = 1, .runs = 1};
-  }
-
   plan::NestedSkeleton skeleton_;
   std::int64_t tile_length_;
   backend::NestingThresholds thresholds_;
   Variant by_thread_, by_staging_thread_, by_small_group_, by_large_group_;
   std::int64_t least_patches_;
   std::optional<Variant> by_patch_;
+  std::optional<ByOwnRows> by_own_rows_;
 };
 
 }  // namespace

@@ -41,7 +41,7 @@ struct WithCells {
 
 /// Groups stay for as long as there are elements, since cells must be cleared and flushed.
 std::int64_t lasting_groups(std::int64_t size, std::int64_t targets, const Tiling& tiling, const Limits& limits) {
-  const std::int64_t resident = std::int64_t{limits.processors} * tiling.resident_groups * KNOB("H_WAVES", 1);
+  const std::int64_t resident = std::int64_t{limits.processors} * tiling.resident_groups;
   const std::int64_t to_keep_counts_narrow = ceil_div(size, std::int64_t{1} << 31);
   return std::max(std::min({ceil_div(size, tiling.tile()), resident, size / (8 * targets + 1)}), to_keep_counts_narrow);
 }
@@ -83,7 +83,7 @@ class PermuteLauncher final : public runtime::Launcher {
     const bool retries =
         !plan::update_rule(job.kernel).counts &&
         std::ranges::any_of(job.kernel.value_types, [](Type type) { return type != Type::i32 && type != Type::u32; });
-    return {permute_tiling(traffic_of(job.kernel), job.device.limits(), privacy),
+    return {permute_tiling(traffic_of(job.kernel), job.device.limits(), privacy, retries),
             {"skeleton/permute.h"},
             {"permute_tiles"},
             {{"RETRIES", privacy != Privacy::none && retries}}};
@@ -115,7 +115,7 @@ class LockedLauncher final : public runtime::Launcher {
  private:
   static Variant::Recipe recipe(const Job& job) {
     const std::int64_t bytes = job.device.target().locked_bytes;
-    return {.tiling = permute_tiling(traffic_of(job.kernel), job.device.limits(), Privacy::few_cells),
+    return {.tiling = permute_tiling(traffic_of(job.kernel), job.device.limits(), Privacy::few_cells, true),
             .files = {"cuda/permute_locked.h"},
             .entries = {"fill_cells", "merge_cells"},
             .constants = {{"PRIVATE_CELLS", bytes / plan::locked_cell_bytes(job.kernel.value_types)}},

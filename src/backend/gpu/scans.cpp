@@ -24,7 +24,7 @@ class LookBackScanLauncher final : public runtime::Launcher {
     const std::int64_t state_bytes = round_up(2 * codegen::value_bytes(job_.kernel.value_types), sector);
     const std::int64_t bytes = whole_tiles > 0 ? sector + whole_tiles * state_bytes : 0;
     const runtime::BufferPtr states = job_.runtime.pool().allocate(bytes, job_.kernel.source);
-    if (bytes > 0) job_.device.clear(states->address(), bytes);
+    job_.runtime.clear(states->address(), bytes);
     code.launch(0, ceil_div(size, code.tiling().tile()), invocation, {number(size), states->parameter()});
   }
 
@@ -35,7 +35,8 @@ class LookBackScanLauncher final : public runtime::Launcher {
     const plan::Stage& consume = *job.kernel.consume;
     const std::vector<bool> needed = ir::needed_by(*consume.function, consume.function->results());
     const auto before = std::span(consume.function->parameters()).last(consume.given()).first(consume.given() / 2);
-    const Tiling tiling = look_back_tiling(traffic_of(job.kernel), job.device.limits());
+    const Tiling tiling = look_back_tiling(traffic_of(job.kernel), job.device.limits(),
+                                           std::get<plan::ScanSkeleton>(job.kernel.skeleton).restarts);
     return {tiling,
             {"block/scan.h", "cuda/scan_look_back.h"},
             {"scan_look_back"},

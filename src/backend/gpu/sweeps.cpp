@@ -27,8 +27,9 @@ constexpr double shared_cost = 4;
 double real(std::int64_t n) { return static_cast<double>(n); }
 
 double unmerged_cycles(const Sweep& sweep, const Axes& extents, const Limits& limits) {
-  const double each =
-      std::max(real(sweep.unmerged_bytes) / bytes_per_cycle, real(sweep.operations) / operations_per_cycle);
+  const double memory = real(sweep.unmerged_bytes) / bytes_per_cycle;
+  const double arithmetic = real(sweep.operations + 5 * sweep.reads) / operations_per_cycle;
+  const double each = std::max(memory, arithmetic) + std::min(memory, arithmetic) / 4;
   return real(sweep.phases) * launch_cycles + each * real(backend::volume(extents)) / limits.processors;
 }
 
@@ -109,11 +110,9 @@ class Streams {
     }
     if (2 * seam_bytes > limits.shared_bytes) return 0;
     // More rounds gain nothing once the arithmetic takes twice as long as the memory.
-    const double balance =
-        2 * real(sweep.moved_bytes) / bytes_per_cycle * operations_per_cycle / real(sweep.operations);
+    const double balance = 2 * moving_cycles(sweep) * operations_per_cycle / real(sweep.operations);
     const std::int64_t worthwhile = sweep.repeats ? static_cast<std::int64_t>(std::clamp(balance, 1.0, 8.0)) : 1;
-    return KNOB("ROUNDS",
-                std::min({worthwhile, registers / per_round, sweep.most_rounds(sides_for(sweep, tiling))}) + 0);
+    return std::min({worthwhile, registers / per_round, sweep.most_rounds(sides_for(sweep, tiling))});
   }
 
   /// Whether no cell lies more than one turn round the torus.
@@ -125,7 +124,7 @@ class Streams {
     const Cut cut = cut_up(extents);
     const double cells = real((cut.length + 2 * rim(0)) * sides_[1] * sides_[2]);
     const double operations = real(rounds_ * (sweep_.operations + step_overhead() * sweep_.phases)) * cells;
-    const double each = std::max(operations / operations_per_cycle, cells * real(sweep_.moved_bytes) / bytes_per_cycle);
+    const double each = std::max(operations / operations_per_cycle, cells * moving_cycles(sweep_));
     // A group by itself uses only a part of a processor.
     const double alone = 4 * operations / tiling_.threads;
     return launch_cycles + std::max(each * real(cut.busy_groups) / limits_.processors, alone);
@@ -147,6 +146,11 @@ class Streams {
     std::int64_t length, splits, groups, busy_groups;
   };
 
+  /// For a cell in one trip. One of bytes takes as long as one of words, since it must be unpacked and packed.
+  static double moving_cycles(const Sweep& sweep) {
+    return real(std::max<std::int64_t>(sweep.moved_bytes, 8)) / bytes_per_cycle;
+  }
+
   /// In operations, for trading borders.
   [[nodiscard]] std::int64_t step_overhead() const { return sweep_.rank == 3 ? 10 : 3; }
 
@@ -166,11 +170,13 @@ class Streams {
           std::max<std::int64_t>(ceil_div(last_start + 1, core) - ceil_div(sweep_.margin[axis] + rim(axis), core), 0);
     }
     // A plane at an edge takes up to three times as long, and less if the arithmetic is dear.
-    const std::int64_t splits = sweep_.rank == 1 ? 1 : KNOB("SPLITS", sweep_.operations < 32 ? 4 : 2);
+    const std::int64_t splits = sweep_.rank == 1 ? 1 : sweep_.operations < 32 ? 6 : 2;
     const std::int64_t per_chunk = interior + (sections - interior) * splits;
-    const std::int64_t resident = KNOB("WAVES", 1) * std::int64_t{limits_.processors} * tiling_.resident_groups;
-    const std::int64_t wanted =
-        per_chunk * KNOB("FEW", 8) <= resident ? resident / per_chunk : ceil_div(4 * resident, per_chunk);
+    const std::int64_t one_wave = std::int64_t{limits_.processors} * tiling_.resident_groups;
+    // A second wave evens the load out, if the chunks stay long beside their rims.
+    const std::int64_t resident =
+        (sweep_.rank == 2 && extents[0] * per_chunk >= 10 * rim(0) * one_wave ? 2 : 1) * one_wave;
+    const std::int64_t wanted = per_chunk * 8 <= resident ? resident / per_chunk : ceil_div(4 * resident, per_chunk);
     const std::int64_t length = std::min(std::max(ceil_div(extents[0], wanted), 2 * rim(0)), extents[0]);
     const std::int64_t chunks = ceil_div(extents[0], length);
     return {length, splits, chunks * sections * splits, chunks * (sections + (sections - interior) * (splits / 2))};
@@ -179,10 +185,8 @@ class Streams {
   static Tiling tiling_for(const plan::SweepSkeleton& skeleton) {
     int widest = 4;
     for (const plan::SweepSkeleton::Field& field : skeleton.fields) widest = std::max(widest, size_of(field.type));
-    if (skeleton.reach.size() == 3)
-      return {
-          .threads = KNOB("T3", 256), .run = 16 / widest, .runs = KNOB("RUNS3", 2), .resident_groups = KNOB("RES3", 2)};
-    return {.threads = 32, .run = 16 / widest, .runs = 1, .resident_groups = KNOB("RES", 16)};
+    if (skeleton.reach.size() == 3) return {.threads = 256, .run = 16 / widest, .runs = 2, .resident_groups = 2};
+    return {.threads = 32, .run = 16 / widest, .runs = 1, .resident_groups = 16};
   }
 
   static Axes sides_for(const Sweep& sweep, const Tiling& tiling) {

@@ -59,33 +59,41 @@ Tiling map_tiling(const Traffic& traffic, const Limits& limits) { return tile(tr
 Tiling stencil_tiling(const Traffic& traffic, const Limits& limits) { return tile(traffic, limits, 128, 256, 4); }
 
 Tiling fold_tiling(const Traffic& traffic, const Limits& limits) {
-  return tile(traffic, limits, KNOB("F_T", 256), 128, KNOB("F_RUNS", 4), 2 * traffic.value_bytes);
+  return tile(traffic, limits, 256, 128, 4, 2 * traffic.value_bytes);
 }
 
 Tiling row_tiling(const Traffic& traffic, const Limits& limits, int threads) {
   // Its values do not stay in registers, so only what it loads counts towards them.
-  Tiling tiling = tile({traffic.widest_field, traffic.loaded_bytes, 1, traffic.pays_to_unroll}, limits, threads, 128,
-                       KNOB("ROW_RUNS", 4), 2 * traffic.value_bytes);
+  Tiling tiling = tile({traffic.widest_field, traffic.loaded_bytes, 1, traffic.pays_to_unroll}, limits, threads, 128, 4,
+                       2 * traffic.value_bytes);
   if (threads == 256 && traffic.loaded_bytes <= 4 && traffic.value_bytes <= 8) tiling.resident_groups = 5;
   return tiling;
 }
 
 Tiling segment_tiling(const Traffic& traffic, const Limits& limits) {
-  Tiling tiling = tile(traffic, limits, KNOB("S_T", 128), KNOB("S_FLIGHT", 128), KNOB("S_RUNS", 4));
-  const std::int64_t registers = KNOB("S_REGS", 24) + std::int64_t{tiling.run} * tiling.runs *
-                                                          std::max(traffic.loaded_bytes, traffic.value_bytes) / 4;
+  Tiling tiling = tile(traffic, limits, 128, 128, 4);
+  const std::int64_t registers =
+      24 + std::int64_t{tiling.run} * tiling.runs * std::max(traffic.loaded_bytes, traffic.value_bytes) / 4;
   if (traffic.pays_to_unroll && traffic.value_bytes <= 8)
-    tiling.resident_groups = KNOB("S_RES", static_cast<int>(processor_registers / tiling.threads / registers));
+    tiling.resident_groups = static_cast<int>(processor_registers / tiling.threads / registers);
   tiling.runs = std::max(tiling.runs, 2 / tiling.run);
   const std::int64_t shared_bytes = (tiling.run * tiling.runs + 2) * (traffic.value_bytes + 2) + 8;
   tiling.threads = std::min(tiling.threads, floor_power(limits.shared_bytes / shared_bytes));
   return tiling;
 }
 
-Tiling look_back_tiling(const Traffic& traffic, const Limits& limits) {
+Tiling segment_warp_tiling(const Traffic& traffic, const Limits& limits) {
+  // A segment begins anywhere, so runs would seldom be aligned.
+  Tiling tiling =
+      tile({access_bytes, traffic.loaded_bytes, traffic.value_bytes, traffic.pays_to_unroll}, limits, 512, 64, 2);
+  if (traffic.pays_to_unroll && traffic.value_bytes <= 8) tiling.resident_groups = 4;
+  return tiling;
+}
+
+Tiling look_back_tiling(const Traffic& traffic, const Limits& limits, bool restarts) {
   // A tile waits for its prefix while it sits in registers, so large tiles in small groups hide that best.
-  Tiling tiling = tile(traffic, limits, KNOB("SC_T", 128), KNOB("SC_FLIGHT", 256), 16, 2 * traffic.value_bytes);
-  if (traffic.value_bytes <= 16) tiling.resident_groups = KNOB("SC_RES", 5);
+  Tiling tiling = tile(traffic, limits, 128, 256, 16, 2 * traffic.value_bytes);
+  if (traffic.value_bytes <= 16) tiling.resident_groups = restarts && traffic.value_bytes <= 8 ? 6 : 5;
   return tiling;
 }
 
@@ -97,11 +105,11 @@ Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_ba
   return tiling;
 }
 
-Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy privacy) {
+Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy privacy, bool retries) {
   if (privacy != Privacy::few_cells) return tile(traffic, limits, privacy == Privacy::none ? 256 : 1024, 64, 4);
-  Tiling tiling = tile(traffic, limits, KNOB("H_T", 512), KNOB("H_FLIGHT", 64), 8);
-  tiling.runs = std::min(tiling.runs, KNOB("H_RUNS", 4));
-  if (traffic.value_bytes <= 16) tiling.resident_groups = KNOB("H_RES", 3);
+  // The loops around compare-and-swap need more registers than three groups leave.
+  Tiling tiling = tile(traffic, limits, 512, retries ? 128 : 64, retries ? 2 : 4);
+  if (traffic.value_bytes <= 16) tiling.resident_groups = retries ? 2 : 3;
   return tiling;
 }
 
@@ -124,7 +132,7 @@ int width_log(std::int64_t items, std::int64_t each, int threads) {
 }
 
 RowFold configure_rows(const Geometry& geometry, const Tiling& tiling, const Limits& limits) {
-  const std::int64_t to_fill = std::int64_t{limits.processors} * KNOB("GPP", 32) / geometry.outer;
+  const std::int64_t to_fill = std::int64_t{limits.processors} * groups_per_processor / geometry.outer;
   const std::int64_t for_accuracy = ceil_div(geometry.length, max_chain * tiling.threads * tiling.run);
   // A second pass costs as much as a few tiles do.
   const bool is_brief = geometry.length <= 4 * tiling.tile();
@@ -135,13 +143,13 @@ RowFold configure_rows(const Geometry& geometry, const Tiling& tiling, const Lim
 ColumnFold configure_columns(const Geometry& geometry, const Tiling& tiling, const Limits& limits) {
   ColumnFold fold;
   fold.down_log = width_log(geometry.length, 4 * std::int64_t{tiling.runs}, tiling.threads);
-  fold.across_log = width_log(geometry.inner, tiling.run,
-                              std::max(std::min(KNOB("ACROSS", 32), tiling.threads), tiling.threads >> fold.down_log));
+  fold.across_log =
+      width_log(geometry.inner, tiling.run, std::max(std::min(32, tiling.threads), tiling.threads >> fold.down_log));
   fold.down_log = std::min(fold.down_log, std::countr_zero(static_cast<unsigned>(tiling.threads)) - fold.across_log);
 
   const std::int64_t patches = geometry.outer * ceil_div(geometry.inner, std::int64_t{tiling.run} << fold.across_log);
   const std::int64_t patches_per_group = tiling.threads >> (fold.across_log + fold.down_log);
-  const std::int64_t to_fill = std::int64_t{limits.processors} * KNOB("CGPP", 8) * patches_per_group / patches;
+  const std::int64_t to_fill = std::int64_t{limits.processors} * 8 * patches_per_group / patches;
   const std::int64_t for_accuracy = ceil_div(geometry.length, max_chain << fold.down_log);
   fold.chunks =
       cut_into(geometry.length, std::max(to_fill, for_accuracy), std::int64_t{16} * tiling.runs << fold.down_log);

@@ -9,9 +9,6 @@
 #include "backend/geometry.hpp"
 #include "backend/gpu/device.hpp"
 
-#include <cstdlib>
-#define KNOB(name, usual) \
-  (std::getenv("K_" name) ? static_cast<decltype(usual)>(std::atoi(std::getenv("K_" name))) : (usual))
 namespace keel::detail::gpu {
 
 using backend::Geometry;
@@ -44,12 +41,13 @@ Tiling stencil_tiling(const Traffic& traffic, const Limits& limits);
 Tiling fold_tiling(const Traffic& traffic, const Limits& limits);
 Tiling row_tiling(const Traffic& traffic, const Limits& limits, int threads);
 Tiling segment_tiling(const Traffic& traffic, const Limits& limits);
-Tiling look_back_tiling(const Traffic& traffic, const Limits& limits);
+Tiling segment_warp_tiling(const Traffic& traffic, const Limits& limits);
+Tiling look_back_tiling(const Traffic& traffic, const Limits& limits, bool restarts);
 Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_back);
 
 /// How much shared memory a permute takes for its targets: none, what several groups can have at once, or all.
 enum class Privacy : std::uint8_t { none, few_cells, many_cells };
-Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy privacy);
+Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy privacy, bool retries);
 Tiling sibling_tiling(const Traffic& traffic, const Limits& limits);
 
 /// A length cut into `count` pieces of `length`, of which the last may be shorter.

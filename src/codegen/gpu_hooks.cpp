@@ -1,0 +1,113 @@
+#include "codegen/gpu_hooks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "codegen/declarations.hpp"
+#include "codegen/streams.hpp"
+#include "support/utility.hpp"
+
+namespace keel::detail::codegen {
+namespace {
+
+/// Such code only notes that an element of a run has failed, which takes no branch. A second copy of it then finds
+/// which. A GPU has no instruction that divides integers, so that is long code unless the divisor is known.
+bool is_brief(const ir::Function& function) {
+  const auto divides = [&](const ir::Instruction& value) {
+    constexpr std::array ops{Op::divide, Op::remainder, Op::floor_div, Op::floor_mod, Op::wrap_index, Op::mirror_index};
+    return std::ranges::count(ops, value.op) > 0 && is_integer(value.type) &&
+           function[value.operands[1]].op != Op::constant;
+  };
+  return ir::cost_of(function) <= 32 && std::ranges::none_of(function.values, divides);
+}
+
+std::string for_each_element(const std::string& statements) {
+  return fmt::format("UNROLL for (int j = 0; j < RUN; ++j) {{\n  if (j >= count) continue;\n{}}}\n",
+                     indented(statements, 2));
+}
+
+}  // namespace
+
+std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) const {
+  const ir::Function& function = *stage.function;
+  const std::vector<Stream> streams = find_streams(stage, within_row, within_row ? max_stream_span : 0);
+  const bool splits = needs_coordinates(stage);
+  const std::string start = splits && within_row ? split_index("first", space, stage.space.size()) : "";
+
+  std::string members;
+  std::string loads;
+  std::map<ir::Id, std::string> loaded = gathered;
+  const Code bases = emit(function, index_of(stage, splits, ""), collect(streams, &Stream::base));
+  for (std::size_t k = 0; k < streams.size(); ++k) {
+    const Stream& stream = streams[k];
+    const std::string_view type = stored_name(function[stream.buffer].type);
+    const std::string from = fmt::format("args->a{} + {}", function[stream.buffer].immediate, bases.results[k]);
+    const std::int64_t middle = std::clamp<std::int64_t>(0, stream.least, stream.most);
+    members += fmt::format("  {} s{}[RUN + {}];\n", type, k, stream.most - stream.least);
+    loads += fmt::format("LOAD_RUN({}, in->s{} + {}, {} + {}, count);\n", type, k, middle - stream.least, from, middle);
+    for (std::int64_t shift = stream.least; shift <= stream.most; ++shift) {
+      const std::string_view past = shift > middle ? "RUN - 1 + " : "";
+      if (shift != middle)
+        loads += fmt::format("in->s{0}[{1}{2}] = LOAD({3} + {1}{4});\n", k, past, shift - stream.least, from, shift);
+    }
+    for (const auto& [load, shift] : stream.shifts)
+      loaded[load] = fmt::format("in->s{}[j + {}]", k, shift - stream.least);
+  }
+
+  const Code code = emit(function, joined(index_of(stage, splits, " + j"), given), function.results(),
+                         first_site(kernel, function), loaded, {teamwork});
+  std::string element =
+      (splits && !within_row ? split_index("first + j", space, stage.space.size()) : "") + code.statements;
+  std::string runs;
+  std::string report;
+  if (!code.raise.empty() && teamwork == Teamwork::none && is_brief(function)) {
+    runs = "int failed = 0;\n";
+    report = fmt::format("if (failed) {{\n{}}}\n", indented(for_each_element(element + code.raise), 2));
+    element += fmt::format("failed |= {};\n", code.failure);
+  } else {
+    element += code.raise;
+  }
+  std::string stores;
+  for (std::size_t k = 0; k < yields.size(); ++k) element += fmt::format("{} = {};\n", yields[k], code.results[k]);
+  for (std::size_t k = 0; k < stage.outputs.size(); ++k) {
+    const ir::Id output = stage.outputs[k];
+    const std::string& value = code.results[stage.yields() + k];
+    if (stage.displaced) {
+      element += fmt::format("args->a{}[{}] = {};\n", output, code.results.back(), value);
+      continue;
+    }
+    // Without first values, NVRTC keeps computing what an earlier call in a loop did not store.
+    const std::string_view type = stored_name(kernel.arguments[output].type);
+    runs += fmt::format("{} out{}[RUN]{};\n", type, k, stores_if.empty() ? "" : " = {0}");
+    element += fmt::format("out{}[j] = {};\n", k, value);
+    stores += fmt::format("{}STORE_RUN({}, args->a{} + first, out{}, count);\n",
+                          stores_if.empty() ? "" : fmt::format("if ({}) ", stores_if), type, output, k);
+  }
+  return fmt::format(
+      "typedef struct {{\n{members}}} {inputs};\n\n"
+      "DEVICE void fetch_{name}(const Args* args, Index first, int count, {inputs}* in) {{\n{fetch}}}\n\n"
+      "DEVICE void {name}(const Args* args, Index first, int count, const {inputs}* in{parameters}) {{\n{body}}}\n\n",
+      fmt::arg("members", members.empty() ? "  int nothing;\n" : members), fmt::arg("inputs", inputs),
+      fmt::arg("name", name), fmt::arg("fetch", indented(start + bases.statements + loads, 2)),
+      fmt::arg("parameters", parameters),
+      fmt::arg("body", indented(start + runs + for_each_element(element) + report + stores, 2)));
+}
+
+Hooks::Names Hooks::index_of(const plan::Stage& stage, bool splits, std::string_view further) const {
+  Names index(1 + stage.space.size(), fmt::format("first{}", further));
+  for (std::size_t k = 0; splits && k < stage.space.size(); ++k) {
+    index[1 + k] = fmt::format("c{}{}", k, within_row && k + 1 == stage.space.size() ? further : "");
+  }
+  return index;
+}
+
+std::string split_index(std::string_view flat, std::string_view space, std::size_t rank) {
+  std::string text = fmt::format("Index c0 = {};\n", flat);
+  for (std::size_t k = rank; k-- > 1;) {
+    text += fmt::format("const Index c{0} = split_off(&c0, args->{1}_extent{0}, args->{1}_reciprocal{0});\n", k, space);
+  }
+  return text;
+}
+
+}  // namespace keel::detail::codegen

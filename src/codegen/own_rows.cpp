@@ -1,0 +1,48 @@
+#include "codegen/own_rows.hpp"
+
+#include <algorithm>
+
+namespace keel::detail::codegen {
+namespace {
+
+using ir::Id;
+
+/// The other operand, if `value` is `op` of one of `known` and that. Else `none`.
+Id beside(const ir::Instruction& value, Op op, std::span<const Id> known) {
+  for (std::size_t k = 0; value.op == op && k < 2; ++k) {
+    if (std::ranges::count(known, value.operands[k]) > 0) return value.operands[1 - k];
+  }
+  return ir::none;
+}
+
+}  // namespace
+
+std::optional<OwnRows> find_own_rows(const plan::Stage& stage) {
+  const ir::Function& function = *stage.function;
+  const auto flat_index = std::span(function.parameters()).first(stage.space.size() == 1 ? 2 : 1);
+  const std::vector<bool> varies = ir::dependents(function, function.parameters());
+
+  std::optional<OwnRows> found;
+  // The check of a row's number guards the length of a fold. So where no length varies, all rows exist.
+  for (ir::Ids waiting = function.regions[0].body; !waiting.empty();) {
+    const ir::Instruction& fold = function[waiting.back()];
+    waiting.pop_back();
+    if (fold.op != Op::reduce || varies[fold.operands[0]]) continue;
+    const ir::Function::Region& element = function.regions[fold.regions[0]];
+    waiting.insert(waiting.end(), element.body.begin(), element.body.end());
+
+    Id width = fold.operands[0];
+    while (function[width].op == Op::guard) width = function[width].operands[1];
+    if (function[width].op != Op::argument && function[width].op != Op::constant) continue;
+    for (const Id id : element.body) {
+      if (function[id].op != Op::load || function[id].may_fail || (found && found->width != width)) continue;
+      const Id row_start = beside(function[function[id].operands[1]], Op::add, element.parameters);
+      if (row_start == ir::none || beside(function[row_start], Op::multiply, flat_index) != width) continue;
+      if (!found) found = OwnRows{width};
+      found->loads[function[id].operands[0]].push_back(id);
+    }
+  }
+  return found;
+}
+
+}  // namespace keel::detail::codegen

@@ -1,0 +1,24 @@
+// Finds the rows that the elements of a kernel each read for themselves in their nested folds, as a point's coordinates
+// are read for its distance to each centre.
+//
+// Neighbouring threads would load those a row apart, and perhaps many times. A group can instead load all its rows
+// once, coalesced, into shared memory.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "plan/kernel.hpp"
+
+namespace keel::detail::codegen {
+
+struct OwnRows {
+  ir::Id width = 0;  // An `argument` or a `constant`.
+
+  /// The loads, by their buffer. Each reads all of the row at the element's flat index, along the fold it stands in.
+  std::map<ir::Id, ir::Ids> loads{};
+};
+
+std::optional<OwnRows> find_own_rows(const plan::Stage& stage);
+
+}  // namespace keel::detail::codegen
