@@ -16,10 +16,10 @@ class Queue final : public detail::runtime::Recorder {
  public:
   using Work = std::function<void()>;
 
-  void add(Work work) { tape_ != nullptr ? tape_->push_back(std::move(work)) : work(); }
+  void add(Work work) { tape != nullptr ? tape->push_back(std::move(work)) : work(); }
 
   void refuse_if_recording() const {
-    if (tape_ != nullptr) throw DeviceError("CUDA cannot record a copy that the host waits for");
+    if (tape != nullptr) throw DeviceError("CUDA cannot record a copy that the host waits for");
   }
 
   std::unique_ptr<detail::runtime::Recording> record(bool repeats) override {
@@ -33,13 +33,13 @@ class Queue final : public detail::runtime::Recorder {
  private:
   class Recording final : public detail::runtime::Recording {
    public:
-    explicit Recording(bool repeats) : repeats_(repeats) { tape_ = &work_; }
+    explicit Recording(bool repeats) : repeats_(repeats) { tape = &work_; }
     Recording(const Recording&) = delete;
     Recording& operator=(const Recording&) = delete;
-    ~Recording() override { tape_ = nullptr; }
+    ~Recording() override { tape = nullptr; }
 
     [[nodiscard]] detail::ir::Word condition() const override { return reinterpret_cast<detail::ir::Word>(&goes_on_); }
-    void finish() override { tape_ = nullptr; }
+    void finish() override { tape = nullptr; }
 
     void replay() override {
       for (goes_on_ = 1; goes_on_ != 0; goes_on_ = repeats_ ? goes_on_ : 0) {
@@ -53,7 +53,7 @@ class Queue final : public detail::runtime::Recorder {
     std::vector<Work> work_;
   };
 
-  static inline thread_local std::vector<Work>* tape_ = nullptr;
+  static inline thread_local std::vector<Work>* tape = nullptr;
 };
 
 }  // namespace keel::test::emulator

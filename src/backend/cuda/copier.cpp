@@ -107,6 +107,7 @@ void Copier::on_all_lanes(const Work& work) {
     lanes_.push_back(std::move(lane));
   }
   std::vector<std::future<void>> tasks;
+  tasks.reserve(lanes_.size());
   for (const std::unique_ptr<Lane>& lane : lanes_) {
     tasks.push_back(std::async(std::launch::async, [&] {
       const Stream::Current on_this_thread(*stream_);

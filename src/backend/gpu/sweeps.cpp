@@ -68,7 +68,7 @@ class Tiles {
   }
 
   [[nodiscard]] Variant::Recipe recipe(const plan::SweepSkeleton& skeleton) const {
-    const std::int64_t threads = std::min<std::int64_t>(
+    const auto threads = std::min<std::int64_t>(
         {std::bit_floor(static_cast<unsigned>(limits_.max_threads)), 1024, backend::volume(sides_)});
     return {.tiling = {.threads = static_cast<int>(threads), .run = 1, .runs = 1},
             .files = {"prelude/sweep.h", "skeleton/sweep_tiles.h"},
