@@ -3,7 +3,7 @@
 // A block has an array for each field, so that loops over it vectorise, and is small enough for the first-level cache.
 
 struct Block {
-  // The places beyond BLOCK are for the odd values of a fold's levels.
+  // The places beyond BLOCK are for the odd values of a fold's levels, and for a scan's margin.
 #define DECLARE_FIELD(field) alignas(64) decltype(Value::field) field[BLOCK + 16];
   FOR_EACH_FIELD(DECLARE_FIELD)
 };

@@ -1,9 +1,7 @@
 // What folds and scans along an axis other than the last share. The space is seen as [outer, length, inner].
 //
 // A panel is one chunk of the length, by a strip of up to STRIP blocks of columns. The operator runs on all of a row's
-// columns at once. A fold reads BAND rows side by side, since a core fetches several streams faster than one.
-
-enum { BAND = 8 };
+// columns at once. The processor cannot foresee the jump from one row of a strip to the next, so a fold asks for it.
 
 struct ColumnsJob {
   i64 length, inner, chunks, chunk_length, panels, per_task;
@@ -34,15 +32,15 @@ struct Panel {
 // If the operator commutes, narrow rows are taken several at a time, as if they were one.
 DEVICE void fold_panel(const Args* args, const ColumnsJob& job, const Panel& panel, Block* totals) {
   const i64 stacked = COMMUTES ? least_of(most_of(BLOCK / job.inner, 1), panel.rows.size()) : 1;
-  for (i64 band = panel.rows.begin; band < panel.rows.end; band += BAND * stacked) {
+  for (i64 row = panel.rows.begin; row < panel.rows.end; row += stacked) {
     for (i64 b = 0; b < panel.blocks(); ++b) {
-      for (i64 row = band; row < least_of(band + BAND * stacked, panel.rows.end); row += stacked) {
-        const i64 count = least_of(stacked, panel.rows.end - row) * panel.width(b);
-        if (row == panel.rows.begin) {
-          produce(args, panel.start(job, job.length, row, b), count, totals + b);
-        } else {
-          accumulate_elements(args, totals + b, panel.start(job, job.length, row, b), count);
-        }
+      const i64 first = panel.start(job, job.length, row, b);
+      const i64 count = least_of(stacked, panel.rows.end - row) * panel.width(b);
+      Produce::fetch(args, first + stacked * job.inner, count);
+      if (row == panel.rows.begin) {
+        produce(args, first, count, totals + b);
+      } else {
+        accumulate_elements(args, totals + b, first, count);
       }
     }
   }
@@ -64,9 +62,6 @@ DEVICE void fold_panels(const Args* args, const ColumnsJob& job, i64 task, Finis
 DEVICE void store_partials(const ColumnsJob& job, const Panel& panel, Block* totals) {
   for (i64 b = 0; b < panel.blocks(); ++b) {
     Value* const partials = job.partials + panel.start(job, job.chunks, panel.chunk, b);
-    for (i64 j = 0; j < panel.width(b); ++j) {
-      STAY_SCALAR();
-      partials[j] = Values(totals + b)[j];
-    }
+    INDEPENDENT for (i64 j = 0; j < panel.width(b); ++j) partials[j] = Values(totals + b)[j];
   }
 }

@@ -37,12 +37,14 @@ DEVICE Value fold_block(const Args* args, Values values, i64 count) {
   return count <= 32 ? fold_in_turn(args, values, count) : fold_tree(args, values, count);
 }
 
-// Of at least one value.
-ROUTINE Value fold_array(const Args* args, const Value* values, i64 count, i64 stride) {
-  if (count == 1) return values[0];
-  const i64 half = count / 2;
-  const Value left = fold_array(args, values, half, stride);
-  return combine(args, left, fold_array(args, values + half * stride, count - half, stride));
+// Folds each column of a matrix whose rows start `pitch` apart. The other rows are overwritten too.
+ROUTINE void fold_into_first_row(const Args* args, Value* values, i64 rows, i64 columns, i64 pitch) {
+  for (i64 step = 1; step < rows; step *= 2) {
+    for (i64 row = 0; row + step < rows; row += 2 * step) {
+      Value* const to = values + row * pitch;
+      INDEPENDENT for (i64 j = 0; j < columns; ++j) to[j] = combine(args, to[j], to[step * pitch + j]);
+    }
+  }
 }
 
 // Of at least one produced element. An operator that commutes keeps a total for each place of a block. Any other folds

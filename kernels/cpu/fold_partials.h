@@ -4,17 +4,20 @@
 
 struct PartialsJob {
   i64 results, per_task, chunks, inner;
-  const Value* partials;
+  Value* partials;
 };
 
 KERNEL fold_partials(const u64* words, i64 task) {
   BEGIN_TASK(PartialsJob);
   const Range range = piece(task, job.per_task, job.results);
   Results results(args, range.begin);
-  for (i64 k = range.begin; k < range.end; ++k) {
-    STAY_SCALAR();
-    const i64 first = k / job.inner * job.chunks * job.inner + k % job.inner;
-    results.add(job.chunks > 0 ? fold_array(args, job.partials + first, job.chunks, job.inner) : Value{},
-                job.chunks > 0);
+  for (i64 k = range.begin, width; k < range.end; k += width) {
+    width = least_of(range.end - k, job.inner - k % job.inner);
+    Value* const totals = job.partials + k / job.inner * job.chunks * job.inner + k % job.inner;
+    fold_into_first_row(args, totals, job.chunks, width, job.inner);
+    for (i64 j = 0; j < width; ++j) {
+      STAY_SCALAR();
+      results.add(job.chunks > 0 ? totals[j] : Value{}, job.chunks > 0);
+    }
   }
 }

@@ -111,7 +111,8 @@ KERNEL join_segments(const u64* words, i64 task) {
     if (begin == from.element || end + from.segment >= (tile + 1) * job.steps) continue;
 
     const i64 earlier = tile - (begin + from.segment) / job.steps;
-    const Value tails = fold_array(args, job.tails + unit - earlier, earlier, 1);
+    fold_into_first_row(args, job.tails + unit - earlier, earlier, 1, 1);
+    const Value tails = job.tails[unit - earlier];
     Results(args, unit / job.tiles * job.segments + from.segment)
         .add(end > from.element ? combine(args, tails, job.heads[unit]) : tails);
   }

@@ -20,6 +20,11 @@
 #define VECTOR_MATH MATH
 #else
 
+// A loop of wider vectors would split and join them at each call, which doubles its time.
+#ifndef __clang__
+#pragma GCC target("prefer-vector-width=256")
+#endif
+
 template <class T, int Bytes>
 struct VectorOf {
   typedef T Type __attribute__((vector_size(Bytes)));

@@ -16,21 +16,30 @@ struct ScanJob {
   ChunkState* states;
 };
 
-// Element j of a block is at place j + 1, which leaves room for what comes before the block.
 struct Chunk {
   Block blocks[BLOCKS];
   Value totals[BLOCKS];  // Up to the end of each block.
 };
 
-// Several blocks at once, since each step of one must wait for the step before.
+// The margin has room for what comes before the block, and keeps its vectors aligned.
+DEVICE Values values_of(Block* block) { return {block, 16}; }
+
+// Several blocks at once, since each step of one must wait for the step before. Memory would be idle meanwhile, so the
+// loop asks for the next elements, and for the places of the results.
 template <int Ways>
-DEVICE void scan_blocks(const Args* args, Block* blocks, i64 count) {
+DEVICE void scan_blocks(const Args* shared, Block* blocks, i64 first, i64 count) {
+  constexpr int steps = 16 / Ways;
+  const Args args = *shared;
   Value running[Ways];
-  for (int k = 0; k < Ways; ++k) running[k] = Values(blocks + k)[1];
-  for (i64 j = 2; j <= count; ++j) {
+  for (int k = 0; k < Ways; ++k) running[k] = values_of(blocks + k)[0];
+  for (i64 j = 1; j < count; ++j) {
     STAY_SCALAR();
+    if (j % steps == 1) {
+      Produce::fetch(&args, first + (j - 1) * Ways + AHEAD, steps * Ways);
+      Consume::fetch(&args, first + (j - 1) * Ways, steps * Ways);
+    }
     for (int k = 0; k < Ways; ++k)
-      Values(blocks + k).set(j, running[k] = combine(args, running[k], Values(blocks + k)[j]));
+      values_of(blocks + k).set(j, running[k] = combine(&args, running[k], values_of(blocks + k)[j]));
   }
 }
 
@@ -40,16 +49,17 @@ ROUTINE Value scan_chunk(const Args* args, Range range, Chunk* chunk) {
   const i64 blocks = divide_up(range.size(), BLOCK);
   const i64 grouped = range.size() / (ways * BLOCK) * ways;
   for (i64 b = 0; b < blocks; ++b) {
+    const i64 first = range.begin + b * BLOCK;
     const i64 count = piece(b, BLOCK, range.size()).size();
-    produce(args, range.begin + b * BLOCK, count, Values(chunk->blocks + b, 1));
+    produce(args, first, count, values_of(chunk->blocks + b));
     if (ways == 1 || b >= grouped) {
-      scan_blocks<1>(args, chunk->blocks + b, count);
+      scan_blocks<1>(args, chunk->blocks + b, first, count);
     } else if (b % ways == ways - 1) {
-      scan_blocks<ways>(args, chunk->blocks + b + 1 - ways, BLOCK);
+      scan_blocks<ways>(args, chunk->blocks + b - (ways - 1), first - (ways - 1) * BLOCK, BLOCK);
     }
   }
   for (i64 b = 0; b < blocks; ++b) {
-    const Value total = Values(chunk->blocks + b)[piece(b, BLOCK, range.size()).size()];
+    const Value total = values_of(chunk->blocks + b)[piece(b, BLOCK, range.size()).size() - 1];
     chunk->totals[b] = b == 0 ? total : combine(args, chunk->totals[b - 1], total);
   }
   return chunk->totals[blocks - 1];
@@ -94,7 +104,7 @@ KERNEL scan_chunks(const u64* words, i64 task) {
 
   for (i64 b = 0; b * BLOCK < range.size(); ++b) {
     const i64 count = piece(b, BLOCK, range.size()).size();
-    const Values values(chunk.blocks + b, 1);
+    const Values values = values_of(chunk.blocks + b);
     const Value before = b == 0 ? carry : task == 0 ? chunk.totals[b - 1] : combine(args, carry, chunk.totals[b - 1]);
     if (task > 0 || b > 0) {
       INDEPENDENT for (i64 j = 0; j < count; ++j) values.set(j, combine(args, before, values[j]));

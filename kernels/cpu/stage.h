@@ -5,6 +5,9 @@
 //
 // The preamble has `Args`, `Value` and `combine`, and the stages `Produce`, `Consume`, `Interior` and `CheckOffset` as
 // the kernel needs them. A stage stores its own results, and running it twice for an element is harmless.
+//
+// Its `fetch` asks the cache for what some elements will read and write. That pays where a skeleton works on a block
+// between two visits to memory. A loop that only streams is faster without.
 
 // Starts an entry point: defines `args`, and `job` from the entry's own parameters, which are 64 bits each.
 #define BEGIN_TASK(Job)                                                        \
@@ -16,6 +19,9 @@
 
 // How often a task looks for what another owes it: about as long as a task takes, as dear elements make short ones.
 #define PATIENCE (1 << 17)
+
+// How many elements ahead a skeleton calls `fetch`.
+#define AHEAD (8 * BLOCK)
 
 struct Range {
   i64 begin, end;

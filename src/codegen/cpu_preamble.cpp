@@ -49,6 +49,21 @@ std::string declare_arguments(const Kernel& kernel) {
       kernel.safety == plan::Safety::checks_first);
 }
 
+/// The body of a stage's `fetch`: the arrays that it reads or writes in the order of its elements.
+std::string fetches(const Stage& stage) {
+  const std::vector<Stream> streams = find_streams(stage, false, 16);
+  const Names index(stage.function->parameters().size(), "first");
+  const Code code = emit(*stage.function, index, collect(streams, [](const Stream& stream) { return stream.base; }));
+  std::string body = code.statements;
+  for (std::size_t k = 0; k < streams.size(); ++k) {
+    body += fmt::format("prefetch<false>(args->a{}, {} + {}, count);\n", (*stage.function)[streams[k].buffer].immediate,
+                        code.results[k], streams[k].least);
+  }
+  for (const ir::Id output : stage.displaced ? ir::Ids{} : stage.outputs)
+    body += fmt::format("prefetch<true>(args->a{}, first, count);\n", output);
+  return body;
+}
+
 /// A stage as a struct, whose `at` does element `j` from `start` of a row, and gives its failure tag.
 struct Hook {
   std::string_view name;
@@ -85,10 +100,11 @@ struct Hook {
     return fmt::format(
         "struct {} {{\n  static constexpr int rank = {};\n  static constexpr bool may_fail = {};\n"
         "  DEVICE const i64* extents(const Args* args) {{ return args->{}_extents; }}\n\n"
+        "  DEVICE void fetch(const Args* args, i64 first, i64 count) {{\n{}  }}\n\n"
         "  template <bool Reports{}>\n"
         "  DEVICE int at(const Args* args, const Position<rank>& start, i64 j, i64 slot{}) {{\n"
         "{}    return {};\n  }}\n}};\n\n",
-        name, rank, !code.failure.empty(), space,
+        name, rank, !code.failure.empty(), space, indented(fetches(stage), 4),
         kernel.value_types.empty() || operands.empty() ? "" : ", class Values", operands, indented(body, 4),
         code.failure.empty() ? "0" : code.failure);
   }

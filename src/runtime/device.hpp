@@ -29,6 +29,7 @@ struct LaunchShape {
   std::int64_t groups = 1;
   int threads = 1;
   std::int64_t shared_bytes = 0;  // Beyond what the kernel declares.
+  bool one_by_one = false;        // Whether a CPU's thread must not take a run of groups at once.
 };
 
 /// One entry point of a compiled source.

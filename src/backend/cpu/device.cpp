@@ -86,7 +86,7 @@ class Device final : public runtime::Device {
 
   void copy(Address to, Address from, std::int64_t bytes) override {
     constexpr std::int64_t per_task = 1 << 19;
-    run_tasks(ceil_div(bytes, per_task), threads_, [&](std::int64_t task) {
+    run_tasks(ceil_div(bytes, per_task), threads_, long_run, [&](std::int64_t task) {
       const std::int64_t first = task * per_task;
       std::memcpy(pointer(to) + first, pointer(from) + first, as_size(std::min(per_task, bytes - first)));
     });

@@ -12,7 +12,10 @@ class FilterLauncher final : public runtime::Launcher {
   explicit FilterLauncher(const Job& job)
       : job_(job),
         chunk_(std::min((64 << 10) / job.chunking.value_bytes, job.chunking.least_grain)),
-        variant_(job, {{"cpu/filter.h"}, {"filter_chunks"}, {{"CHUNK", chunk_}}}) {}
+        variant_(job, {.files = {"cpu/filter.h"},
+                       .entries = {"filter_chunks"},
+                       .constants = {{"CHUNK", chunk_}},
+                       .looks_back = true}) {}
 
   void run(const runtime::Invocation& invocation) override {
     const std::int64_t size = invocation.space[0];

@@ -62,12 +62,9 @@ class FoldLauncher final : public runtime::Launcher {
   void finish(Variant& variant, const Invocation& invocation, const Geometry& geometry, std::int64_t chunks,
               const BufferPtr& partials) const {
     const std::int64_t results = geometry.outer * geometry.inner;
-    const std::int64_t per_task = job_.chunking.per_task(results, partial_cost * chunks);
+    const std::int64_t per_task = job_.chunking.per_task(results, chunks);
     variant.launch(1, ceil_div(results, per_task), invocation, {results, per_task, chunks, geometry.inner, partials});
   }
-
-  /// A partial result is folded without vectors, and so costs as much as several elements.
-  static constexpr std::int64_t partial_cost = 8;
 
   Job job_;
   plan::FoldSkeleton skeleton_;

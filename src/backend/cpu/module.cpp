@@ -61,7 +61,8 @@ class Entry final : public runtime::Entry {
   void launch(const runtime::LaunchShape& shape, std::span<const runtime::Parameter> parameters) override {
     words_.resize(parameters.size());
     std::ranges::transform(parameters, words_.begin(), &runtime::Parameter::word);
-    run_tasks(shape.groups, threads_, [&](std::int64_t task) { function_(words_.data(), task); });
+    run_tasks(shape.groups, threads_, shape.one_by_one ? 1 : long_run,
+              [&](std::int64_t task) { function_(words_.data(), task); });
   }
 
  private:

@@ -15,7 +15,10 @@ class FlatScanLauncher final : public runtime::Launcher {
   explicit FlatScanLauncher(const Job& job)
       : job_(job),
         blocks_(blocks_per_chunk(job.chunking)),
-        variant_(job, {{"cpu/scan.h"}, {"scan_chunks"}, {{"BLOCKS", blocks_}}}) {}
+        variant_(job, {.files = {"cpu/scan.h"},
+                       .entries = {"scan_chunks"},
+                       .constants = {{"BLOCKS", blocks_}},
+                       .looks_back = true}) {}
 
   void run(const Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});

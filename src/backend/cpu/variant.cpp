@@ -38,7 +38,7 @@ void Variant::launch(std::size_t entry, std::int64_t tasks, const runtime::Invoc
     for (const std::int64_t extent : invocation.result_space) parameters_.push_back({ir::to_word(extent)});
   }
   for (const Own& one : own) parameters_.push_back(one.parameter);
-  job_.runtime.launch(*entries_[entry], {tasks}, parameters_);
+  job_.runtime.launch(*entries_[entry], {.groups = tasks, .one_by_one = one_by_one_}, parameters_);
 }
 
 }  // namespace keel::detail::cpu

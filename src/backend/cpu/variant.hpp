@@ -52,9 +52,11 @@ class Variant {
     std::vector<std::string> entries;
     std::vector<std::pair<std::string_view, std::int64_t>> constants{};
     std::string hooks{};  // Generated text beyond the preamble.
+    bool looks_back = false;
   };
 
-  Variant(const Job& job, Recipe recipe) : job_(job), recipe_(std::move(recipe)) {}
+  Variant(const Job& job, Recipe recipe)
+      : job_(job), recipe_(std::move(recipe)), one_by_one_(recipe_.looks_back || job.kernel.has_loop()) {}
 
   /// Runs entry number `entry` of the recipe, with its `own` parameters after the common ones.
   void launch(std::size_t entry, std::int64_t tasks, const runtime::Invocation& invocation,
@@ -65,6 +67,7 @@ class Variant {
 
   Job job_;
   Recipe recipe_;
+  bool one_by_one_;  // Where tasks wait for those before them, or a few may be most of the work.
   std::shared_ptr<runtime::Module> module_;
   std::vector<std::unique_ptr<runtime::Entry>> entries_;
   std::vector<runtime::Parameter> parameters_;
