@@ -4,18 +4,20 @@
 namespace keel::test {
 namespace {
 
+template <class T>
 auto summary(const ArrayExpr<int>& xs, const Expr<int>& bins) {
   const auto dear = cast<int>(sqrt(cast<double>(xs)) * 1000);
   const auto greatest =
-      scatter(fill(7, int16_t{-1}), select(dear % 3 == 0, skip, cast<int64_t>(dear % 7)), cast<int16_t>(xs), maximum{});
+      scatter(fill(7, T{-1}), select(dear % 3 == 0, skip, cast<int64_t>(dear % 7)), cast<T>(xs), maximum{});
   return std::tuple{histogram(dear % bins, bins), sum(dear) + 1, greatest, dear + 1,
                     histogram(xs % bins, bins),   max(xs)};
 }
 
+template <class T>
 void check_summaries(const std::vector<int64_t>& sizes, const std::vector<int>& bin_counts) {
-  const auto expected = Context({.device = "interpreter"}).compile(summary);
+  const auto expected = Context({.device = "interpreter"}).compile(summary<T>);
   for (const Strategy& strategy : strategies("sibling_fusion")) {
-    const auto function = strategy.context.compile(summary);
+    const auto function = strategy.context.compile(summary<T>);
     for (const int64_t size : sizes) {
       for (const int bins : bin_counts) {
         CAPTURE(strategy.name, size, bins);
@@ -26,10 +28,11 @@ void check_summaries(const std::vector<int64_t>& sizes, const std::vector<int>& 
   }
 }
 
-TEST_CASE("siblings share a pass", "[siblings][planned][skeleton]") { check_summaries({1500}, {10}); }
+// With native atomics, since a race checker reports the harmless read that starts a compare-and-swap loop.
+TEST_CASE("siblings share a pass", "[siblings][planned][skeleton]") { check_summaries<int>({1500}, {10}); }
 
 TEST_CASE("siblings are right with few and many elements and targets", "[siblings][planned]") {
-  check_summaries({1, 255, 4097, 13001}, {1, 300, 20000});
+  check_summaries<int16_t>({1, 255, 4097, 13001}, {1, 300, 20000});
 }
 
 TEST_CASE("a sibling that fails names its line", "[siblings][planned]") {

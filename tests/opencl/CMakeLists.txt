@@ -35,7 +35,9 @@ if(NOT KEEL_OCLGRIND_DRIVER)
   message(STATUS "Keel: no Oclgrind, so no race check of the OpenCL kernels")
   return()
 endif()
-set(race_check OCL_ICD_VENDORS=${KEEL_OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1 OCLGRIND_MAX_ERRORS=10)
+# It crashes if two threads build programs in one context, though OpenCL allows that.
+set(race_check OCL_ICD_VENDORS=${KEEL_OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1 OCLGRIND_MAX_ERRORS=10
+  KEEL_STRATEGIES=compile=serial)
 # Oclgrind cannot run the 128-bit integers that its usual optimisation makes, nor the alias marks left with none.
 set(oclgrind ${race_check} OCLGRIND_BUILD_OPTIONS=-O1)
 set(oclgrind_without_barriers ${race_check} OCLGRIND_BUILD_OPTIONS=-Dbarrier=mem_fence)
