@@ -57,6 +57,7 @@ DEVICE Value fold_range(const Args* args, i64 first, i64 size) {
   Value total = COMMUTES ? Value{} : fold_tree(args, &lanes, width);
   for (i64 done = width; done < size; done += BLOCK) {
     const i64 count = least_of(size - done, BLOCK);
+    Stage::fetch(args, first + done + AHEAD, BLOCK);
     if constexpr (COMMUTES) {
       accumulate_elements<Stage>(args, &lanes, first + done, count);
     } else {

@@ -102,11 +102,11 @@ DEVICE i64 least_of(i64 a, i64 b) { return a < b ? a : b; }
 DEVICE i64 most_of(i64 a, i64 b) { return a > b ? a : b; }
 DEVICE i64 divide_up(i64 n, i64 d) { return (n + d - 1) / d; }
 
-// Asks for elements to be brought into the second-level cache. They need not exist.
+// Asks for elements to be brought into the first-level cache. They need not exist.
 template <bool Writes, class T>
 DEVICE void prefetch(const T* array, i64 first, i64 count) {
   const u64 start = (u64)array + (u64)first * sizeof(T);
-  for (u64 byte = 0; byte < count * sizeof(T); byte += 64) __builtin_prefetch((const void*)(start + byte), Writes, 2);
+  for (u64 byte = 0; byte < count * sizeof(T); byte += 64) __builtin_prefetch((const void*)(start + byte), Writes, 3);
 }
 
 // An element of an index space.
