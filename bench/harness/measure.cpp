@@ -32,10 +32,13 @@ class Timings {
       calls_ = static_cast<int>(std::clamp(std::ceil(calls_ * batch_seconds / seconds), 1.0, 10'000.0));
       seconds = side.time(calls_);
     }
+    warms_up_ = seconds / calls_ < long_call_seconds;
   }
 
+  /// An untimed call takes the device and the caches back from the other sides. It also outlasts what a peer's process
+  /// still does on the cores after its own turn.
   void add_round() {
-    if (calls_ > 1) side_.time(1);  // Takes the device and the caches back from the other sides.
+    if (warms_up_) side_.time(1);
     seconds_.push_back(side_.time(calls_) / calls_);
   }
 
@@ -45,8 +48,12 @@ class Timings {
   }
 
  private:
+  /// A call of this length hardly feels what ran before it.
+  static constexpr double long_call_seconds = 0.3;
+
   Contender& side_;
   int calls_ = 1;
+  bool warms_up_;
   std::vector<double> seconds_;
 };
 
