@@ -13,11 +13,12 @@ union Words {
   u32 words[VALUE_WORDS];
 };
 
-// The value that another lane holds. `lane` is taken modulo 32.
+// The value that another lane holds. `lane` is taken modulo 32. Only its first `Moved` words travel.
+template <int Moved = VALUE_WORDS>
 DEVICE Value from_lane(Value value, int lane) {
   Words moved = {value};
   UNROLL
-  for (int k = 0; k < VALUE_WORDS; ++k) moved.words[k] = __shfl_sync(ALL_LANES, moved.words[k], lane);
+  for (int k = 0; k < Moved; ++k) moved.words[k] = __shfl_sync(ALL_LANES, moved.words[k], lane);
   return moved.value;
 }
 
@@ -74,11 +75,12 @@ DEVICE Value from_first_thread(Value value, int width, SHARED Value* scratch) {
 }
 
 // The fold of the values of lanes `from` to this one. A lane that has no value passes a `from` beyond itself.
+template <int Moved = VALUE_WORDS>
 DEVICE Value scan_lanes(const Args* args, Value value, int from) {
   const int lane = thread_id() % 32;
   UNROLL
   for (int distance = 1; distance < 32; distance *= 2) {
-    const Value left = from_lane(value, lane - distance);
+    const Value left = from_lane<Moved>(value, lane - distance);
     if (lane - distance >= from) value = combine(args, left, value);
   }
   return value;

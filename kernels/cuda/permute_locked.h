@@ -35,6 +35,45 @@ DEVICE void update_cell(const Args* args, Cells::Cell* cell, u32* state, Value v
   }
 }
 
+// The fold of a thread's latest elements, which all have one target.
+struct Held {
+  int cell = -1;
+  Value value = {0};
+};
+
+DEVICE void let_go(const Args* args, Cells* own, const Held& held) {
+  if (held.cell >= 0) update_cell(args, own->cells + held.cell, own->states + held.cell, held.value);
+}
+
+// Whole tiles get code of their own, since instructions are what takes the time.
+DEVICE void gather_runs(const Args* args, Index first, Index size, bool is_whole, Cells* own, int set, Held* held) {
+  Inputs in[RUNS];
+  UNROLL
+  for (int r = 0; r < RUNS; ++r) {
+    const Index at = first + r * THREADS * RUN;
+    fetch_produce(args, at, is_whole ? RUN : run_count(size - at), in + r);
+  }
+  UNROLL
+  for (int r = 0; r < RUNS; ++r) {
+    const Index at = first + r * THREADS * RUN;
+    const int count = is_whole ? RUN : run_count(size - at);
+    i64 targets[RUN];
+    Value values[RUN];
+    produce(args, at, count, in + r, targets, values);
+    UNROLL
+    for (int j = 0; j < RUN; ++j) {
+      const bool counts = j < count && targets[j] >= 0;
+      if (counts && set + (int)targets[j] == held->cell) {
+        held->value = combine(args, held->value, values[j]);
+      } else if (counts) {
+        let_go(args, own, *held);
+        *held = {set + (int)targets[j], values[j]};
+      }
+      __syncwarp();  // Lanes that have waited would otherwise stay apart.
+    }
+  }
+}
+
 // `copies` and `used` are [groups, targets].
 KERNEL fill_cells(PARAMETERS, i64 size, i64 target_count, Value* copies, bool* used) {
   LARGE_SHARED_VARIABLE(Cells, own);
@@ -45,63 +84,48 @@ KERNEL fill_cells(PARAMETERS, i64 size, i64 target_count, Value* copies, bool* u
   group_barrier();
 
   const int set = thread_id() / 32 % sets * count;
-  int held_target = -1;
-  Value held = {0};
-  const auto let_go = [&] {
-    if (held_target >= 0) update_cell(args, own->cells + set + held_target, own->states + set + held_target, held);
-  };
   const Index tile = THREADS * RUNS * RUN;
-  for (Index start = group_id() * tile; start < (Index)size; start += group_count() * tile) {
-    const Index first = start + thread_id() * RUN;
-    Inputs in[RUNS];
-    UNROLL
-    for (int r = 0; r < RUNS; ++r) {
-      const Index at = first + r * THREADS * RUN;
-      fetch_produce(args, at, run_count((Index)size - at), in + r);
-    }
-    UNROLL
-    for (int r = 0; r < RUNS; ++r) {
-      const Index at = first + r * THREADS * RUN;
-      i64 targets[RUN];
-      Value values[RUN];
-      produce(args, at, run_count((Index)size - at), in + r, targets, values);
-      UNROLL
-      for (int j = 0; j < RUN; ++j) {
-        const bool counts = at + j < (Index)size && targets[j] >= 0;
-        if (counts && targets[j] == held_target) {
-          held = combine(args, held, values[j]);
-        } else if (counts) {
-          let_go();
-          held_target = (int)targets[j];
-          held = values[j];
-        }
-        __syncwarp();  // Lanes that have waited would otherwise stay apart.
-      }
-    }
-  }
-  let_go();
+  Held held;
+  Index start = group_id() * tile;
+  for (; start + tile <= (Index)size; start += group_count() * tile)
+    gather_runs(args, start + thread_id() * RUN, (Index)size, true, own, set, &held);
+  if (start < (Index)size) gather_runs(args, start + thread_id() * RUN, (Index)size, false, own, set, &held);
+  let_go(args, own, held);
 
   group_barrier();
   for (int target = thread_id(); target < count; target += THREADS) {
+    Value total = {0};
     bool is_used = false;
     for (int cell = target; cell < sets * count; cell += count) {
       if (own->states[cell] != FULL) continue;
-      held = is_used ? combine(args, held, own->cells[cell].value) : own->cells[cell].value;
+      total = is_used ? combine(args, total, own->cells[cell].value) : own->cells[cell].value;
       is_used = true;
     }
     used[group_id() * target_count + target] = is_used;
-    copies[group_id() * target_count + target] = held;
+    copies[group_id() * target_count + target] = total;
   }
 }
 
+// A group takes 32 targets, and its warps share out their copies.
 KERNEL merge_cells(PARAMETERS, i64 groups, i64 target_count, const Value* copies, const bool* used) {
+  LARGE_SHARED_VARIABLE(Cells, own);
   BIND_ARGUMENTS();
-  const Index target = global_thread_id();
-  if (target >= target_count) return;
-  Value total = read_target(args, target);
-  UNROLL_SOME
-  for (i64 place = target; place < groups * target_count; place += target_count) {
-    if (used[place]) total = combine(args, total, copies[place]);
+  const int lane = thread_id() % 32;
+  const Index target = group_id() * 32 + lane;
+  const bool is_owner = thread_id() < 32 && target < target_count;
+  if (is_owner) {
+    own->cells[lane].value = read_target(args, target);
+    own->states[lane] = FULL;
   }
-  write_target(args, target, total);
+  group_barrier();
+
+  Held held;
+  for (i64 group = thread_id() / 32; group < groups && target < target_count; group += THREADS / 32) {
+    const i64 place = group * target_count + target;
+    const Value copy = copies[place];
+    if (used[place]) held = {lane, held.cell >= 0 ? combine(args, held.value, copy) : copy};
+  }
+  let_go(args, own, held);
+  group_barrier();
+  if (is_owner) write_target(args, target, own->cells[lane].value);
 }

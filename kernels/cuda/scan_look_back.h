@@ -35,9 +35,22 @@ DEVICE Status poll(const volatile u64* state, Value* value) {
   return is_torn ? MISSING : (Status)(seen[0] >> 32);
 }
 
+#ifdef START_FLAG
 // Whether a row or segment starts in the stretch whose fold this is, so that nothing earlier matters to what follows.
-#ifndef restarts
-#define restarts(value) false
+DEVICE bool restarts(Value value) { return value.START_FLAG != 0; }
+
+// One vote tells each lane where its line starts, so the flag, which is the last field, need not be shuffled.
+DEVICE Value scan_warp(const Args* args, Value value) {
+  const int lane = thread_id() % 32;
+  const u32 starts = __ballot_sync(ALL_LANES, restarts(value)) << (31 - lane);
+  value.START_FLAG = 0;
+  value = scan_lanes<VALUE_WORDS - 1>(args, value, starts != 0 ? lane - clz(starts) : 0);
+  value.START_FLAG = starts != 0;
+  return value;
+}
+#else
+DEVICE bool restarts(Value) { return false; }
+DEVICE Value scan_warp(const Args* args, Value value) { return scan_lanes(args, value, 0); }
 #endif
 
 // The fold of all tiles before `tile`, for one whole warp. Entry d of `window` is from tile - 1 - d.
@@ -86,7 +99,7 @@ DEVICE void scan_whole_tile(const Args* args, volatile u64* states, int tile, SH
     produce(args, first + r * 32 * RUN, RUN, in + r, values[r]);
     UNROLL
     for (int j = 1; j < RUN; ++j) values[r][j] = combine(args, values[r][j - 1], values[r][j]);
-    Value through = scan_lanes(args, values[r][RUN - 1], 0);
+    Value through = scan_warp(args, values[r][RUN - 1]);
     if (r > 0) through = combine(args, so_far, through);
     Value before = from_lane(through, lane - 1);
     if (r > 0 && lane == 0) before = so_far;

@@ -27,22 +27,12 @@ std::string for_each_element(const std::string& statements) {
                      indented(statements, 2));
 }
 
-}  // namespace
-
-std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) const {
-  const ir::Function& function = *stage.function;
-  const std::vector<Stream> streams = find_streams(stage, within_row, within_row ? max_stream_span : 0);
-  const bool splits = needs_coordinates(stage);
-  const std::string start = splits && within_row ? split_index("first", space, stage.space.size()) : "";
-
-  std::string members;
-  std::string loads;
-  std::map<ir::Id, std::string> loaded = gathered;
-  const Code bases = emit(function, index_of(stage, splits, ""), collect(streams, &Stream::base));
-  for (std::size_t k = 0; k < streams.size(); ++k) {
-    const Stream& stream = streams[k];
+/// What `fetch` does, and the loads that are then at hand.
+struct Fetch {
+  void add(const ir::Function& function, const Stream& stream, const std::string& base) {
+    const std::size_t k = count++;
     const std::string_view type = stored_name(function[stream.buffer].type);
-    const std::string from = fmt::format("args->a{} + {}", function[stream.buffer].immediate, bases.results[k]);
+    const std::string from = fmt::format("args->a{} + {}", function[stream.buffer].immediate, base);
     const std::int64_t middle = std::clamp<std::int64_t>(0, stream.least, stream.most);
     members += fmt::format("  {} s{}[RUN + {}];\n", type, k, stream.most - stream.least);
     loads += fmt::format("LOAD_RUN({}, in->s{} + {}, {} + {}, count);\n", type, k, middle - stream.least, from, middle);
@@ -55,8 +45,44 @@ std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) c
       loaded[load] = fmt::format("in->s{}[j + {}]", k, shift - stream.least);
   }
 
+  /// Where the compiler knows that a run is aligned, the second load and the choice between the two vanish.
+  void add(const ir::Function& function, const SharedLoad& shared, const std::string& position) {
+    const std::size_t k = count++;
+    const ir::Instruction& buffer = function[function[shared.load].operands[0]];
+    const int sharers = 1 << shared.shift;
+    members += fmt::format("  {0} s{1}[2];\n  int before{1};\n", stored_name(buffer.type), k);
+    loads += fmt::format(
+        "in->before{0} = (int){2} & {4};\n"
+        "in->s{0}[0] = count > 0 ? LOAD(args->a{1} + ({2} >> {3})) : 0;\n"
+        "in->s{0}[1] = in->before{0} + count - 1 > {4} ? LOAD(args->a{1} + ({2} >> {3}) + 1) : 0;\n",
+        k, buffer.immediate, position, shared.shift, sharers - 1);
+    loaded[shared.load] = fmt::format("(in->before{0} + j < {1} ? in->s{0}[0] : in->s{0}[1])", k, sharers);
+  }
+
+  std::map<ir::Id, std::string> loaded;
+  std::string members{};
+  std::string loads{};
+  std::size_t count = 0;
+};
+
+}  // namespace
+
+std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) const {
+  const ir::Function& function = *stage.function;
+  const std::vector<Stream> streams = find_streams(stage, within_row, within_row ? max_stream_span : 0);
+  const bool splits = needs_coordinates(stage);
+  const std::string start = splits && within_row ? split_index("first", space, stage.space.size()) : "";
+
+  const std::vector<SharedLoad> shared = find_shared_loads(stage, within_row);
+  const Code bases = emit(function, index_of(stage, splits, ""),
+                          joined(collect(streams, &Stream::base), collect(shared, &SharedLoad::position)));
+  Fetch fetch{gathered};
+  auto base = bases.results.begin();
+  for (const Stream& stream : streams) fetch.add(function, stream, *base++);
+  for (const SharedLoad& load : shared) fetch.add(function, load, *base++);
+
   const Code code = emit(function, joined(index_of(stage, splits, " + j"), given), function.results(),
-                         first_site(kernel, function), loaded, {teamwork});
+                         first_site(kernel, function), fetch.loaded, {teamwork});
   std::string element =
       (splits && !within_row ? split_index("first + j", space, stage.space.size()) : "") + code.statements;
   std::string runs;
@@ -88,8 +114,8 @@ std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) c
       "typedef struct {{\n{members}}} {inputs};\n\n"
       "DEVICE void fetch_{name}(const Args* args, Index first, int count, {inputs}* in) {{\n{fetch}}}\n\n"
       "DEVICE void {name}(const Args* args, Index first, int count, const {inputs}* in{parameters}) {{\n{body}}}\n\n",
-      fmt::arg("members", members.empty() ? "  int nothing;\n" : members), fmt::arg("inputs", inputs),
-      fmt::arg("name", name), fmt::arg("fetch", indented(start + bases.statements + loads, 2)),
+      fmt::arg("members", fetch.count == 0 ? "  int nothing;\n" : fetch.members), fmt::arg("inputs", inputs),
+      fmt::arg("name", name), fmt::arg("fetch", indented(start + bases.statements + fetch.loads, 2)),
       fmt::arg("parameters", parameters),
       fmt::arg("body", indented(start + runs + for_each_element(element) + report + stores, 2)));
 }

@@ -21,6 +21,9 @@ std::optional<OwnRows> find_own_rows(const plan::Stage& stage) {
   const ir::Function& function = *stage.function;
   const auto flat_index = std::span(function.parameters()).first(stage.space.size() == 1 ? 2 : 1);
   const std::vector<bool> varies = ir::dependents(function, function.parameters());
+  const auto is_known_at_launch = [&](Id id) {
+    return id != ir::none && (function[id].op == Op::argument || function[id].op == Op::constant);
+  };
 
   std::optional<OwnRows> found;
   // The check of a row's number guards the length of a fold. So where no length varies, all rows exist.
@@ -31,14 +34,16 @@ std::optional<OwnRows> find_own_rows(const plan::Stage& stage) {
     const ir::Function::Region& element = function.regions[fold.regions[0]];
     waiting.insert(waiting.end(), element.body.begin(), element.body.end());
 
-    Id width = fold.operands[0];
-    while (function[width].op == Op::guard) width = function[width].operands[1];
-    if (function[width].op != Op::argument && function[width].op != Op::constant) continue;
+    Id length = fold.operands[0];
+    while (function[length].op == Op::guard) length = function[length].operands[1];
+    if (!is_known_at_launch(length)) continue;
     for (const Id id : element.body) {
-      if (function[id].op != Op::load || function[id].may_fail || (found && found->width != width)) continue;
+      if (function[id].op != Op::load || function[id].may_fail) continue;
       const Id row_start = beside(function[function[id].operands[1]], Op::add, element.parameters);
-      if (row_start == ir::none || beside(function[row_start], Op::multiply, flat_index) != width) continue;
+      const Id width = row_start != ir::none ? beside(function[row_start], Op::multiply, flat_index) : ir::none;
+      if (!is_known_at_launch(width) || (found && found->width != width)) continue;
       if (!found) found = OwnRows{width};
+      found->lengths.insert(length);
       found->loads[function[id].operands[0]].push_back(id);
     }
   }

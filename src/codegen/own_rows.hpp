@@ -7,15 +7,19 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "plan/kernel.hpp"
 
 namespace keel::detail::codegen {
 
 struct OwnRows {
-  ir::Id width = 0;  // An `argument` or a `constant`.
+  /// Each is an `argument` or a `constant`. The folds read whole rows if their lengths equal the width, which only a
+  /// launch can tell where the other operand's shape is the state of a loop.
+  ir::Id width = 0;
+  std::set<ir::Id> lengths{};
 
-  /// The loads, by their buffer. Each reads all of the row at the element's flat index, along the fold it stands in.
+  /// The loads, by their buffer. Each reads the row at the element's flat index, along the fold it stands in.
   std::map<ir::Id, ir::Ids> loads{};
 };
 

@@ -60,6 +60,23 @@ std::vector<Stream> find_streams(const plan::Stage& stage, bool within_row, std:
   return streams;
 }
 
+std::vector<SharedLoad> find_shared_loads(const plan::Stage& stage, bool within_row) {
+  constexpr ir::Word least_shift = 4;  // No run is longer than 16.
+  constexpr ir::Word most_shift = 30;
+  const ir::Function& function = *stage.function;
+  const std::vector<Step> steps = steps_of(stage, within_row);
+  std::vector<SharedLoad> loads;
+  for (const Id id : function.regions[0].body) {
+    if (function[id].op != Op::load || function[id].may_fail) continue;
+    const ir::Instruction& place = function[function[id].operands[1]];
+    if (place.op != Op::shift_right || steps[place.operands[0]] != Step::one) continue;
+    const ir::Instruction& shift = function[place.operands[1]];
+    if (shift.op == Op::constant && shift.immediate >= least_shift && shift.immediate <= most_shift)
+      loads.push_back({id, place.operands[0], shift.immediate});
+  }
+  return loads;
+}
+
 ir::Ids gathered_loads(const plan::Kernel& kernel) {
   constexpr std::size_t most_loads = 4;  // Their tiles are on the stack.
   const ir::Function& function = *kernel.produce.function;

@@ -23,6 +23,15 @@ struct Stream {
 /// `max_span` apart share a stream.
 std::vector<Stream> find_streams(const plan::Stage& stage, bool within_row, std::int64_t max_span);
 
+/// A load at `position >> shift`, as of the word that holds an element's bit. A run touches at most two places.
+struct SharedLoad {
+  ir::Id load = 0;
+  ir::Id position = 0;  // It grows by one from each element of a run to the next.
+  ir::Word shift = 0;
+};
+
+std::vector<SharedLoad> find_shared_loads(const plan::Stage& stage, bool within_row);
+
 /// The loads of a map whose addresses are consecutive down a column, and not along a row.
 ir::Ids gathered_loads(const plan::Kernel& kernel);
 

@@ -66,6 +66,25 @@ TEST_CASE("rows that each element reads for itself may have any width", "[nested
   }
 }
 
+TEST_CASE("rows may be read whole or in part, as the state of a loop decides", "[nested][planned]") {
+  const auto program = [](const ArrayExpr<int, 2>& points, const ArrayExpr<int, 2>& first) {
+    return for_loop(0, 2, first, [&](const auto& /*round*/, const auto& centres) {
+      const auto totals = generate(points.extent(0), [&](auto p) {
+        return sum(zip_with(slice(points, p, Range{}), slice(centres, 0, Range{}), std::multiplies<>{}));
+      });
+      return replicate(slice(cast<int>(totals % 10), Range{0, centres.extent(1)}), Axis{0}, 1);
+    });
+  };
+  const auto expected = Context({.device = "interpreter"}).compile(program);
+  const auto function = context().compile(program);
+  for (const int64_t length : {6, 35, 40}) {
+    CAPTURE(length);
+    const auto points = digits(Shape<2>{131, 35}, 1);
+    const auto first = digits(Shape<2>{1, length}, 2);
+    CHECK(compare(function(points, first), expected(points, first)));
+  }
+}
+
 TEST_CASE("a row that does not exist is not read ahead", "[nested][planned]") {
   const auto points = digits(Shape<2>{5, 40}, 1);
   const auto total = [&](auto p) { return sum(slice(points, p, Range{})); };

@@ -1,6 +1,7 @@
 // Launching maps with nested folds.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "backend/gpu/launchers.hpp"
@@ -24,7 +25,8 @@ Tiling tiling(const Job& job, int threads, int resident_groups = 1) {
 class ByOwnRows {
  public:
   ByOwnRows(const Job& job, const codegen::OwnRows& rows)
-      : width_((*job.kernel.produce.function)[rows.width]),
+      : function_(*job.kernel.produce.function),
+        rows_(rows),
         room_(room_for(job, rows)),
         variant_(job, {tiling(job, threads, resident_groups),
                        {"skeleton/map_own_rows.h"},
@@ -32,11 +34,16 @@ class ByOwnRows {
                        {{"ROW_ROOM", room_}},
                        codegen::Teamwork::owning_rows}) {}
 
-  /// False if the rows do not fit, or are so short that their loads are all but coalesced anyway.
+  /// False if the rows do not fit, are read only in part, or are so short that their loads are all but coalesced
+  /// anyway.
   bool launch(const runtime::Invocation& invocation, std::int64_t size) {
-    const auto width = ir::from_word<std::int64_t>(
-        width_.op == Op::constant ? width_.immediate : invocation.arguments[width_.immediate].word);
-    if (width < 4 || (width | 1) > room_) return false;
+    const auto value_of = [&](ir::Id id) {
+      const ir::Word word = function_[id].immediate;
+      return ir::from_word<std::int64_t>(function_[id].op == Op::constant ? word : invocation.arguments[word].word);
+    };
+    const std::int64_t width = value_of(rows_.width);
+    const bool is_whole = std::ranges::all_of(rows_.lengths, [&](ir::Id length) { return value_of(length) == width; });
+    if (!is_whole || width < 4 || (width | 1) > room_) return false;
     Variant::Compiled& code = variant_.compiled(size);
     code.launch(0, ceil_div(size, code.tiling().threads), invocation,
                 {number(size), number(width), {codegen::reciprocal(width)}});
@@ -56,7 +63,8 @@ class ByOwnRows {
     return std::min<std::int64_t>(264, job.device.limits().shared_bytes / threads) / bytes;
   }
 
-  const ir::Instruction& width_;
+  const ir::Function& function_;
+  codegen::OwnRows rows_;
   std::int64_t room_;
   Variant variant_;
 };

@@ -106,7 +106,7 @@ class LockedLauncher final : public runtime::Launcher {
     const runtime::BufferPtr copies = job_.allocate_values(groups * targets);
     const runtime::BufferPtr used = job_.runtime.pool().allocate(groups * targets, job_.kernel.source);
     code.launch(0, groups, invocation, {number(size), number(targets), copies->parameter(), used->parameter()});
-    code.launch(1, ceil_div(targets, code.tiling().threads), invocation,
+    code.launch(1, ceil_div(targets, 32), invocation,
                 {number(groups), number(targets), copies->parameter(), used->parameter()});
   }
 
