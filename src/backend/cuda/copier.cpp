@@ -11,8 +11,9 @@
 namespace keel::detail::cuda {
 namespace {
 
-constexpr std::size_t piece_bytes = 1 << 20;
-constexpr unsigned most_lanes = 16;
+/// The driver takes calls one at a time, which bounds smaller pieces. Larger ones fall out of the cache.
+constexpr std::size_t piece_bytes = 2 << 20;
+constexpr unsigned most_lanes = 12;
 
 struct Piece {
   std::size_t offset, bytes;

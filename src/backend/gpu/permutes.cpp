@@ -83,7 +83,13 @@ class PermuteLauncher final : public runtime::Launcher {
     const bool retries =
         !plan::update_rule(job.kernel).counts &&
         std::ranges::any_of(job.kernel.value_types, [](Type type) { return type != Type::i32 && type != Type::u32; });
-    return {permute_tiling(traffic_of(job.kernel), job.device.limits(), privacy, retries),
+    // A run's cells often lie together too, and longer runs would make more of a warp's retries meet.
+    Traffic traffic = traffic_of(job.kernel);
+    if (retries && privacy == Privacy::few_cells) {
+      for (const Type type : job.kernel.value_types)
+        traffic.widest_field = std::max(traffic.widest_field, size_of(type));
+    }
+    return {permute_tiling(traffic, job.device.limits(), privacy, retries),
             {"skeleton/permute.h"},
             {"permute_tiles"},
             {{"RETRIES", privacy != Privacy::none && retries}}};

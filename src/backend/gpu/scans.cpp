@@ -35,8 +35,7 @@ class LookBackScanLauncher final : public runtime::Launcher {
     const plan::Stage& consume = *job.kernel.consume;
     const std::vector<bool> needed = ir::needed_by(*consume.function, consume.function->results());
     const auto before = std::span(consume.function->parameters()).last(consume.given()).first(consume.given() / 2);
-    const Tiling tiling = look_back_tiling(traffic_of(job.kernel), job.device.limits(),
-                                           std::get<plan::ScanSkeleton>(job.kernel.skeleton).restarts);
+    const Tiling tiling = look_back_tiling(traffic_of(job.kernel), job.device.limits());
     return {tiling,
             {"block/scan.h", "cuda/scan_look_back.h"},
             {"scan_look_back"},

@@ -90,10 +90,10 @@ Tiling segment_warp_tiling(const Traffic& traffic, const Limits& limits) {
   return tiling;
 }
 
-Tiling look_back_tiling(const Traffic& traffic, const Limits& limits, bool restarts) {
+Tiling look_back_tiling(const Traffic& traffic, const Limits& limits) {
   // A tile waits for its prefix while it sits in registers, so large tiles in small groups hide that best.
   Tiling tiling = tile(traffic, limits, 128, 256, 16, 2 * traffic.value_bytes);
-  if (traffic.value_bytes <= 16) tiling.resident_groups = restarts && traffic.value_bytes <= 8 ? 6 : 5;
+  if (traffic.value_bytes <= 16) tiling.resident_groups = 5;
   return tiling;
 }
 
@@ -108,7 +108,8 @@ Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_ba
 Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy privacy, bool retries) {
   if (privacy != Privacy::few_cells) return tile(traffic, limits, privacy == Privacy::none ? 256 : 1024, 64, 4);
   // The loops around compare-and-swap need more registers than three groups leave.
-  Tiling tiling = tile(traffic, limits, 512, retries ? 128 : 64, retries ? 2 : 4);
+  Tiling tiling = tile(traffic, limits, 512, retries ? 128 : 64, 4);
+  if (retries) tiling.runs = std::min(tiling.runs, std::max(2, 8 / tiling.run));
   if (traffic.value_bytes <= 16) tiling.resident_groups = retries ? 2 : 3;
   return tiling;
 }

@@ -42,7 +42,7 @@ Tiling fold_tiling(const Traffic& traffic, const Limits& limits);
 Tiling row_tiling(const Traffic& traffic, const Limits& limits, int threads);
 Tiling segment_tiling(const Traffic& traffic, const Limits& limits);
 Tiling segment_warp_tiling(const Traffic& traffic, const Limits& limits);
-Tiling look_back_tiling(const Traffic& traffic, const Limits& limits, bool restarts);
+Tiling look_back_tiling(const Traffic& traffic, const Limits& limits);
 Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_back);
 
 /// How much shared memory a permute takes for its targets: none, what several groups can have at once, or all.
