@@ -9,7 +9,7 @@ namespace keel::test {
 namespace {
 
 // As in src/backend/cuda/copier.cpp.
-constexpr int64_t piece = 1 << 20;
+constexpr int64_t piece = 2 << 20;
 constexpr int64_t least_in_pieces = 32 << 20;
 
 std::vector<uint8_t> noisy_bytes(int64_t size) {
