@@ -53,7 +53,7 @@ class Timings {
 
   Contender& side_;
   int calls_ = 1;
-  bool warms_up_;
+  bool warms_up_ = true;
   std::vector<double> seconds_;
 };
 

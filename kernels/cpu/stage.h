@@ -7,7 +7,7 @@
 // the kernel needs them. A stage stores its own results, and running it twice for an element is harmless.
 //
 // Its `fetch` asks the cache for what some elements will read and write. That pays where a skeleton works on a block
-// between two visits to memory. A loop that only streams is faster without.
+// between two visits to memory. A map, whose one loop loads, computes and stores, is faster without.
 
 // Starts an entry point: defines `args`, and `job` from the entry's own parameters, which are 64 bits each.
 #define BEGIN_TASK(Job)                                                        \

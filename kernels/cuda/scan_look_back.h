@@ -39,7 +39,7 @@ DEVICE Status poll(const volatile u64* state, Value* value) {
 // Whether a row or segment starts in the stretch whose fold this is, so that nothing earlier matters to what follows.
 DEVICE bool restarts(Value value) { return value.START_FLAG != 0; }
 
-// One vote tells each lane where its line starts, so the flag, which is the last field, need not be shuffled.
+// One vote tells each lane where its line starts, so the last word, the flag or its padding, need not be shuffled.
 DEVICE Value scan_warp(const Args* args, Value value) {
   const int lane = thread_id() % 32;
   const u32 starts = __ballot_sync(ALL_LANES, restarts(value)) << (31 - lane);

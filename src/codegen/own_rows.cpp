@@ -25,7 +25,7 @@ std::optional<OwnRows> find_own_rows(const plan::Stage& stage) {
     return id != ir::none && (function[id].op == Op::argument || function[id].op == Op::constant);
   };
 
-  std::optional<OwnRows> found;
+  std::map<Id, OwnRows> by_width;
   // The check of a row's number guards the length of a fold. So where no length varies, all rows exist.
   for (ir::Ids waiting = function.regions[0].body; !waiting.empty();) {
     const ir::Instruction& fold = function[waiting.back()];
@@ -41,13 +41,17 @@ std::optional<OwnRows> find_own_rows(const plan::Stage& stage) {
       if (function[id].op != Op::load || function[id].may_fail) continue;
       const Id row_start = beside(function[function[id].operands[1]], Op::add, element.parameters);
       const Id width = row_start != ir::none ? beside(function[row_start], Op::multiply, flat_index) : ir::none;
-      if (!is_known_at_launch(width) || (found && found->width != width)) continue;
-      if (!found) found = OwnRows{width};
-      found->lengths.insert(length);
-      found->loads[function[id].operands[0]].push_back(id);
+      if (!is_known_at_launch(width)) continue;
+      OwnRows& rows = by_width.try_emplace(width, OwnRows{width}).first->second;
+      rows.lengths.insert(length);
+      rows.loads[function[id].operands[0]].push_back(id);
     }
   }
-  return found;
+  // Rows that are sure to be read whole come first.
+  for (const auto& [width, rows] : by_width) {
+    if (rows.lengths.contains(width)) return rows;
+  }
+  return by_width.empty() ? std::nullopt : std::optional(by_width.begin()->second);
 }
 
 }  // namespace keel::detail::codegen

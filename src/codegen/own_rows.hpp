@@ -14,8 +14,8 @@
 namespace keel::detail::codegen {
 
 struct OwnRows {
-  /// Each is an `argument` or a `constant`. The folds read whole rows if their lengths equal the width, which only a
-  /// launch can tell where the other operand's shape is the state of a loop.
+  /// The width of a row and the lengths of the folds, all `argument`s or `constant`s. A row is worth staging if the
+  /// longest fold reads just all of it. Where a length comes from the state of a loop, only a launch can tell that.
   ir::Id width = 0;
   std::set<ir::Id> lengths{};
 

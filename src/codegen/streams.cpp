@@ -1,6 +1,7 @@
 #include "codegen/streams.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 namespace keel::detail::codegen {
@@ -61,7 +62,7 @@ std::vector<Stream> find_streams(const plan::Stage& stage, bool within_row, std:
 }
 
 std::vector<SharedLoad> find_shared_loads(const plan::Stage& stage, bool within_row) {
-  constexpr ir::Word least_shift = 4;  // No run is longer than 16.
+  constexpr auto least_shift = static_cast<ir::Word>(std::countr_zero(unsigned{longest_run}));
   constexpr ir::Word most_shift = 30;
   const ir::Function& function = *stage.function;
   const std::vector<Step> steps = steps_of(stage, within_row);

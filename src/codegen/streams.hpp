@@ -11,6 +11,9 @@
 
 namespace keel::detail::codegen {
 
+/// The most elements in a run: the bytes of one wide load.
+constexpr int longest_run = 16;
+
 /// Element j of a run reads `base + shift + j` of a buffer, for some shifts from `least` to `most`.
 struct Stream {
   ir::Id buffer = 0;  // An `argument` instruction.

@@ -10,10 +10,12 @@ namespace {
 
 constexpr int seeds = 8;
 
-/// Replaces the first `text` after `landmark`.
+/// Replaces the first `text` after `landmark`, in the kernels that have one.
 Setup planted(const std::string& landmark, const std::string& text, const std::string& instead) {
   const auto edit = [=](std::string source) {
-    const std::size_t place = source.find(text, source.find(landmark));
+    const std::size_t start = source.find(landmark);
+    if (start == std::string::npos) return source;
+    const std::size_t place = source.find(text, start);
     INFO("a kernel should have `" << text << "` after `" << landmark << "`");
     REQUIRE(place != std::string::npos);
     return source.replace(place, text.size(), instead);
@@ -27,6 +29,19 @@ bool scans_right(const Context& context) {
   std::vector<int> counts(300'000);
   std::iota(counts.begin(), counts.end(), 1);
   return context.run(inclusive_scan(Array(std::vector(counts.size(), 1)), std::plus<>{})).to_vector() == counts;
+}
+
+/// Each row is read whole, by a fold whose length comes from the state of a loop, and in part.
+bool multiplies_rows_right(const Context& context) {
+  const ArrayExpr<int, 2> rows = Array<int, 2>({300, 8}, std::vector(2400, 1));
+  const auto totals = for_loop(0, 1, slice(rows, 0, Range{}), [&](const auto& /*round*/, const auto& weights) {
+    return generate(rows.extent(0), [&](auto p) {
+      const auto row = slice(rows, p, Range{});
+      return fold(zip_with(row, weights, std::multiplies<>{}), 0, std::plus<>{}) +
+             fold(slice(row, Range{0, 3}), 0, std::plus<>{});
+    });
+  });
+  return context.run(totals).to_vector() == std::vector(300, 11);
 }
 
 int seeds_that_fail(Setup setup, bool (*is_right)(const Context&)) {
@@ -43,6 +58,11 @@ TEST_CASE("a fold with one barrier removed gives a wrong sum") {
 TEST_CASE("a look-back that is right only if blocks run one after another gives a wrong scan") {
   CHECK(seeds_that_fail({}, scans_right) == 0);
   CHECK(seeds_that_fail(planted("Value look_back(", "nearest_prefix - 1", "-1"), scans_right) == seeds);
+}
+
+TEST_CASE("rows that are staged from the wrong place give wrong folds") {
+  CHECK(multiplies_rows_right(make_context({}, {})));
+  CHECK_FALSE(multiplies_rows_right(make_context({}, planted("KERNEL map_own_rows(", "* pitch);", "* pitch + 1);"))));
 }
 
 TEST_CASE("a look-back that never ends is an error") {

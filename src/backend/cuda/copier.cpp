@@ -11,7 +11,7 @@
 namespace keel::detail::cuda {
 namespace {
 
-/// The driver takes calls one at a time, which bounds smaller pieces. Larger ones fall out of the cache.
+/// Smaller pieces queue for the driver, which takes one call at a time. Larger ones fall out of the last-level cache.
 constexpr std::size_t piece_bytes = 2 << 20;
 constexpr unsigned most_lanes = 12;
 

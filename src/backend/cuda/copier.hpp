@@ -1,7 +1,7 @@
 // Large copies between a GPU and ordinary host memory.
 //
 // The GPU can only reach pinned memory, and the driver passes other memory through it on one thread, at a fifth of the
-// link's speed. Here many threads do that, each with two pieces of pinned memory that are small enough for its cache.
+// link's speed. Here many threads do that, each filling one piece of pinned memory while its other is in flight.
 #pragma once
 
 #include <cstdint>

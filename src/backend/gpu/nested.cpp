@@ -42,8 +42,8 @@ class ByOwnRows {
       return ir::from_word<std::int64_t>(function_[id].op == Op::constant ? word : invocation.arguments[word].word);
     };
     const std::int64_t width = value_of(rows_.width);
-    const bool is_whole = std::ranges::all_of(rows_.lengths, [&](ir::Id length) { return value_of(length) == width; });
-    if (!is_whole || width < 4 || (width | 1) > room_) return false;
+    const std::int64_t longest = value_of(std::ranges::max(rows_.lengths, {}, value_of));
+    if (longest != width || width < 4 || (width | 1) > room_) return false;
     Variant::Compiled& code = variant_.compiled(size);
     code.launch(0, ceil_div(size, code.tiling().threads), invocation,
                 {number(size), number(width), {codegen::reciprocal(width)}});
@@ -118,7 +118,7 @@ class NestedLauncher final : public runtime::Launcher {
   [[nodiscard]] std::string describe() const override {
     return fmt::format("{}a group for each element if they are under {} and folds reach {}, else a thread{}",
                        by_patch_ ? "patches in registers if the result is large, else " : "", thresholds_.outer,
-                       thresholds_.inner, by_own_rows_ ? " with its row in shared memory" : "");
+                       thresholds_.inner, by_own_rows_ ? " with its row in shared memory if it reads all of it" : "");
   }
 
  private:

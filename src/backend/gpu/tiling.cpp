@@ -6,12 +6,13 @@
 
 #include "codegen/declarations.hpp"
 #include "codegen/gpu_preamble.hpp"
+#include "codegen/streams.hpp"
 #include "support/host_memory.hpp"
 
 namespace keel::detail::gpu {
 namespace {
 
-constexpr int access_bytes = 16;
+constexpr int access_bytes = codegen::longest_run;
 constexpr int processor_registers = 1 << 16;
 
 /// Enough groups that the last wave is a small part of the work.
@@ -107,7 +108,8 @@ Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_ba
 
 Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy privacy, bool retries) {
   if (privacy != Privacy::few_cells) return tile(traffic, limits, privacy == Privacy::none ? 256 : 1024, 64, 4);
-  // The loops around compare-and-swap need more registers than three groups leave.
+  // The loops around compare-and-swap need more registers than three groups leave. Each element has a loop of its
+  // own, so a thread takes about 8, but two runs at least, to have a load in flight while it retries.
   Tiling tiling = tile(traffic, limits, 512, retries ? 128 : 64, 4);
   if (retries) tiling.runs = std::min(tiling.runs, std::max(2, 8 / tiling.run));
   if (traffic.value_bytes <= 16) tiling.resident_groups = retries ? 2 : 3;
