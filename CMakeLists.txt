@@ -4,6 +4,8 @@ project(keel VERSION 0.1.0 DESCRIPTION "An array language embedded in C++20" LAN
 option(KEEL_BUILD_TESTS "Build Keel's tests" ${PROJECT_IS_TOP_LEVEL})
 option(KEEL_BUILD_BENCHMARKS "Build Keel's benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(KEEL_BUILD_EXAMPLES "Build Keel's examples" ${PROJECT_IS_TOP_LEVEL})
+option(KEEL_BUILD_COMMAND "Build the keel command" ${PROJECT_IS_TOP_LEVEL})
+option(KEEL_BUILD_PYTHON "Build the Python package, with the nanobind that Python_EXECUTABLE has" OFF)
 option(KEEL_INSTALL "Install the library, its headers and its CMake package" ON)
 option(KEEL_WARNINGS_AS_ERRORS "Stop at a compiler warning in Keel's own code" OFF)
 

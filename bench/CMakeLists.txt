@@ -20,6 +20,12 @@ foreach(module IN ITEMS frameworks irregular peer primitives programs)
   configure_file(peers/python/${module}.py python/${module}.py COPYONLY)
 endforeach()
 
+add_executable(keel-bench-tools tools.cpp)
+keel_enable_warnings(keel-bench-tools)
+target_compile_options(keel-bench-tools PRIVATE -O0)
+target_include_directories(keel-bench-tools PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(keel-bench-tools PRIVATE keel::keel CLI11::CLI11 nlohmann_json::nlohmann_json)
+
 find_package(OpenMP COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
   add_library(keel_bench_openmp SHARED peers/openmp.cpp)

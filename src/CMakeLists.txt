@@ -1,6 +1,7 @@
 # The library. It is shared, so that a user's project links nothing of its dependencies.
 find_package(dlpack REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -10,7 +11,7 @@ pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp ir/*.cpp trace/*.cpp interpreter/*.cpp plan/*.cpp codegen/*.cpp runtime/*.cpp
-  backend/*.cpp backend/gpu/*.cpp api/*.cpp io/*.cpp)
+  backend/*.cpp backend/gpu/*.cpp api/*.cpp io/*.cpp bindings/*.cpp)
 add_library(keel SHARED ${sources})
 add_library(keel::keel ALIAS keel)
 keel_enable_warnings(keel)
@@ -28,7 +29,7 @@ target_include_directories(keel
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(keel PRIVATE fmt::fmt spdlog::spdlog Threads::Threads ZLIB::ZLIB PkgConfig::xxhash
   ${CMAKE_DL_LIBS})
-target_link_libraries(keel PRIVATE dlpack::dlpack PkgConfig::libzip)
+target_link_libraries(keel PRIVATE dlpack::dlpack nlohmann_json::nlohmann_json PkgConfig::libzip)
 
 # The sources that are compiled at run time travel inside the library.
 set(kernel_root ${PROJECT_SOURCE_DIR}/kernels)
@@ -53,4 +54,11 @@ endif()
 option(KEEL_WITH_OPENCL "Build the OpenCL back end, if its headers are there" ON)
 if(KEEL_WITH_OPENCL)
   add_subdirectory(backend/opencl)
+endif()
+
+if(KEEL_BUILD_COMMAND)
+  add_subdirectory(cli)
+endif()
+if(KEEL_BUILD_PYTHON)
+  add_subdirectory(bindings/python)
 endif()

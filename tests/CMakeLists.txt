@@ -78,6 +78,18 @@ keel_test_unoptimised(cpu "~[gpu]")
 keel_test_unoptimised(cuda)
 list(APPEND cpu_tests conformance.unoptimised.cpu)
 
+# One case of each skeleton, with all sizes as small and as large as they go.
+set(smallest_sizes group_size=0,register_tile_size=0,num_groups=0,tile_size=0,shared_memory=0,threshold=0)
+string(REPLACE 0 1000000000 largest_sizes ${smallest_sizes})
+foreach(end IN ITEMS smallest largest)
+  foreach(device IN ITEMS cpu cuda emulator)
+    add_test(NAME conformance.${end}.${device} COMMAND keel_conformance_tests "[skeleton]")
+    set_tests_properties(conformance.${end}.${device} PROPERTIES LABELS "${device};full" SKIP_RETURN_CODE 77 ENVIRONMENT
+      "KEEL_DEVICE=${device};KEEL_SIZES=${${end}_sizes};KEEL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache")
+  endforeach()
+  list(APPEND cpu_tests conformance.${end}.cpu)
+endforeach()
+
 # The CPU's tests again, with kernels that clang compiles.
 find_program(KEEL_CLANG NAMES clang++ clang++-16)
 if(KEEL_CLANG)
@@ -98,14 +110,16 @@ keel_test_on_device(testing interpreter)
 add_test(NAME structure.includes_point_one_way
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/structure/includes.cmake)
 
-add_subdirectory(emulator)
-add_subdirectory(misuse)
-add_subdirectory(opencl)
-add_subdirectory(interop)
-add_subdirectory(cuda)
-
-foreach(folder IN ITEMS io unit)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
+# The first python3 on the path is often not the system's, which is the one that has its packages.
+find_program(KEEL_PATH_PYTHON python3)
+foreach(python IN ITEMS ${KEEL_PATH_PYTHON} /usr/bin/python3)
+  execute_process(COMMAND ${python} -c "import numpy, scipy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(status EQUAL 0)
+    set(KEEL_NUMPY_PYTHON ${python})
+    break()
   endif()
+endforeach()
+
+foreach(folder IN ITEMS emulator misuse controls saved opencl interop cuda hosts io unit)
+  add_subdirectory(${folder})
 endforeach()

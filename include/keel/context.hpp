@@ -1,7 +1,7 @@
 // Running expressions: on a Context, or with the free functions on the default one.
 #pragma once
 
-#include <array>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <span>
@@ -9,6 +9,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "keel/config.hpp"
 #include "keel/function.hpp"
@@ -21,7 +22,11 @@ namespace detail {
 
 class Session;
 
-Session& session_of(const Context& context);
+const std::shared_ptr<Session>& session_of(const Context& context);
+
+/// With a null `wanted`, a program of any signature.
+std::shared_ptr<const Program> load_program(const Context& context, const std::filesystem::path& path,
+                                            const Signature* wanted);
 
 template <class... Xs>
 Values root_values(Location source, const Xs&... xs) {
@@ -72,6 +77,14 @@ class Context {
     return compile_as(f, std::type_identity<decltype(std::function{f})>{}, source);
   }
 
+  /// Reads what `Function::save` wrote, as in `load<float(Array<float>, int)>(path)`. A file that is missing, damaged,
+  /// newer than this Keel, or of another signature is a `FormatError`.
+  template <class Signature>
+  [[nodiscard]] Function<Signature> load(const std::filesystem::path& path) const {
+    const detail::Signature wanted = Function<Signature>::signature();
+    return Function<Signature>(detail::load_program(*this, path, &wanted));
+  }
+
   /// How the expressions would run: the kernels, what was fused into each, the buffers and the source lines.
   template <detail::Operand... Xs>
   [[nodiscard]] std::string explain(const Xs&... expressions) const {
@@ -83,8 +96,17 @@ class Context {
 
   [[nodiscard]] Stats stats() const;
 
-  /// A table of the device, the kernels launched so far, and the memory.
-  [[nodiscard]] std::string report() const;
+  /// The device, its memory, and the runs of each kernel. With `Config::profile`, also the time and bytes of each
+  /// kernel and each kind of copy, for which it waits. A timeline without that setting is a `UsageError`.
+  [[nodiscard]] std::string report(ReportFormat format = ReportFormat::table) const;
+
+  /// These stop the profiler, start it again, and make it forget. Without `Config::profile` they do nothing.
+  void pause_profiling() const;
+  void resume_profiling() const;
+  void clear_profile() const;
+
+  /// All that `Config::sizes` can set.
+  [[nodiscard]] std::vector<SizeInfo> sizes() const;
 
   /// Drops the plans and kernels held in memory, and gives unused memory back to the device.
   void clear_caches() const;
@@ -95,7 +117,7 @@ class Context {
   explicit Context(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}
 
  private:
-  friend detail::Session& detail::session_of(const Context& context);
+  friend const std::shared_ptr<detail::Session>& detail::session_of(const Context& context);
 
   template <class F, class Result, class... Parameters>
   auto compile_as(F& f, std::type_identity<std::function<Result(Parameters...)>> /*signature*/,
@@ -103,24 +125,17 @@ class Context {
     using State = detail::state_t<Result>;
     static_assert((std::same_as<std::remove_cvref_t<Parameters>, detail::state_t<Parameters>> && ...),
                   "keel: spell the parameters of a compiled function as ArrayExpr<T, R> or Expr<T>");
-    const std::array<detail::ParameterType, sizeof...(Parameters)> types{
-        type_of_parameter<detail::state_t<Parameters>>()...};
     const auto body = [&](detail::Fields values) {
       return detail::state_values<State>(detail::call<detail::state_t<Parameters>...>(f, values), source);
     };
-    return Function<detail::computed_t<State>(detail::computed_t<detail::state_t<Parameters>>...)>(
-        compile_values(types, body, source));
-  }
-
-  template <class X>
-  static detail::ParameterType type_of_parameter() {
-    return {detail::field_types<detail::unwrap_t<X>>, detail::rank_of<X>, detail::ArrayLike<X>};
+    using Compiled = Function<detail::computed_t<State>(detail::computed_t<detail::state_t<Parameters>>...)>;
+    return Compiled(compile_values(Compiled::signature(), body, source));
   }
 
   [[nodiscard]] detail::Values run_values(detail::Fields roots, detail::Location source) const;
   void run_values_into(detail::Fields roots, std::span<const detail::Foreign> places, detail::Location source) const;
   [[nodiscard]] std::string explain_values(detail::Fields roots) const;
-  [[nodiscard]] std::shared_ptr<const detail::Program> compile_values(std::span<const detail::ParameterType> parameters,
+  [[nodiscard]] std::shared_ptr<const detail::Program> compile_values(detail::Signature signature,
                                                                       detail::Callback body,
                                                                       detail::Location source) const;
 
@@ -151,6 +166,11 @@ auto compile(F f, detail::Location source = detail::here()) {
   return default_context().compile(std::move(f), source);
 }
 
+template <class Signature>
+[[nodiscard]] Function<Signature> load(const std::filesystem::path& path) {
+  return default_context().load<Signature>(path);
+}
+
 template <detail::Operand... Xs>
 [[nodiscard]] std::string explain(const Xs&... expressions) {
   return default_context().explain(expressions...);
@@ -158,7 +178,9 @@ template <detail::Operand... Xs>
 
 inline void sync() { default_context().sync(); }
 [[nodiscard]] inline Stats stats() { return default_context().stats(); }
-[[nodiscard]] inline std::string report() { return default_context().report(); }
+[[nodiscard]] inline std::string report(ReportFormat format = ReportFormat::table) {
+  return default_context().report(format);
+}
 inline void clear_caches() { default_context().clear_caches(); }
 
 }  // namespace keel

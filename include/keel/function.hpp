@@ -2,15 +2,19 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include "keel/array.hpp"
+#include "keel/detail/signature.hpp"
 #include "keel/detail/state.hpp"
 #include "keel/memory.hpp"
+#include "keel/tuning.hpp"
 
 namespace keel {
 namespace detail {
@@ -20,6 +24,9 @@ class Program;
 /// The results hold data, as the values of an Array do.
 Values call_program(const Program& program, Fields arguments);
 void call_program_into(const Program& program, Fields arguments, std::span<const Foreign> places, Location source);
+std::string explain_program(const Program& program);
+void save_program(const Program& program, const std::filesystem::path& path);
+Tuning tune_program(const Program& program, const TuningOptions& options, Fields arguments);
 
 template <class X>
 struct Computed {
@@ -73,20 +80,13 @@ struct ScalarArgument {
 template <class Parameter>
 using Argument = std::conditional_t<ArrayLike<Parameter>, Parameter, ScalarArgument<Parameter>>;
 
-/// One parameter of a program.
-struct ParameterType {
-  std::span<const Type> fields;
-  std::size_t rank = 0;
-  bool is_array = false;
-};
-
 }  // namespace detail
 
 template <class Signature>
 class Function;
 
-/// What `compile` gives. Its signature is in host terms, as in `Function<float(Array<float>, int)>`. It is cheap to
-/// copy, safe to call from several threads, and keeps its context alive.
+/// What `compile` and `load` give. Its signature is in host terms, as in `Function<float(Array<float>, int)>`. It is
+/// cheap to copy, safe to call from several threads, and keeps its context alive.
 template <class Result, class... Parameters>
 class Function<Result(Parameters...)> {
  public:
@@ -102,8 +102,23 @@ class Function<Result(Parameters...)> {
     detail::call_program_into(*program_, values_of(arguments...), detail::places_for<Result>(place), source);
   }
 
+  /// How it runs, as `Context::explain` says it.
+  [[nodiscard]] std::string explain() const { return detail::explain_program(*program_); }
+
+  /// Writes the program, its signature and the arrays that it captured, for `load` to run on any device. A name that
+  /// ends in `.gz` is gzipped. A save that fails is a `FormatError`, and leaves the old file whole.
+  void save(const std::filesystem::path& path) const { detail::save_program(*program_, path); }
+
+  /// Searches for the sizes at which it runs fastest on these arguments, starting from those of its context. Neither
+  /// it nor its context changes: give the result to a new one. Throws what a call would.
+  Tuning tune(const TuningOptions& options, const detail::Argument<Parameters>&... arguments) const {
+    return detail::tune_program(*program_, options, values_of(arguments...));
+  }
+
  private:
   friend class Context;
+
+  static detail::Signature signature() { return detail::describe_signature<Result, Parameters...>(); }
 
   explicit Function(std::shared_ptr<const detail::Program> program) : program_(std::move(program)) {}
 

@@ -139,6 +139,12 @@ void save_matrix_market(const std::filesystem::path& path, const Array<T, 2>& ma
   detail::write_dense_matrix(path, detail::describe_array(matrix, detail::describe_matrix_element<T>()), options);
 }
 
+class FutharkReader;
+
+namespace detail {
+Values read_next(FutharkReader& reader, Type type, std::size_t rank);
+}
+
 /// Reads the values of a Futhark data file in order, whether they are text or binary.
 ///
 /// A stored type that converts to `T` without loss is converted; another type or rank is a `FormatError`. A number
@@ -150,7 +156,7 @@ class FutharkReader {
   template <class T, std::size_t R = 1>
   Array<T, R> array() {
     static_assert(detail::Primitive<T>, "keel: a Futhark file holds numbers and bools; read each field, then zip them");
-    const detail::Values values = next(detail::type_of<T>, R);
+    const detail::Values values = detail::read_next(*this, detail::type_of<T>, R);
     return detail::Access::make<Array<T, R>>(detail::Fields(values));
   }
 
@@ -163,7 +169,7 @@ class FutharkReader {
   [[nodiscard]] bool at_end() const;
 
  private:
-  detail::Values next(detail::Type type, std::size_t rank);
+  friend detail::Values detail::read_next(FutharkReader& reader, detail::Type type, std::size_t rank);
 
   std::filesystem::path path_;
   std::string content_;

@@ -7,6 +7,7 @@
 #include "keel/config.hpp"
 #include "keel/context.hpp"
 #include "keel/control.hpp"
+#include "keel/cuda_kernel.hpp"
 #include "keel/error.hpp"
 #include "keel/expr.hpp"
 #include "keel/filter.hpp"
@@ -25,3 +26,4 @@
 #include "keel/sort.hpp"
 #include "keel/stencil.hpp"
 #include "keel/struct.hpp"
+#include "keel/tuning.hpp"

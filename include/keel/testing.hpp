@@ -14,15 +14,9 @@
 #include <vector>
 
 #include "keel/context.hpp"
+#include "keel/tolerance.hpp"
 
 namespace keel {
-
-/// Two finite floating numbers agree if `|actual - expected| <= absolute + relative * |expected|`. With both zero,
-/// their bits must be the same, so -0 is not +0. Any NaN agrees with any NaN. Integers are always compared exactly.
-struct Tolerance {
-  double relative = 0;
-  double absolute = 0;
-};
 
 /// The first place where two results disagree.
 struct Difference {

@@ -1,22 +1,14 @@
-// Context and Function: from terms to a graph, and from its results back to values.
+// Context: from terms to a graph, and from its results back to values.
 #include "keel/context.hpp"
 
-#include <algorithm>
-
 #include "api/foreign.hpp"
-#include "api/session.hpp"
+#include "api/program.hpp"
+#include "api/settings.hpp"
+#include "io/signature.hpp"
 #include "trace/library.hpp"
 
 namespace keel {
 namespace detail {
-
-class Program {
- public:
-  std::shared_ptr<Session> session;  // First, so that it outlives the plan.
-  std::shared_ptr<Runnable> runnable;
-  std::vector<ParameterType> parameters;
-  std::vector<runtime::Argument> captured;
-};
 
 namespace {
 
@@ -32,40 +24,18 @@ trace::Flattened flatten_roots(Fields roots, Location source, std::span<const tr
   return trace::flatten(roots, parameters);
 }
 
-std::vector<runtime::Argument> all_arguments(const Program& program, Fields arguments) {
-  std::vector<runtime::Argument> all;
-  all.reserve(2 * arguments.size() + program.captured.size() + 1);
-  const auto word_of = [](const Value& constant) { return trace::constant_of(constant)->immediate; };
-  for (const ParameterType& parameter : program.parameters) {
-    for (const Value& extent : arguments[0].term()->shape()) all.emplace_back(word_of(extent));
-    for (const Value& field : arguments.first(parameter.fields.size())) {
-      all.push_back(parameter.is_array ? runtime::Argument{field.term()->as<trace::Stored>()->storage}
-                                       : word_of(field));
-    }
-    arguments = arguments.subspan(parameter.fields.size());
-  }
-  extend(all, program.captured);
-  return all;
+std::shared_ptr<Session> open_session(const Config& given) {
+  const Config config = completed(given);
+  return std::make_shared<Session>(config, backend::open_device(config));
 }
 
 }  // namespace
 
-Values call_program(const Program& program, Fields arguments) {
-  return hold(program.session->run(*program.runnable, all_arguments(program, arguments)));
-}
-
-void call_program_into(const Program& program, Fields arguments, std::span<const Foreign> places, Location source) {
-  const Delivery delivery(*program.session, places, source);
-  const std::vector<runtime::Argument> all = all_arguments(program, arguments);
-  delivery.finish(program.session->run(*program.runnable, all, delivery.destinations(all)));
-}
-
-Session& session_of(const Context& context) { return *context.session_; }
+const std::shared_ptr<Session>& session_of(const Context& context) { return context.session_; }
 
 }  // namespace detail
 
-Context::Context(const Config& config)
-    : session_(std::make_shared<detail::Session>(config, detail::backend::open_device(config))) {}
+Context::Context(const Config& config) : session_(detail::open_session(config)) {}
 
 detail::Values Context::run_values(detail::Fields roots, detail::Location source) const {
   return detail::hold(session_->run(detail::flatten_roots(roots, source)));
@@ -80,32 +50,46 @@ void Context::run_values_into(detail::Fields roots, std::span<const detail::Fore
 }
 
 std::string Context::explain_values(detail::Fields roots) const {
-  return session_->explain(detail::flatten_roots(roots, {}).graph);
+  return detail::Session::explain(*session_->prepare(detail::flatten_roots(roots, {}).graph));
 }
 
-std::shared_ptr<const detail::Program> Context::compile_values(std::span<const detail::ParameterType> parameters,
-                                                               detail::Callback body, detail::Location source) const {
+std::shared_ptr<const detail::Program> Context::compile_values(detail::Signature signature, detail::Callback body,
+                                                               detail::Location source) const {
   namespace trace = detail::trace;
   const trace::Scope scope(trace::Scope::Level::arrays, source);
   std::vector<trace::Declared> declared;
   detail::Values values;
-  for (const detail::ParameterType& parameter : parameters) {
+  for (const detail::Signature::Item& parameter : signature.parameters) {
     const detail::Values shape = scope.parameters(std::vector(parameter.rank, detail::Type::i64));
     for (const detail::Value& extent : shape) declared.push_back({extent, true});
-    for (const detail::Type type : parameter.fields) {
+    for (const detail::Type type : detail::fields_of_element(parameter.element)) {
       declared.push_back({values.emplace_back(trace::make_parameter(scope.id(), type, shape)), !parameter.is_array});
     }
   }
   trace::Flattened traced = detail::flatten_roots(body(values), source, declared, trace::bit_of(scope.id()));
-  return std::make_shared<const detail::Program>(detail::Program{
-      session_, session_->prepare(std::move(traced.graph)), detail::joined(parameters), std::move(traced.arguments)});
+  detail::Definition definition{std::move(signature), std::move(traced.graph), std::move(traced.arguments)};
+  return std::make_shared<const detail::Program>(session_,
+                                                 std::make_shared<const detail::Definition>(std::move(definition)));
 }
 
 void Context::sync() const { session_->sync(); }
 Stats Context::stats() const { return session_->stats(); }
-std::string Context::report() const { return session_->report(); }
+std::string Context::report(ReportFormat format) const { return session_->report(format); }
+std::vector<SizeInfo> Context::sizes() const { return session_->options().sizes.list(); }
 void Context::clear_caches() const { session_->clear_caches(); }
 const DeviceInfo& Context::device() const { return session_->info(); }
+
+void Context::pause_profiling() const {
+  if (auto* const monitor = session_->monitor()) monitor->set_paused(true);
+}
+
+void Context::resume_profiling() const {
+  if (auto* const monitor = session_->monitor()) monitor->set_paused(false);
+}
+
+void Context::clear_profile() const {
+  if (auto* const monitor = session_->monitor()) monitor->clear();
+}
 
 Context& default_context() {
   // Never destroyed: static objects may use it to the very end, when drivers are already shutting down.

@@ -52,14 +52,14 @@ runtime::BufferPtr borrow_cuda(Session& session, const Foreign& memory, Location
          fmt::format("{} cannot use the {} bytes at {} as CUDA memory: {}", session.info().id, bytes, memory.data,
                      *objection));
   }
-  return session.pool()->borrow(memory.data, memory.owner);
+  return session.pool()->borrow(memory.data, bytes, memory.owner);
 }
 
 Values wrap_foreign(const Context* context, const Foreign& memory, Location source) {
   const std::int64_t bytes = checked_bytes(memory, source);
   runtime::StoragePtr storage;
   if (memory.on_cuda) {
-    Session& session = session_of(context != nullptr ? *context : default_context());
+    Session& session = *session_of(context != nullptr ? *context : default_context());
     storage = std::make_shared<runtime::Storage>(borrow_cuda(session, memory, source), bytes, nullptr);
   } else {
     storage = std::make_shared<runtime::Storage>(memory.data, bytes, memory.owner);
@@ -89,7 +89,7 @@ const void* cuda_address(const Value& value, std::optional<CudaStream> stream, L
 }  // namespace detail
 
 CudaStream cuda_stream(const Context& context, detail::Location source) {
-  return detail::sharing_of(detail::session_of(context), "cuda_stream", source).stream();
+  return detail::sharing_of(*detail::session_of(context), "cuda_stream", source).stream();
 }
 
 }  // namespace keel

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "api/report.hpp"
 #include "interpreter/interpreter.hpp"
 #include "ir/print.hpp"
+#include "ir/structure.hpp"
 #include "ir/verify.hpp"
 #include "support/host_memory.hpp"
 
@@ -36,19 +38,25 @@ std::vector<runtime::Result> interpret(const ir::Graph& graph, std::span<const r
 
 }  // namespace
 
-Session::Session(const Config& config, backend::Opened opened) : info_(std::move(opened.info)) {
+Session::Session(const Config& config, backend::Opened opened)
+    : config_(config), options_(config), log_(config.log_file), info_(std::move(opened.info)) {
   if (config.cuda_stream && (!opened.device || opened.device->sharing() == nullptr))
     throw UsageError(fmt::format("Config::cuda_stream is set, but the device is {}", info_.id));
-  plan::Options options(config);
-  if (opened.device) runtime_.emplace(std::move(opened.device), std::move(options));
+  if (config.log || config.debugging) log_.write(fmt::format("open {} ({})", info_.id, info_.name));
+  if (opened.device) runtime_.emplace(std::move(opened.device), config_, options_, log_);
 }
 
-std::shared_ptr<Runnable> Session::prepare(ir::Graph graph) {
+std::shared_ptr<Runnable> Session::prepare(const ir::Graph& graph) {
+  const plan::Observer dump = [&](std::string_view pass, const std::function<std::string()>& print) {
+    if (std::ranges::count(config_.dump_ir, pass) > 0) log_.write(fmt::format("after {}:\n{}", pass, print()));
+  };
+  dump("trace", [&] { return ir::to_string(graph); });
+  ir::verify_structure(graph);  // So all that runs can also be saved and loaded.
   ir::verify(graph);
-  if (!runtime_) return std::make_shared<Runnable>(std::move(graph));
+  if (!runtime_) return std::make_shared<Runnable>(graph);
   plan::Target target = runtime_->device().target();
   target.replays_loops = runtime_->device().recorder() != nullptr;
-  plan::Plan plan = plan::make_plan(graph, target, runtime_->options());
+  plan::Plan plan = plan::make_plan(graph, target, options_, dump);
   const std::scoped_lock lock(mutex_);
   return std::make_shared<Runnable>(runtime::Executor(std::move(plan), *runtime_));
 }
@@ -80,12 +88,12 @@ std::shared_ptr<Runnable> Session::specialise(trace::Flattened& traced) {
     graph.nodes[constants[k]].operation = ir::Parameter{true};
     graph.regions[0].parameters.push_back({constants[k], 0});
   }
-  if (!cached.runnable) cached.runnable = prepare(std::move(graph));
+  if (!cached.runnable) cached.runnable = prepare(graph);
   return cached.runnable;
 }
 
 std::vector<runtime::Result> Session::run(trace::Flattened traced, std::span<const runtime::Destination> destinations) {
-  if (!runtime_) return run(*prepare(std::move(traced.graph)), traced.arguments);
+  if (!runtime_) return run(*prepare(traced.graph), traced.arguments);
   runtime_->pool().release_owners();
   const std::scoped_lock lock(mutex_);
   const std::shared_ptr<Runnable> runnable = specialise(traced);
@@ -100,9 +108,16 @@ std::vector<runtime::Result> Session::run(Runnable& runnable, std::span<const ru
   return std::get<runtime::Executor>(runnable).run(arguments, destinations);
 }
 
-std::string Session::explain(ir::Graph graph) {
-  if (!runtime_) return "the interpreter computes each node of this graph in full:\n" + ir::to_string(graph);
-  return std::get<runtime::Executor>(*prepare(std::move(graph))).explain();
+std::string Session::explain(const Runnable& runnable) {
+  if (const auto* graph = std::get_if<ir::Graph>(&runnable))
+    return "the interpreter computes each node of this graph in full:\n" + ir::to_string(*graph);
+  return std::get<runtime::Executor>(runnable).explain();
+}
+
+void Session::in_turn(const std::function<void(runtime::Runtime&)>& work) {
+  runtime_->pool().release_owners();
+  const std::scoped_lock lock(mutex_);
+  work(*runtime_);
 }
 
 void Session::sync() {
@@ -121,18 +136,17 @@ void Session::clear_caches() {
 
 Stats Session::stats() const { return runtime_ ? runtime_->stats() : Stats{}; }
 
-std::string Session::report() {
-  const Stats now = stats();
-  std::string text =
-      fmt::format("{} ({})\n{} kernels compiled, {} launched; {} bytes in use, {} at the peak\n", info_.id, info_.name,
-                  now.kernels_compiled, now.kernels_launched, now.bytes_in_use, now.peak_bytes);
-  if (!runtime_) return text;
+std::string Session::report(ReportFormat format) {
+  Report report{info_, stats(), {}, runtime_ && config_.profile};
   const std::scoped_lock lock(mutex_);
-  text += fmt::format("{:>10}  kernel\n", "runs");
-  for (const auto& [kernel, runs] : runtime_->runs()) {
-    if (runs > 0) text += fmt::format("{:>10}  {}\n", runs, kernel);
+  if (report.is_timed) {
+    report.profile = monitor()->profile();
+  } else if (runtime_) {
+    for (const auto& [label, runs] : runtime_->runs()) {
+      if (runs > 0) report.profile.totals[label].runs = runs;
+    }
   }
-  return text;
+  return to_string(report, format);
 }
 
 }  // namespace keel::detail

@@ -17,21 +17,31 @@ using Runnable = std::variant<ir::Graph, runtime::Executor>;
 
 class Session {
  public:
+  /// `config` has been completed.
   Session(const Config& config, backend::Opened opened);
 
   /// Runs a graph that was just traced, planning it only if none of its structure has been seen.
   std::vector<runtime::Result> run(trace::Flattened traced, std::span<const runtime::Destination> destinations = {});
 
-  std::shared_ptr<Runnable> prepare(ir::Graph graph);
+  std::shared_ptr<Runnable> prepare(const ir::Graph& graph);
   std::vector<runtime::Result> run(Runnable& runnable, std::span<const runtime::Argument> arguments,
                                    std::span<const runtime::Destination> destinations = {});
-  std::string explain(ir::Graph graph);
+  static std::string explain(const Runnable& runnable);
+
+  /// Calls `work` while nothing else runs. Not for the interpreter.
+  void in_turn(const std::function<void(runtime::Runtime&)>& work);
 
   void sync();
   void clear_caches();
   [[nodiscard]] Stats stats() const;
-  [[nodiscard]] std::string report();
+  [[nodiscard]] std::string report(ReportFormat format);
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
+
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] const plan::Options& options() const { return options_; }
+
+  /// Null unless it logs, debugs or profiles a device.
+  [[nodiscard]] runtime::Monitor* monitor() const { return runtime_ ? runtime_->monitor() : nullptr; }
 
   /// Null for the interpreter.
   [[nodiscard]] runtime::Pool* pool() const { return runtime_ ? &runtime_->pool() : nullptr; }
@@ -47,6 +57,9 @@ class Session {
 
   std::shared_ptr<Runnable> specialise(trace::Flattened& traced);
 
+  Config config_;
+  plan::Options options_;
+  Log log_;
   DeviceInfo info_;
   std::optional<runtime::Runtime> runtime_;  // None for the interpreter.
   std::recursive_mutex mutex_;               // A device works in order, so runs take turns.

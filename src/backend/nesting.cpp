@@ -6,10 +6,14 @@
 
 namespace keel::detail::backend {
 
-NestingThresholds::NestingThresholds(const plan::Options& options, std::int64_t usual_outer)
-    : outer(options.size("nested_outer", usual_outer)), inner(options.size("nested_inner", 64)) {
-  if (options.forces("nested", "thread")) outer = 0, inner = max_elements;
-  if (options.forces("nested", "group")) outer = max_elements, inner = 0;
+std::int64_t most_sharing_elements(const plan::Options& options, std::int64_t usual) {
+  if (options.forces("nested", "thread")) return 0;
+  return options.forces("nested", "group") ? max_elements : options.sizes.get("nested.most_elements", usual);
+}
+
+std::int64_t least_shared_length(const plan::Options& options) {
+  if (options.forces("nested", "group")) return 0;
+  return options.forces("nested", "thread") ? max_elements : options.sizes.get("nested.least_length", 64);
 }
 
 std::optional<std::int64_t> longest_fold(const plan::NestedSkeleton& skeleton, const runtime::Invocation& invocation) {

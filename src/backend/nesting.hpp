@@ -8,12 +8,9 @@
 
 namespace keel::detail::backend {
 
-/// A group shares each element's folds if there are fewer than `outer` elements, and folds at least `inner` long.
-struct NestingThresholds {
-  NestingThresholds(const plan::Options& options, std::int64_t usual_outer);
-
-  std::int64_t outer, inner;
-};
+// A group shares each element's folds if the elements are fewer than the one, and the folds as long as the other.
+std::int64_t most_sharing_elements(const plan::Options& options, std::int64_t usual);
+std::int64_t least_shared_length(const plan::Options& options);
 
 /// Nothing if only the kernel knows.
 std::optional<std::int64_t> longest_fold(const plan::NestedSkeleton& skeleton, const runtime::Invocation& invocation);

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "support/environment.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace keel::detail::backend {
 
@@ -79,7 +79,7 @@ Opened open_best(const Config& config) {
 }  // namespace
 
 Opened open_device(const Config& config) {
-  const std::string wanted = normalised(config.device.empty() ? environment("KEEL_DEVICE") : config.device);
+  const std::string wanted = normalised(config.device);
   if (wanted.empty()) return open_best(config);
 
   const std::size_t colon = wanted.find(':');

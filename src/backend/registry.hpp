@@ -20,7 +20,7 @@ struct Opened {
   std::shared_ptr<runtime::Device> device;  // Null for the interpreter.
 };
 
-/// The device that `config` or KEEL_DEVICE names, or else the best one.
+/// The device that `config` names, or else the best one.
 Opened open_device(const Config& config);
 
 }  // namespace keel::detail::backend

@@ -17,7 +17,8 @@ Sweep::Sweep(const plan::SweepSkeleton& skeleton, const plan::Options& options)
       reach(on_three_axes<std::int64_t>(skeleton.reach, 0)),
       margin(on_three_axes<std::int64_t>(skeleton.margin, 0)),
       repeats(!skeleton.swaps.empty()),
-      is_forced(options.forces(repeats ? "time_tiles" : "stencil_chains", "on")) {
+      is_forced(options.forces(repeats ? "time_tiles" : "stencil_chains", "on")),
+      round_limit(repeats ? options.sizes.get("sweep.tile_size", 64, {1, 64}) : 1) {
   for (const plan::SweepSkeleton::Field& field : skeleton.fields) {
     cell_bytes += size_of(field.type);
     if (field.from != ir::none) moved_bytes += size_of(field.type);
@@ -53,7 +54,7 @@ std::int64_t Sweep::tiles(const Axes& sides, const Axes& extents, std::int64_t r
 }
 
 std::int64_t Sweep::most_rounds(const Axes& sides) const {
-  std::int64_t most = 64;
+  std::int64_t most = round_limit;
   for (std::size_t k = 0; k < sides.size(); ++k) {
     if (reach[k] > 0) most = std::min(most, sides[k] / 4 / (phases * reach[k]));
   }

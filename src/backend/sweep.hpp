@@ -41,6 +41,7 @@ struct Sweep {
   std::int64_t phases;
   Axes reach, margin;
   bool repeats, is_forced;
+  std::int64_t round_limit;
   std::int64_t operations = 0;      // For an element in one round.
   std::int64_t reads = 0;           // Of fields, likewise.
   std::int64_t cell_bytes = 0;      // Of all fields.

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/input.hpp"
 #include "keel/error.hpp"
 #include "keel/io.hpp"
+#include "support/input.hpp"
 
 namespace keel {
 namespace detail::futhark {
@@ -46,20 +46,21 @@ FutharkReader::FutharkReader(std::filesystem::path path) : path_(std::move(path)
 
 bool FutharkReader::at_end() const { return detail::futhark::skip_blanks(content_, position_) == content_.size(); }
 
-detail::Values FutharkReader::next(detail::Type type, std::size_t rank) {
-  namespace futhark = detail::futhark;
-  std::size_t position = futhark::skip_blanks(content_, position_);
-  const bool is_binary = content_[position] == 'b';
+detail::Values detail::read_next(FutharkReader& reader, Type type, std::size_t rank) {
+  const std::string& content = reader.content_;
+  std::size_t position = futhark::skip_blanks(content, reader.position_);
+  const bool is_binary = content[position] == 'b';
   try {
-    auto array = (is_binary ? futhark::read_binary : futhark::read_text)(content_, position, type, rank);
-    position_ = position;
-    return detail::to_array(std::move(array));
+    auto array = (is_binary ? futhark::read_binary : futhark::read_text)(content, position, type, rank);
+    reader.position_ = position;
+    return to_array(std::move(array));
   } catch (const futhark::Fault& fault) {
     if (is_binary) {
-      throw FormatError(fmt::format("{}: binary value at byte {}: {}", path_.string(), fault.position, fault.cause));
+      throw FormatError(
+          fmt::format("{}: binary value at byte {}: {}", reader.path_.string(), fault.position, fault.cause));
     }
-    const auto line = 1 + std::ranges::count(std::string_view(content_).substr(0, fault.position), '\n');
-    throw FormatError(fmt::format("{}:{}: {}", path_.string(), line, fault.cause));
+    const auto line = 1 + std::ranges::count(std::string_view(content).substr(0, fault.position), '\n');
+    throw FormatError(fmt::format("{}:{}: {}", reader.path_.string(), line, fault.cause));
   }
 }
 

@@ -9,8 +9,8 @@
 #include <string_view>
 
 #include "io/elements.hpp"
-#include "io/text.hpp"
 #include "ir/word.hpp"
+#include "support/text.hpp"
 
 namespace keel::detail::futhark {
 

@@ -8,13 +8,13 @@
 #include <utility>
 
 #include "io/elements.hpp"
-#include "io/input.hpp"
 #include "io/matrix_market_text.hpp"
 #include "io/sparse.hpp"
-#include "io/text.hpp"
 #include "ir/word.hpp"
 #include "keel/error.hpp"
 #include "support/host_memory.hpp"
+#include "support/input.hpp"
+#include "support/text.hpp"
 #include "support/utility.hpp"
 
 namespace keel::detail {

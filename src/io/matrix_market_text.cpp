@@ -7,9 +7,9 @@
 #include <charconv>
 #include <span>
 
-#include "io/input.hpp"
 #include "io/sparse.hpp"
-#include "io/text.hpp"
+#include "support/input.hpp"
+#include "support/text.hpp"
 
 namespace keel::detail::matrix_market {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 
 #include "io/elements.hpp"
-#include "io/output.hpp"
 #include "io/sparse.hpp"
 #include "keel/error.hpp"
+#include "support/output.hpp"
 
 namespace keel::detail {
 namespace matrix_market {

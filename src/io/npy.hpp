@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "io/elements.hpp"
-#include "io/input.hpp"
 #include "keel/detail/files.hpp"
+#include "support/input.hpp"
 
 namespace keel::detail::npy {
 

@@ -8,7 +8,7 @@
 
 #include "io/npy.hpp"
 #include "io/python_literal.hpp"
-#include "io/text.hpp"
+#include "support/text.hpp"
 
 namespace keel::detail::npy {
 namespace {

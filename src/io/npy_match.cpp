@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "io/npy.hpp"
-#include "io/text.hpp"
 #include "ir/word.hpp"
+#include "support/text.hpp"
 #include "support/utility.hpp"
 
 namespace keel::detail::npy {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "io/npy.hpp"
-#include "io/output.hpp"
+#include "support/output.hpp"
 #include "support/utility.hpp"
 
 namespace keel::detail {

@@ -13,10 +13,10 @@
 #include <utility>
 
 #include "io/npy.hpp"
-#include "io/output.hpp"
-#include "io/text.hpp"
 #include "keel/error.hpp"
 #include "keel/io.hpp"
+#include "support/output.hpp"
+#include "support/text.hpp"
 #include "support/utility.hpp"
 
 namespace keel {

@@ -5,7 +5,7 @@
 
 #include <charconv>
 
-#include "io/text.hpp"
+#include "support/text.hpp"
 
 namespace keel::detail::npy {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/input.hpp"
+#include "support/input.hpp"
 
 namespace keel::detail::npy {
 

@@ -85,7 +85,8 @@ class KernelBuilder {
     if (kernel_.produce.function->has_nested_fold()) {
       kernel_.produce.function = merge_sibling_folds(kernel_.produce.function);
       NestedSkeleton nested = nested_skeleton(*kernel_.produce.function);
-      if (!decisions_.options.forces("register_tiles", "off")) tile_in_registers(kernel_.produce, nested);
+      if (!decisions_.options.forces("register_tiles", "off"))
+        tile_in_registers(kernel_.produce, nested, decisions_.options.sizes);
       kernel_.skeleton = std::move(nested);
       return;
     }

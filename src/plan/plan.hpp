@@ -113,8 +113,16 @@ struct Target {
   bool replays_loops = false;
 };
 
+/// What can be dumped: the graph as it was traced, and what each pass leaves.
+inline constexpr std::array<std::string_view, 10> pass_names{
+    "trace",          "simplify",          "lower",          "prune",        "delay_updates", "schedule",
+    "merge_launches", "find_steady_loops", "find_last_uses", "assign_safety"};
+
+/// Is called after each pass, with a way to print the program.
+using Observer = std::function<void(std::string_view pass, const std::function<std::string()>& print)>;
+
 /// Runs the passes, in the order that passes.cpp lists them.
-Plan make_plan(const ir::Graph& graph, const Target& target, const Options& options);
+Plan make_plan(const ir::Graph& graph, const Target& target, const Options& options, const Observer& observer);
 
 /// The plan for people. `strategy` says how the device runs each kernel.
 std::string to_string(const Plan& plan, const std::function<std::string(std::size_t kernel)>& strategy);

@@ -16,9 +16,7 @@ using ir::Ids;
 /// Dearer code waits for its arithmetic and not for its loads, and copies of it would only make the compiler slow.
 constexpr int most_cost = 48;
 
-constexpr int jam_factor = 8;
 constexpr int patch_columns = 4;
-constexpr int patch_words = 64;  // Of totals.
 
 Ids folds_in(const ir::Function& function, Id region) {
   Ids folds = function.regions[region].body;
@@ -53,7 +51,7 @@ Ids find_jams(const ir::Function& function) {
 }
 
 /// How many rows a patch can have, or 0 if it would share nothing.
-int patch_rows_for(const Stage& produce) {
+int patch_rows_for(const Stage& produce, const Sizes& sizes) {
   const ir::Function& function = *produce.function;
   const std::size_t rank = produce.space.size();
   const Ids folds = folds_in(function, 0);
@@ -67,6 +65,7 @@ int patch_rows_for(const Stage& produce) {
   unsigned words = 0;
   for (const Id field : function.regions[function[folds[0]].regions[0]].results)
     words += (size_of(function[field].type) + 3) / 4;
+  const auto patch_words = static_cast<unsigned>(sizes.get("patches.register_tile_size", 64, powers_of_two(8, 128)));
   return static_cast<int>(std::bit_floor(patch_words / patch_columns / words));
 }
 
@@ -86,14 +85,15 @@ ir::FunctionPtr patch_of(const Stage& produce, int row_count) {
 
 }  // namespace
 
-void tile_in_registers(Stage& produce, NestedSkeleton& skeleton) {
+void tile_in_registers(Stage& produce, NestedSkeleton& skeleton, const Sizes& sizes) {
   int cost = 0;
   for (const ir::Instruction& value : produce.function->values)
     cost += ir::is_loop(value.op) ? 0 : ir::info(value.op).cost;
   if (cost > most_cost) return;
   if (const Ids folds = find_jams(*produce.function); !folds.empty()) {
+    const auto jam_factor = static_cast<int>(sizes.get("nested.register_tile_size", 8, powers_of_two(2, 32)));
     produce.function = merge_sibling_folds(ir::jammed(*produce.function, folds, jam_factor));
-  } else if (const int rows = patch_rows_for(produce); rows > 1) {
+  } else if (const int rows = patch_rows_for(produce, sizes); rows > 1) {
     skeleton.patch = patch_of(produce, rows);
     skeleton.patch_rows = rows;
     skeleton.patch_columns = patch_columns;

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "plan/kernel.hpp"
+#include "plan/sizes.hpp"
 
 namespace keel::detail::plan {
 
 /// Jams the folds that hold other folds, as in a search for the nearest centre, and sets `NestedSkeleton::patch` where
 /// the elements of a row and of a column share loads, as in a matrix product.
-void tile_in_registers(Stage& produce, NestedSkeleton& skeleton);
+void tile_in_registers(Stage& produce, NestedSkeleton& skeleton, const Sizes& sizes);
 
 }  // namespace keel::detail::plan

@@ -60,7 +60,7 @@ BufferPtr Destinations::allocate(plan::Slot slot, std::int64_t bytes, Location s
   for (Offer& offer : offers_) {
     if (offer.destination.bytes != bytes || !has(offer.origins, slot)) continue;
     offer.origins.clear();
-    return pool_.borrow(std::bit_cast<const void*>(offer.destination.address), nullptr);
+    return pool_.borrow(std::bit_cast<const void*>(offer.destination.address), bytes, nullptr);
   }
   return pool_.allocate(bytes, source);
 }

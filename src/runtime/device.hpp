@@ -11,6 +11,7 @@
 
 #include "keel/config.hpp"
 #include "plan/plan.hpp"
+#include "runtime/profile.hpp"
 #include "runtime/recording.hpp"
 #include "runtime/sharing.hpp"
 
@@ -38,6 +39,7 @@ class Entry {
   virtual ~Entry() = default;
   /// The largest group that the compiled code can run with.
   [[nodiscard]] virtual int max_threads() const = 0;
+  [[nodiscard]] virtual Footprint footprint(const LaunchShape& /*shape*/) const { return {}; }
   virtual void launch(const LaunchShape& shape, std::span<const Parameter> parameters) = 0;
 };
 
@@ -86,7 +88,23 @@ class Launcher {
 
 using LauncherPtr = std::unique_ptr<Launcher>;
 
+/// The time at which a device reaches a point in its work.
+class Stamp {
+ public:
+  virtual ~Stamp() = default;
+
+  /// Waits for it. The other is of the same device.
+  [[nodiscard]] virtual double seconds_since(const Stamp& earlier) const = 0;
+};
+
+/// Of the files that kernels are dumped to.
+struct Extensions {
+  const char *source, *binary;
+};
+
 class Runtime;
+class UserCode;
+struct UserSource;
 
 class Device {
  public:
@@ -115,10 +133,20 @@ class Device {
   virtual void clear(Address address, std::int64_t bytes) = 0;
   virtual void synchronize() = 0;
 
+  /// After the work so far. Only for a device that was opened to profile or to debug.
+  virtual std::unique_ptr<Stamp> stamp();
+
   /// Everything besides the source that shapes a binary: the compiler, its options and the processor.
   [[nodiscard]] virtual std::string compiler_identity() const = 0;
   virtual std::string compile(const std::string& source) = 0;
   virtual std::unique_ptr<Module> load(const std::string& binary) = 0;
+
+  /// Another binary that `load` takes, if the device has a form that people can read.
+  virtual std::string compile_to_dump(const std::string& source) { return compile(source); }
+  [[nodiscard]] virtual Extensions extensions() const = 0;
+
+  /// Null unless it is a CUDA GPU.
+  virtual std::unique_ptr<UserCode> load_user_code(const UserSource& source);
 
   /// The kernel and the runtime outlive the launcher.
   virtual LauncherPtr make_launcher(const plan::Kernel& kernel, Runtime& runtime) = 0;

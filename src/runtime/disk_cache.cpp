@@ -33,19 +33,43 @@ void warn_unusable(const fs::path& folder, std::string_view cause) {
 
 }  // namespace
 
+bool is_private(const fs::path& folder) {
+  struct stat status {};
+  return stat(folder.c_str(), &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0) &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+void make_private_folder(const fs::path& folder, std::error_code& error) {
+  if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
+}
+
 DiskCache::DiskCache() : folder_(cache_folder()) {}
 
-/// What is in the folder gets executed, so nobody else may be able to write there.
-bool DiskCache::is_private() const {
-  struct stat status {};
-  if (stat(folder_.c_str(), &status) != 0) return false;
-  if ((status.st_uid == geteuid() || status.st_uid == 0) && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0) return true;
-  warn_unusable(folder_, "other users can write to it");
+bool DiskCache::is_usable() const {
+  if (is_private(folder_)) return true;
+  if (std::error_code ignored; exists(folder_, ignored)) warn_unusable(folder_, "other users can write to it");
   return false;
 }
 
+bool DiskCache::has(Digest key) const {
+  std::error_code ignored;
+  return is_usable() && exists(folder_ / to_hex(key), ignored);
+}
+
+std::vector<fs::directory_entry> DiskCache::entries() const {
+  std::vector<fs::directory_entry> own;
+  if (!is_directory(folder_)) return own;
+  const std::size_t digits = to_hex({}).size();
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    const std::string name = entry.path().filename();
+    const std::size_t end = std::min(name.find_first_not_of("0123456789abcdef"), name.size());
+    if (end == digits && (name.size() == digits || name.ends_with(".partial"))) own.push_back(entry);
+  }
+  return own;
+}
+
 std::optional<std::string> DiskCache::find(Digest key) const {
-  if (!is_private()) return std::nullopt;
+  if (!is_usable()) return std::nullopt;
   std::ifstream file(folder_ / to_hex(key), std::ios::binary);
   std::string checksum;
   std::ostringstream rest;
@@ -56,9 +80,9 @@ std::optional<std::string> DiskCache::find(Digest key) const {
 
 void DiskCache::store(Digest key, const std::string& binary) const {
   std::error_code error;
-  if (fs::create_directories(folder_, error)) fs::permissions(folder_, fs::perms::owner_all, error);
+  make_private_folder(folder_, error);
   if (error) return warn_unusable(folder_, error.message());
-  if (!is_private()) return;
+  if (!is_usable()) return;
 
   // Written under another name and then renamed, so that a reader sees all of it or none.
   const fs::path partial = folder_ / fmt::format("{}.{}.partial", to_hex(key), gettid());

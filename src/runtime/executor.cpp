@@ -1,7 +1,5 @@
 #include "runtime/executor.hpp"
 
-#include <fmt/core.h>
-
 #include "runtime/frame.hpp"
 
 namespace keel::detail::runtime {
@@ -13,7 +11,7 @@ Executor::Executor(std::shared_ptr<const plan::Plan> plan, Runtime& runtime)
     : plan_(std::move(plan)), runtime_(&runtime) {
   for (const plan::Kernel& kernel : plan_->kernels) {
     kernels_.push_back({runtime.device().make_launcher(kernel, runtime),
-                        &runtime.runs_of(fmt::format("{} {}", to_string(kernel.source), kernel.name()))});
+                        &runtime.runs_of({to_string(kernel.source), std::string(kernel.name())})});
   }
 }
 

@@ -35,7 +35,7 @@ class Executor {
 
   struct Prepared {
     std::unique_ptr<Launcher> launcher;
-    std::int64_t* runs = nullptr;
+    Runtime::Runs::value_type* runs = nullptr;
   };
 
   Executor(std::shared_ptr<const plan::Plan> plan, Runtime& runtime);

@@ -59,6 +59,9 @@ class Executor::Frame {
   void prepare_targets(const plan::Kernel& kernel, const plan::PermuteSkeleton& permute, const plan::Slots& last_uses);
   bool share_whole_crops(const plan::Kernel& kernel);
 
+  /// The size of the arrays that it reads, and of those that it writes.
+  [[nodiscard]] std::int64_t bytes_touched(const plan::Kernel& kernel) const;
+
   void gather(const plan::Places& places, State& state) const;
   void scatter(std::span<const plan::Place> places, State& state);
   void run_block(const plan::Block& block, State& state);

@@ -1,5 +1,6 @@
 // Queuing a kernel: finding room for its results, and gathering its arguments.
 #include <algorithm>
+#include <set>
 
 #include "runtime/frame.hpp"
 #include "runtime/replay.hpp"
@@ -104,10 +105,24 @@ void Executor::Frame::launch(std::size_t number, const plan::Slots& last_uses) {
     invocation.records = runtime_.ledger().records();
     invocation.ticket = Ledger::ticket(*outcome_, kernel.first_site, launches_);
   }
-  Prepared& prepared = executor_.kernels_[number];
+  const Prepared& prepared = executor_.kernels_[number];
+  auto& [label, runs] = *prepared.runs;
+  if (Monitor* const monitor = runtime_.monitor(); monitor != nullptr && !runtime_.is_rehearsing())
+    monitor->begin_kernel(label, bytes_touched(kernel));
   prepared.launcher->run(invocation);
-  if (!runtime_.is_rehearsing()) ++*prepared.runs;
-  if (replay_ != nullptr) replay_->count(*prepared.runs);
+  if (!runtime_.is_rehearsing()) ++runs;
+  if (replay_ != nullptr) replay_->count(runs);
+}
+
+std::int64_t Executor::Frame::bytes_touched(const plan::Kernel& kernel) const {
+  std::set<std::pair<const Buffer*, plan::Argument::Role>> seen;
+  std::int64_t bytes = 0;
+  for (const plan::Argument& argument : kernel.arguments) {
+    const Buffer* const buffer = buffers_[argument.slot].get();
+    if (argument.role != plan::Argument::Role::scalar && seen.emplace(buffer, argument.role).second)
+      bytes += buffer->bytes();
+  }
+  return bytes;
 }
 
 }  // namespace keel::detail::runtime

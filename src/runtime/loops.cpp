@@ -31,7 +31,8 @@ class Executor::Frame::Loop {
         state_(state),
         may_replay_(control.is_steady && frame.replay_ == nullptr && !runtime_.is_rehearsing() &&
                     runtime_.device().recorder() != nullptr && !runtime_.options().forces("graphs", "off")),
-        is_eager_(may_replay_ && runtime_.options().forces("graphs", "on")) {}
+        is_eager_(may_replay_ && runtime_.options().forces("graphs", "on")),
+        most_copied_bytes_(may_replay_ ? runtime_.options().sizes.get("graphs.most_bytes", usual_graph_bytes) : 0) {}
 
   void run_counted(std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end;) {
@@ -99,7 +100,7 @@ class Executor::Frame::Loop {
       if (buffer && buffer->is_foreign()) return false;
       if (buffer && (buffer->address() != addresses_[k] || buffer.use_count() > 1)) copied_bytes += buffer->capacity();
     }
-    return is_eager_ || copied_bytes <= runtime_.options().size("graph_bytes", usual_graph_bytes);
+    return is_eager_ || copied_bytes <= most_copied_bytes_;
   }
 
   /// Gives the round to go on from.
@@ -141,6 +142,7 @@ class Executor::Frame::Loop {
   const plan::Block& body_;
   State& state_;
   bool may_replay_, is_eager_;
+  std::int64_t most_copied_bytes_;
   std::int64_t trips_ = 0;
   std::int64_t launches_ = 0;       // In the latest trip.
   std::vector<Address> addresses_;  // Of the state before it.

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 
 namespace keel::detail::runtime {
 namespace {
 
 constexpr std::int64_t mebibyte = 1 << 20;
+constexpr std::int64_t no_limit = std::numeric_limits<std::int64_t>::max();
 
 /// Small blocks come in powers of two. Large ones waste under 1%.
 std::int64_t size_class(std::int64_t bytes) {
@@ -19,12 +21,13 @@ std::int64_t size_class(std::int64_t bytes) {
 
 }  // namespace
 
-Buffer::Buffer(std::shared_ptr<Pool> pool, Address address, std::int64_t capacity)
-    : pool_(std::move(pool)), address_(address), capacity_(capacity) {}
+Buffer::Buffer(std::shared_ptr<Pool> pool, Address address, std::int64_t bytes, std::int64_t capacity)
+    : pool_(std::move(pool)), address_(address), bytes_(bytes), capacity_(capacity) {}
 
-Buffer::Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory, bool foreign)
+Buffer::Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory, std::int64_t bytes, bool foreign)
     : pool_(std::move(pool)),
       address_(std::bit_cast<Address>(memory.get())),
+      bytes_(bytes),
       borrowed_(std::move(memory)),
       foreign_(foreign) {}
 
@@ -33,35 +36,44 @@ Buffer::~Buffer() {
   if (foreign_ && borrowed_.use_count() > 0) pool_->retire(borrowed_);
 }
 
+Pool::Pool(std::shared_ptr<Device> device, std::int64_t limit)
+    : device_(std::move(device)), limit_(limit > 0 ? limit : no_limit) {}
+
+std::optional<Address> Pool::take_from_device(std::int64_t capacity) {
+  const std::int64_t room = limit_ - in_use_ - capacity;  // For unused blocks.
+  if (room < 0 || capacity > device_->info().memory_bytes) return std::nullopt;
+  // Sizes that keep changing must not pile up: hold no more unused than was ever in use.
+  trim_to(std::min(std::max(peak_, 64 * mebibyte), room));
+  if (unused_bytes_ > room) return std::nullopt;
+  if (const std::optional<Address> address = device_->allocate(capacity)) return address;
+  trim_to(0);
+  return device_->allocate(capacity);
+}
+
 BufferPtr Pool::allocate(std::int64_t bytes, Location source) {
   const std::scoped_lock lock(mutex_);
-  if (bytes == 0 || mode_ == Mode::rehearsing) return std::make_shared<Buffer>(shared_from_this(), 0, 0);
+  if (bytes == 0 || mode_ == Mode::rehearsing) return std::make_shared<Buffer>(shared_from_this(), 0, 0, 0);
   const std::int64_t capacity = size_class(bytes);
   std::optional<Address> address;
   if (const auto blocks = unused_.find(capacity); blocks != unused_.end() && !blocks->second.empty()) {
     address = blocks->second.back();
     blocks->second.pop_back();
     unused_bytes_ -= capacity;
-  } else if (capacity <= device_->info().memory_bytes) {
-    // Sizes that keep changing must not pile up: hold no more unused than was ever in use.
-    trim_to(std::max(peak_, 64 * mebibyte));
-    address = device_->allocate(capacity);
-    if (!address) {
-      trim_to(0);
-      address = device_->allocate(capacity);
-    }
+  } else {
+    address = take_from_device(capacity);
   }
   if (!address) {
     fail(ErrorKind::out_of_memory, source,
-         fmt::format("cannot allocate {} bytes on {}, which has {}; this context holds {}", bytes, device_->info().name,
-                     device_->info().memory_bytes, in_use_));
+         fmt::format("cannot allocate {} bytes on {}, which has {}; this context holds {}{}", bytes,
+                     device_->info().name, device_->info().memory_bytes, in_use_,
+                     limit_ != no_limit ? fmt::format(", and its memory_limit is {}", limit_) : ""));
   }
   peak_ = std::max(peak_, in_use_ += capacity);
-  return std::make_shared<Buffer>(shared_from_this(), *address, capacity);
+  return std::make_shared<Buffer>(shared_from_this(), *address, bytes, capacity);
 }
 
-BufferPtr Pool::borrow(const void* data, const std::shared_ptr<const void>& owner) {
-  return std::make_shared<Buffer>(shared_from_this(), std::shared_ptr<const void>(owner, data), true);
+BufferPtr Pool::borrow(const void* data, std::int64_t bytes, const std::shared_ptr<const void>& owner) {
+  return std::make_shared<Buffer>(shared_from_this(), std::shared_ptr<const void>(owner, data), bytes, true);
 }
 
 // The other devices that borrow memory have finished with it when a launch returns.

@@ -20,10 +20,10 @@ class Pool;
 /// Memory on a device. It goes back to its pool when the last holder lets go.
 class Buffer {
  public:
-  Buffer(std::shared_ptr<Pool> pool, Address address, std::int64_t capacity);
+  Buffer(std::shared_ptr<Pool> pool, Address address, std::int64_t bytes, std::int64_t capacity);
 
   /// Memory that the device can use as it is. It is `foreign` if it is the caller's, who may change it between runs.
-  Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory, bool foreign = false);
+  Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory, std::int64_t bytes, bool foreign);
 
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -31,6 +31,7 @@ class Buffer {
 
   [[nodiscard]] Address address() const { return address_; }
   [[nodiscard]] Parameter parameter() const { return {address_, true}; }
+  [[nodiscard]] std::int64_t bytes() const { return bytes_; }
   [[nodiscard]] std::int64_t capacity() const { return capacity_; }  // 0 if it is not the pool's.
   [[nodiscard]] Pool& pool() const { return *pool_; }
   [[nodiscard]] bool is_foreign() const { return foreign_; }
@@ -38,6 +39,7 @@ class Buffer {
  private:
   std::shared_ptr<Pool> pool_;
   Address address_;
+  std::int64_t bytes_;
   std::int64_t capacity_ = 0;
   std::shared_ptr<const void> borrowed_;
   bool foreign_ = false;
@@ -47,7 +49,8 @@ using BufferPtr = std::shared_ptr<Buffer>;
 
 class Pool : public std::enable_shared_from_this<Pool> {
  public:
-  explicit Pool(std::shared_ptr<Device> device) : device_(std::move(device)) {}
+  /// It holds at most `limit` bytes, in use or not, unless that is 0.
+  Pool(std::shared_ptr<Device> device, std::int64_t limit);
 
   enum class Mode : std::uint8_t {
     usual,
@@ -73,7 +76,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
   BufferPtr allocate(std::int64_t bytes, Location source);
 
   /// The caller's memory as a buffer. `owner` may be null, and is held until the device has finished with the buffer.
-  BufferPtr borrow(const void* data, const std::shared_ptr<const void>& owner);
+  BufferPtr borrow(const void* data, std::int64_t bytes, const std::shared_ptr<const void>& owner);
 
   /// Lets go of the owners whose time has come, without waiting. That runs the caller's code, so hold no lock.
   void release_owners() {
@@ -104,8 +107,10 @@ class Pool : public std::enable_shared_from_this<Pool> {
   void release_passed();
   void give_back(Address address, std::int64_t capacity) noexcept;
   void trim_to(std::int64_t bytes);
+  std::optional<Address> take_from_device(std::int64_t capacity);
 
   std::shared_ptr<Device> device_;
+  std::int64_t limit_;
   mutable std::recursive_mutex mutex_;
   std::map<std::int64_t, std::vector<Address>> unused_;
   std::int64_t unused_bytes_ = 0;

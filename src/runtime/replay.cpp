@@ -20,7 +20,7 @@ struct Copy {
 Replay::Replay(Runtime& runtime, std::span<BufferPtr> state, bool repeats)
     : runtime_(runtime),
       reservation_(runtime.pool(), Pool::Mode::recording),
-      module_(runtime.module(runtime.device().recorder()->end_round_source(repeats))),
+      module_(runtime.module("end_round", runtime.device().recorder()->end_round_source(repeats))),
       end_round_(module_->entry("end_round")) {
   for (BufferPtr& buffer : state) {
     if (buffer && buffer.use_count() > 1) buffer = copy_of(buffer);

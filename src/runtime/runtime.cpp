@@ -1,27 +1,17 @@
 #include "runtime/runtime.hpp"
 
-#include <algorithm>
-#include <limits>
-#include <thread>
+#include "runtime/watched_device.hpp"
 
 namespace keel::detail::runtime {
-namespace {
 
-/// Stands for code during a rehearsal.
-class Blank final : public Module, public Entry {
- public:
-  std::unique_ptr<Entry> entry(const std::string& /*name*/) override { return std::make_unique<Blank>(); }
-  [[nodiscard]] int max_threads() const override { return std::numeric_limits<int>::max(); }
-  void launch(const LaunchShape& /*shape*/, std::span<const Parameter> /*parameters*/) override {}
-};
-
-}  // namespace
-
-Runtime::Runtime(std::shared_ptr<Device> device, plan::Options options)
-    : device_(std::move(device)),
-      options_(std::move(options)),
-      pool_(std::make_shared<Pool>(device_)),
-      ledger_(std::make_shared<Ledger>(device_)) {}
+Runtime::Runtime(std::shared_ptr<Device> device, const Config& config, const plan::Options& options, const Log& log)
+    : monitor_(config.log || config.debugging || config.profile ? std::make_shared<Monitor>(device, config, log)
+                                                                : nullptr),
+      device_(monitor_ ? watched(std::move(device), monitor_) : std::move(device)),
+      options_(options),
+      pool_(std::make_shared<Pool>(device_, config.memory_limit)),
+      ledger_(std::make_shared<Ledger>(device_)),
+      kernels_(config, *device_, monitor_.get()) {}
 
 Runtime::~Runtime() {
   try {
@@ -36,65 +26,11 @@ Runtime::~Runtime() {
   pool_->close();
 }
 
-std::shared_ptr<Module> Runtime::module(const std::string& source) {
-  const Digest key = digest(KEEL_VERSION "\n" + device_->compiler_identity() + "\n" + source);
-  if (const auto known = modules_.find(key); known != modules_.end()) return known->second;
-  if (is_rehearsing()) {
-    wanted_->emplace(key, source);
-    return std::make_shared<Blank>();
-  }
-  auto ready = binaries_.extract(key);
-  std::optional<std::string> binary = ready ? std::move(ready.mapped()) : disk_.find(key);
-  if (!binary) {
-    binary = device_->compile(source);
-    ++compiled_;
-    disk_.store(key, *binary);
-  }
-  return modules_.emplace(key, device_->load(*binary)).first->second;
-}
-
-// Errors are dropped here. The real run meets any that matter again, in their proper order.
 void Runtime::compile_ahead(const std::function<void()>& rehearsal) {
-  Texts sources;
-  {
+  kernels_.compile_ahead([&] {
     const Pool::Reservation pretends(*pool_, Pool::Mode::rehearsing);
-    wanted_ = &sources;
-    const std::unique_ptr<Runtime, void (*)(Runtime*)> ends(this, [](Runtime* self) { self->wanted_ = nullptr; });
-    try {
-      rehearsal();
-    } catch (const Error&) {
-    }
-  }
-  for (auto source = sources.begin(); source != sources.end();) {
-    if (std::optional<std::string> binary = disk_.find(source->first)) binaries_[source->first] = std::move(*binary);
-    source = binaries_.contains(source->first) ? sources.erase(source) : std::next(source);
-  }
-  if (sources.size() > 1) compile_side_by_side(sources);
-}
-
-void Runtime::compile_side_by_side(const Texts& sources) {
-  std::mutex mutex;
-  auto next = sources.begin();
-  const auto work = [&] {
-    for (std::unique_lock lock(mutex); next != sources.end();) {
-      const auto& [key, source] = *next++;
-      lock.unlock();
-      std::string binary;
-      try {
-        binary = device_->compile(source);
-      } catch (const std::exception&) {
-        return;
-      }
-      lock.lock();
-      ++compiled_;
-      disk_.store(key, binary);
-      binaries_[key] = std::move(binary);
-    }
-  };
-  std::vector<std::jthread> helpers;
-  while (helpers.size() + 1 < std::min<std::size_t>(sources.size(), std::thread::hardware_concurrency()))
-    helpers.emplace_back(work);
-  work();
+    rehearsal();
+  });
 }
 
 Address Runtime::arrivals() {
@@ -105,12 +41,11 @@ Address Runtime::arrivals() {
   return arrivals_ = *word;
 }
 
-Stats Runtime::stats() const { return {compiled_, launched_, pool_->bytes_in_use(), pool_->peak_bytes()}; }
+Stats Runtime::stats() const { return {kernels_.compiled(), launched_, pool_->bytes_in_use(), pool_->peak_bytes()}; }
 
 void Runtime::clear_caches() {
   device_->synchronize();
-  modules_.clear();
-  binaries_.clear();
+  kernels_.clear();
   pool_->trim();
 }
 

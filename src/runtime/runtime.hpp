@@ -8,9 +8,8 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <unordered_map>
 
-#include "runtime/disk_cache.hpp"
+#include "runtime/kernel_cache.hpp"
 #include "runtime/ledger.hpp"
 #include "runtime/pool.hpp"
 
@@ -18,7 +17,8 @@ namespace keel::detail::runtime {
 
 class Runtime {
  public:
-  Runtime(std::shared_ptr<Device> device, plan::Options options);
+  /// The options outlive it.
+  Runtime(std::shared_ptr<Device> device, const Config& config, const plan::Options& options, const Log& log);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
@@ -28,13 +28,18 @@ class Runtime {
   [[nodiscard]] Ledger& ledger() const { return *ledger_; }
   [[nodiscard]] const plan::Options& options() const { return options_; }
 
-  /// From memory, else from the disk, else from the compiler.
-  std::shared_ptr<Module> module(const std::string& source);
+  /// Null unless the context logs, debugs or profiles.
+  [[nodiscard]] Monitor* monitor() const { return monitor_.get(); }
+
+  /// `name` is that of its first entry point.
+  std::shared_ptr<Module> module(const std::string& name, const std::string& source) {
+    return kernels_.module(name, source);
+  }
 
   /// Calls `rehearsal`, during which launches do nothing and buffers are empty, and then compiles all that it asked
   /// for side by side.
   void compile_ahead(const std::function<void()>& rehearsal);
-  [[nodiscard]] bool is_rehearsing() const { return wanted_ != nullptr; }
+  [[nodiscard]] bool is_rehearsing() const { return kernels_.is_rehearsing(); }
 
   void launch(Entry& entry, const LaunchShape& shape, std::span<const Parameter> parameters) {
     if (is_rehearsing()) return;
@@ -53,29 +58,23 @@ class Runtime {
   /// A word of device memory for a kernel to count its groups in. It is 0 between kernels.
   Address arrivals();
 
-  /// How often the kernel that a line gave rise to has run. The counter lives as long as the runtime.
-  std::int64_t& runs_of(const std::string& kernel) { return runs_[kernel]; }
-  [[nodiscard]] const std::map<std::string, std::int64_t>& runs() const { return runs_; }
+  /// How often the kernels of each label have run. An entry lives as long as the runtime.
+  using Runs = std::map<Label, std::int64_t>;
+  Runs::value_type& runs_of(const Label& label) { return *runs_.try_emplace(label).first; }
+  [[nodiscard]] const Runs& runs() const { return runs_; }
 
   [[nodiscard]] Stats stats() const;
   void clear_caches();
 
  private:
-  using Texts = std::unordered_map<Digest, std::string, DigestHash>;
-
-  void compile_side_by_side(const Texts& sources);
-
+  std::shared_ptr<Monitor> monitor_;
   std::shared_ptr<Device> device_;
-  plan::Options options_;
+  const plan::Options& options_;
   std::shared_ptr<Pool> pool_;
   std::shared_ptr<Ledger> ledger_;
   Address arrivals_ = 0;
-  DiskCache disk_;
-  std::unordered_map<Digest, std::shared_ptr<Module>, DigestHash> modules_;
-  Texts* wanted_ = nullptr;  // The sources that a rehearsal has asked for.
-  Texts binaries_;           // Made ahead, and not yet loaded.
-  std::map<std::string, std::int64_t> runs_;
-  std::atomic<std::int64_t> compiled_ = 0;
+  KernelCache kernels_;
+  Runs runs_;
   std::atomic<std::int64_t> launched_ = 0;
 };
 

@@ -61,7 +61,7 @@ BufferPtr Storage::on_device(Pool& pool, std::vector<OutcomePtr>& unsettled) {
   std::erase_if(copies_, [](const BufferPtr& copy) { return copy->pool().is_closed(); });
   const std::shared_ptr<const void> host = on_host();
   if (pool.device().uses_host_memory()) {
-    auto view = std::make_shared<Buffer>(pool.shared_from_this(), host, foreign_ && !home_);
+    auto view = std::make_shared<Buffer>(pool.shared_from_this(), host, bytes_, foreign_ && !home_);
     // The hold that stays here is also what keeps a permute from updating the caller's memory in place.
     return foreign_ && home_ ? view : copies_.emplace_back(std::move(view));
   }

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "support/text.hpp"
+
 namespace keel::detail {
 
 std::string to_string(Location source) {
   if (source.file == nullptr) return {};
   const std::string_view path = source.file;
-  return fmt::format("{}:{}", path.substr(path.rfind('/') + 1), source.line);
+  return fmt::format("{}:{}", printable(path.substr(path.rfind('/') + 1)), source.line);
 }
 
 void fail(ErrorKind kind, Location source, std::string_view message) {
@@ -23,8 +25,9 @@ void fail(ErrorKind kind, Location source, std::string_view message) {
   fail_internally("an error of no known kind");
 }
 
-void fail_internally(std::string_view what, Location where) {
-  throw Error(fmt::format("a bug in Keel, not in your program: {} ({})", what, to_string(where)));
-}
+Bug::Bug(std::string_view cause, Location where)
+    : Error(fmt::format("a bug in Keel, not in your program: {} ({})", cause, to_string(where))), cause_(cause) {}
+
+void fail_internally(std::string_view what, Location where) { throw Bug(what, where); }
 
 }  // namespace keel::detail

@@ -18,6 +18,16 @@ std::string to_string(Location source);
 
 [[noreturn]] void fail(ErrorKind kind, Location source, std::string_view message);
 
+/// One of Keel's own invariants does not hold.
+class Bug : public Error {
+ public:
+  Bug(std::string_view cause, Location where);
+  [[nodiscard]] const std::string& cause() const { return cause_; }
+
+ private:
+  std::string cause_;
+};
+
 [[noreturn]] void fail_internally(std::string_view what, Location where = here());
 
 /// Checks one of Keel's own invariants.

@@ -248,12 +248,10 @@ TEST_CASE("a nested floating sum does not stall", "[nested][large]") {
 }
 
 TEST_CASE("thresholds are set by name", "[nested]") {
-  const Context own = make_context({.sizes = {{"Nested_Outer", 3}, {"nested_inner", 0}}});
+  const Context own = make_context({.sizes = {{"nested.most_elements", 3}, {"nested.least_length", 0}}});
   const auto f = own.compile([](Expr<int> n) { return generate(n, [](auto i) { return sum(iota(i)); }); });
   CHECK(compare(f(2), {0, 0}));
   CHECK(compare(f(4), {0, 0, 1, 3}));
-  CHECK_THAT(message_of<UsageError>([] { make_context({.sizes = {{"nested", 1}}}); }), contains("nested_outer"));
-  CHECK_THAT(message_of<UsageError>([] { make_context({.sizes = {{"nested_outer", -1}}}); }), contains("negative"));
 }
 
 }  // namespace

@@ -11,22 +11,6 @@
 namespace keel::test {
 namespace {
 
-/// Gives an environment variable a value for as long as it lives.
-class Setting {
- public:
-  Setting(const char* name, const std::string& value) : name_(name) {
-    if (const char* before = std::getenv(name)) before_ = before;
-    setenv(name, value.c_str(), 1);
-  }
-  Setting(const Setting&) = delete;
-  Setting& operator=(const Setting&) = delete;
-  ~Setting() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
-
- private:
-  const char* name_;
-  std::optional<std::string> before_;
-};
-
 /// The lines that `action` writes to standard error.
 std::vector<std::string> warnings_of(const std::function<void()>& action) {
   const CacheFolder folder;
@@ -56,10 +40,10 @@ void check_works(const Context& own) {
 
 TEST_CASE("asking for the CPU without a compiler gives the right results, and says how to get one") {
   const CacheFolder empty;
-  const Setting path("PATH", empty.path());
+  const Variable path("PATH", empty.path());
   const auto warnings = warnings_of([] {
     for (const char* name : {"", "missing++"}) {
-      const Setting compiler("KEEL_CXX", name);
+      const Variable compiler("KEEL_CXX", name);
       check_works(make_context());
     }
   });
@@ -69,8 +53,8 @@ TEST_CASE("asking for the CPU without a compiler gives the right results, and sa
 }
 
 TEST_CASE("without a compiler, programs run on a GPU or else on the interpreter, with one warning") {
-  const Setting compiler("KEEL_CXX", "absent++");
-  const Setting device("KEEL_DEVICE", "");
+  const Variable compiler("KEEL_CXX", "absent++");
+  const Variable device("KEEL_DEVICE", "");
   const auto warnings = warnings_of([] {
     check_works(make_context());
     check_works(make_context());
@@ -87,7 +71,7 @@ TEST_CASE("a compiler that fails is quoted") {
   const std::filesystem::path script = folder.path() / "broken++";
   std::ofstream(script) << "#!/bin/sh\necho 'out of order' >&2\ntest \"$1\" = --version\n";
   std::filesystem::permissions(script, std::filesystem::perms::owner_all);
-  const Setting compiler("KEEL_CXX", script);
+  const Variable compiler("KEEL_CXX", script);
   CHECK_THAT(message_of<DeviceError>([] {
                make_context().run(Array<int>{1, 2} * 21);
              }),
@@ -114,7 +98,7 @@ TEST_CASE("a later kernel that does not compile is quoted, and the others stay u
   for (const char* choice : {"auto", "serial"}) {
     CAPTURE(choice);
     const CacheFolder folder;
-    const Setting compiler("KEEL_CXX", wrapped_compiler(folder, R"(for word; do
+    const Variable compiler("KEEL_CXX", wrapped_compiler(folder, R"(for word; do
       case $word in *.cpp) grep -q 0x5eed5 "$word" && echo 'bad seed' >&2 && exit 1; esac
     done
     compile "$@")"));
@@ -129,7 +113,7 @@ TEST_CASE("a program's kernels are compiled side by side, unless compile is seri
   // The compiler writes ( when it starts and ) when it ends.
   const auto compiles = [](const char* choice) {
     const CacheFolder folder;
-    const Setting compiler("KEEL_CXX", wrapped_compiler(folder, R"sh(printf '(' >>"$0.log"
+    const Variable compiler("KEEL_CXX", wrapped_compiler(folder, R"sh(printf '(' >>"$0.log"
     compile "$@" && printf ')' >>"$0.log")sh"));
     CHECK(compare(make_context({.strategies = {{"compile", choice}}}).run(sums_backwards_plus(10)), {16, 13, 11}));
     std::string log;
@@ -145,7 +129,7 @@ TEST_CASE("a cache folder that cannot be written costs one warning, and no resul
   const CacheFolder folder;
   std::ofstream(folder.path() / "file") << "not a folder";
   const auto warnings = warnings_of([&] {
-    const Setting cache("KEEL_CACHE_DIR", folder.path() / "file" / "kernels");
+    const Variable cache("KEEL_CACHE_DIR", folder.path() / "file" / "kernels");
     check_works(make_context());
   });
   REQUIRE(warnings.size() == 1);
@@ -167,7 +151,7 @@ TEST_CASE("a cache folder with no space left costs one warning, and no result") 
   }
 
   const auto warnings = warnings_of([&] {
-    const Setting cache("KEEL_CACHE_DIR", folder.path());
+    const Variable cache("KEEL_CACHE_DIR", folder.path());
     check_works(make_context());
   });
   REQUIRE(warnings.size() == 1);
@@ -184,7 +168,7 @@ TEST_CASE("a cache folder with no space left costs one warning, and no result") 
 TEST_CASE("compiling leaves no temporary files") {
   const CacheFolder temporary;
   const CacheFolder cache;
-  const Setting setting("TMPDIR", temporary.path());
+  const Variable setting("TMPDIR", temporary.path());
   const Context own = make_context();
   check_works(own);
   CHECK(own.stats().kernels_compiled > 0);

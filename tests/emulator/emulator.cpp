@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "api/session.hpp"
+#include "api/settings.hpp"
 #include "backend/cuda/compiler.hpp"
 #include "backend/gpu/device.hpp"
 #include "emulator/host_compiler.hpp"
@@ -111,7 +112,7 @@ class Device final : public detail::gpu::Device {
  public:
   Device([[maybe_unused]] const Config& config, Setup setup) : setup_(std::move(setup)) {
 #ifdef KEEL_HAS_CUDA
-    const detail::cuda::Compiler nvrtc(90, config.fast_math);
+    const detail::cuda::Compiler nvrtc(90, config);
     identity_ += nvrtc.identity();
     check_with_nvrtc_ = [nvrtc](const std::string& source) { static_cast<void>(nvrtc.compile(source)); };
 #endif
@@ -151,6 +152,7 @@ class Device final : public detail::gpu::Device {
   void synchronize() override { sharing_.wait(); }
 
   [[nodiscard]] std::string compiler_identity() const override { return identity_; }
+  [[nodiscard]] runtime::Extensions extensions() const override { return {".cu", ".so"}; }
 
   std::string compile(const std::string& source) override {
     if (setup_.edit) return compile_for_host(setup_.edit(source));
@@ -175,7 +177,8 @@ class Device final : public detail::gpu::Device {
 
 }  // namespace
 
-Context make_context(const Config& config, const Setup& setup) {
+Context make_context(const Config& given, const Setup& setup) {
+  const Config config = detail::completed(given);
   const auto device = std::make_shared<Device>(config, setup);
   return Context(std::make_shared<detail::Session>(config, detail::backend::Opened{device->info(), device}));
 }

@@ -32,7 +32,8 @@ TEST_CASE("the chunks of a row cover it, and no thread adds more than 4096 runs 
     const gpu::Tiling tiling = gpu::fold_tiling({}, limits);
     for (const int64_t rows : {1, 70000}) {
       for (const int64_t length : std::vector<int64_t>{1, 129, 16385, 1 << 25, (int64_t{1} << 36) + 5}) {
-        const auto [width_log, chunks] = gpu::configure_rows({std::vector{rows, length}, 1, 2}, tiling, limits);
+        const auto [width_log, chunks] =
+            gpu::configure_rows({std::vector{rows, length}, 1, 2}, tiling, limits.processors * 32);
         CAPTURE(limits.processors, rows, length);
         CHECK((chunks.count - 1) * chunks.length < length);
         CHECK(chunks.count * chunks.length >= length);

@@ -21,6 +21,8 @@ struct ElementType {
   std::int64_t length = 0;           // Of a list, which is a `std::array`.
   std::vector<ElementType> parts{};  // A list has one, which stands for all of its items.
   std::string_view name{};           // Of a part of a structure.
+
+  friend bool operator==(const ElementType&, const ElementType&) = default;
 };
 
 template <class T>

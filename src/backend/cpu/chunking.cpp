@@ -10,7 +10,6 @@
 namespace keel::detail::cpu {
 namespace {
 
-constexpr std::int64_t most_grain = 1 << 15;
 constexpr std::int64_t enough_tasks = 64;
 
 /// The greatest power of two up to `n`, within limits that are powers of two.
@@ -18,7 +17,7 @@ std::int64_t power_of_two(std::int64_t n, std::int64_t least, std::int64_t most)
   return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::clamp(n, least, most))));
 }
 
-std::int64_t least_grain_of(const plan::Kernel& kernel) {
+std::int64_t least_grain_of(const plan::Kernel& kernel, std::int64_t most_grain) {
   std::int64_t cost = 1;
   for (const ir::Function* function : kernel.functions()) {
     // Nothing says how long a loop runs, so a few elements may be much work.
@@ -30,10 +29,12 @@ std::int64_t least_grain_of(const plan::Kernel& kernel) {
 
 }  // namespace
 
-Chunking::Chunking(const plan::Kernel& kernel)
+Chunking::Chunking(const plan::Kernel& kernel, const plan::Sizes& sizes)
     : value_bytes(std::max<std::int64_t>(codegen::value_bytes(kernel.value_types), 4)),
-      block(power_of_two(4096 / value_bytes, 16, 256)),
-      least_grain(least_grain_of(kernel)) {}
+      block(sizes.get("cpu_block.register_tile_size", power_of_two(4096 / value_bytes, 16, 256),
+                      plan::powers_of_two(16, std::min<std::int64_t>(8192 / value_bytes, 512)))),
+      most_grain(sizes.get("cpu_task.tile_size", 1 << 15, plan::powers_of_two(1024, 1 << 18))),
+      least_grain(least_grain_of(kernel, most_grain)) {}
 
 std::int64_t Chunking::grain(std::int64_t size) const { return power_of_two(size / 512, least_grain, most_grain); }
 
@@ -46,7 +47,7 @@ Panels::Panels(const Geometry& geometry, const Chunking& chunking, std::int64_t 
   const std::int64_t strips = geometry.outer * ceil_div(geometry.inner, width);
   // With at least 128 rows, the totals of the chunks are under 1% of the array. More are better while tasks are many.
   chunk_length = std::max(power_of_two(strips * geometry.length / enough_tasks, 128, 512),
-                          power_of_two(chunking.grain(geometry.size()) / width, 1, most_grain));
+                          power_of_two(chunking.grain(geometry.size()) / width, 1, chunking.most_grain));
   if (strips >= enough_tasks && geometry.length <= uncut_length) chunk_length = geometry.length;
   chunks = ceil_div(geometry.length, chunk_length);
   count = strips * chunks;

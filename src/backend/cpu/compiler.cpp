@@ -13,6 +13,7 @@
 #include "backend/cpu/process.hpp"
 #include "keel/error.hpp"
 #include "support/environment.hpp"
+#include "support/text.hpp"
 #include "support/utility.hpp"
 
 namespace keel::detail::cpu {
@@ -67,16 +68,18 @@ bool is_in_libmvec(const std::string& function) {
 
 }  // namespace
 
-Compiler::Compiler(bool fast_math) : command_{find_compiler()} {
+Compiler::Compiler(const Config& config) : command_{find_compiler()} {
   const std::string version = version_of(command_[0]);
   is_clang_ = version.find("clang") != std::string::npos;
-  extend(command_, Words{"-std=c++17", "-O3", "-march=native", fast_math ? "-ffp-contract=fast" : "-ffp-contract=off",
-                         "-fno-math-errno", "-fno-trapping-math", "-fno-exceptions", "-fno-stack-protector",
-                         "-fvisibility=hidden", "-fPIC", "-shared", "-nostdlib", "-pipe", "-w", "-Wno-narrowing"});
+  extend(command_,
+         Words{"-std=c++17", "-O3", "-march=native", config.fast_math ? "-ffp-contract=fast" : "-ffp-contract=off",
+               "-fno-math-errno", "-fno-trapping-math", "-fno-exceptions", "-fno-stack-protector",
+               "-fvisibility=hidden", "-fPIC", "-shared", "-nostdlib", "-pipe", "-w", "-Wno-narrowing"});
   if (is_clang_ && is_in_libmvec("exp")) command_.emplace_back("-fveclib=libmvec");
   // A second, narrower copy of each loop for its tail costs more to compile than it saves. Partial redundancy
   // elimination carries conditions across branches, in a form that g++ then cannot vectorise.
   if (!is_clang_) extend(command_, Words{"--param=vect-epilogues-nomask=0", "-fno-tree-pre"});
+  extend(command_, config.cxx_options);
   identity_ = fmt::format("{}\n{}\n{}\n{}", version, fmt::join(command_, " "), is_in_libmvec("tanh"),
                           processor_facts({"model name", "cpu family", "model", "flags", "cpu part", "features"}));
 }

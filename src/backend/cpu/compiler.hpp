@@ -4,13 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "keel/config.hpp"
+
 namespace keel::detail::cpu {
 
 class Compiler {
  public:
   /// Takes the one that KEEL_CXX names, or else the first of c++, g++ and clang++. If there is none that runs, throws a
   /// `DeviceError` that says what to do.
-  explicit Compiler(bool fast_math);
+  explicit Compiler(const Config& config);
 
   /// Its version, its options and the processor that it compiles for.
   [[nodiscard]] const std::string& identity() const { return identity_; }

@@ -51,7 +51,7 @@ DeviceInfo describe_processor() {
 
 class Device final : public runtime::Device {
  public:
-  explicit Device(const Config& config) : compiler_(config.fast_math), threads_(config.threads) {
+  explicit Device(const Config& config) : compiler_(config), threads_(config.threads) {
     if (threads_ < 0)
       throw UsageError(fmt::format("Config::threads is {}; it must be at least 1, or 0 for the default", threads_));
   }
@@ -96,6 +96,7 @@ class Device final : public runtime::Device {
   void synchronize() override {}
 
   [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
+  [[nodiscard]] runtime::Extensions extensions() const override { return {".cpp", ".so"}; }
   std::string compile(const std::string& source) override { return compiler_.compile(source); }
   std::unique_ptr<runtime::Module> load(const std::string& binary) override { return load_module(binary, threads_); }
 
@@ -112,7 +113,7 @@ class Device final : public runtime::Device {
 };
 
 std::vector<DeviceInfo> list_devices() {
-  const Compiler throws_if_absent(false);
+  const Compiler throws_if_absent(Config{});
   return {describe_processor()};
 }
 

@@ -32,7 +32,7 @@ class TileLauncher final : public runtime::Launcher {
  public:
   explicit TileLauncher(const Job& job)
       : chunking_(job.chunking),
-        side_(side_for(job.kernel)),
+        side_(side_for(job)),
         variant_(job, {{"cpu/map_tiles.h"}, {"map_tiles"}, {{"TILE_SIDE", side_}}}) {}
 
   void run(const Invocation& invocation) override {
@@ -47,10 +47,12 @@ class TileLauncher final : public runtime::Launcher {
 
  private:
   /// Long sides give long runs of memory. The tiles lie on the stack, and in the second-level cache.
-  static std::int64_t side_for(const plan::Kernel& kernel) {
+  static std::int64_t side_for(const Job& job) {
+    const plan::Kernel& kernel = job.kernel;
     int bytes = 0;
     for (const ir::Id load : codegen::gathered_loads(kernel)) bytes += size_of((*kernel.produce.function)[load].type);
-    return bytes <= 4 ? 256 : bytes <= 16 ? 128 : 64;
+    const std::int64_t usual = bytes <= 4 ? 256 : bytes <= 16 ? 128 : 64;
+    return job.size("transpose.tile_size", usual, plan::powers_of_two(16, 2 * usual));
   }
 
   Chunking chunking_;
@@ -61,15 +63,17 @@ class TileLauncher final : public runtime::Launcher {
 class NestedLauncher final : public runtime::Launcher {
  public:
   NestedLauncher(const Job& job, const plan::NestedSkeleton& skeleton)
-      : skeleton_(skeleton), lanes_from_(job.lanes_from()), variant_(job, {{"cpu/map.h"}, {"map_range"}}) {}
+      : skeleton_(skeleton),
+        lanes_from_(job.lanes_from()),
+        work_per_task_(job.size("cpu_nested.tile_size", 1 << 14, {1, 1 << 30})),
+        variant_(job, {{"cpu/map.h"}, {"map_range"}}) {}
 
   void run(const Invocation& invocation) override {
-    constexpr std::int64_t work_per_task = 1 << 14;
     const std::int64_t size = element_count(invocation.space, {});
     // Where lengths vary a few elements may be all the work, so small arrays are cut finely too.
     const std::int64_t length =
-        backend::longest_fold(skeleton_, invocation).value_or(std::max<std::int64_t>(work_per_task * 256 / size, 64));
-    const std::int64_t per_task = ceil_div(work_per_task, std::max<std::int64_t>(length, 1));
+        backend::longest_fold(skeleton_, invocation).value_or(std::max<std::int64_t>(work_per_task_ * 256 / size, 64));
+    const std::int64_t per_task = ceil_div(work_per_task_, std::max<std::int64_t>(length, 1));
     variant_.launch(0, ceil_div(size, per_task), invocation, {size, per_task});
   }
 
@@ -79,7 +83,7 @@ class NestedLauncher final : public runtime::Launcher {
 
  private:
   plan::NestedSkeleton skeleton_;
-  std::int64_t lanes_from_;
+  std::int64_t lanes_from_, work_per_task_;
   Variant variant_;
 };
 

@@ -12,7 +12,6 @@ namespace {
 using runtime::BufferPtr;
 using runtime::Invocation;
 
-constexpr std::int64_t most_copies = 128;
 constexpr std::int64_t enough_copies = 8;
 constexpr std::int64_t copy_budget = 32 << 20;  // Bytes, or one for each element if that is more.
 constexpr std::int64_t margin = 64;  // Cells before each copy, so that no two share a cache line or its neighbour.
@@ -32,6 +31,7 @@ class PermuteLauncher final : public runtime::Launcher {
         counts_(plan::update_rule(job.kernel).counts),
         forces_private_(job.runtime.options().forces("permute", "private")),
         forces_buckets_(job.runtime.options().forces("permute", "sorted")),
+        most_copies_(job.size("cpu_permute.num_groups", 128, {enough_copies, 1 << 16})),
         direct_(job, {{"cpu/permute.h", "cpu/permute_direct.h"}, {"permute_directly"}}),
         private_(job, {{"cpu/permute.h", "cpu/permute_private.h"},
                        {"fill_copies", "merge_copies"},
@@ -52,7 +52,7 @@ class PermuteLauncher final : public runtime::Launcher {
     // Clearing and merging the copies must stay a small part of the work.
     const std::int64_t fitting = std::max(copy_budget, size) / cell_bytes() / places;
     const std::int64_t repaid = forces_private_ ? tasks : size / places / 4;
-    const std::int64_t copies = std::min({tasks, most_copies, fitting, repaid});
+    const std::int64_t copies = std::min({tasks, most_copies_, fitting, repaid});
     if (!forces_buckets_ && copies >= std::min(tasks, forces_private_ ? 1 : enough_copies)) {
       // Counts come out the same from any number of copies, so large ones need not outnumber the cores.
       static const std::int64_t cores = std::max(1U, std::thread::hardware_concurrency());
@@ -98,6 +98,7 @@ class PermuteLauncher final : public runtime::Launcher {
 
   Job job_;
   bool collides_, has_neutral_, counts_, forces_private_, forces_buckets_;
+  std::int64_t most_copies_;
   Variant direct_, private_, buckets_;
 };
 

@@ -5,19 +5,17 @@
 namespace keel::detail::cpu {
 namespace {
 
-/// Shorter rows are better folded many at a time, and longer ones neither stay in the cache nor give all threads work.
-constexpr std::int64_t least_length = 64;
-constexpr std::int64_t most_length = 1 << 17;
-
 class RowLauncher final : public runtime::Launcher {
  public:
   explicit RowLauncher(const Job& job)
       : chunking_(job.chunking),
         is_forced_(job.runtime.options().forces("row_fusion", "on")),
+        least_length_(job.size("cpu_rows.least_length", 64)),
+        most_length_(job.size("cpu_rows.most_length", 1 << 17)),
         variant_(job, {{"cpu/fold.h", "cpu/row_passes.h"}, {"row_passes"}}) {}
 
   [[nodiscard]] std::int64_t rounds_to_take(std::span<const std::int64_t> space, std::int64_t /*most*/) const override {
-    return is_forced_ || (space.back() >= least_length && space.back() <= most_length) ? 1 : 0;
+    return is_forced_ || (space.back() >= least_length_ && space.back() <= most_length_) ? 1 : 0;
   }
 
   void run(const runtime::Invocation& invocation) override {
@@ -31,6 +29,11 @@ class RowLauncher final : public runtime::Launcher {
  private:
   Chunking chunking_;
   bool is_forced_;
+
+  /// Shorter rows are better folded many at a time, and longer ones neither stay in the cache nor give all threads
+  /// work.
+  std::int64_t least_length_, most_length_;
+
   Variant variant_;
 };
 

@@ -10,12 +10,6 @@ namespace {
 
 using backend::Axes;
 
-/// A tile lies on the stack, and in the second-level cache.
-constexpr std::int64_t tile_bytes = 384 << 10;
-
-/// Arrays this small stay in the caches by themselves.
-constexpr std::int64_t cached_bytes = 4 << 20;
-
 // In the time of one operation on one element, while all cores are at work.
 constexpr double memory_cost = 8;  // Of a byte.
 constexpr double tile_cost = 1;    // Of a byte that a phase reads or writes.
@@ -23,7 +17,9 @@ constexpr double tile_cost = 1;    // Of a byte that a phase reads or writes.
 /// To start a row of a tile takes as long as this many of its cells, mostly in the wait for memory.
 constexpr double row_overhead = 100;
 
-Axes sides_for(const backend::Sweep& sweep) {
+/// A tile lies on the stack, and in the second-level cache.
+Axes sides_for(const Job& job, const backend::Sweep& sweep) {
+  const std::int64_t tile_bytes = job.size("sweep_tiles.shared_memory", 384 << 10, {1024 * sweep.cell_bytes, 1 << 20});
   const std::int64_t cells = tile_bytes / std::max<std::int64_t>(sweep.cell_bytes, 4) / 64 * 64;
   if (sweep.rank == 1) return {1, 1, cells / 8};
   // Long rows keep the vector loops long, and the copies to and from memory.
@@ -37,7 +33,8 @@ class SweepLauncher final : public runtime::Launcher {
  public:
   SweepLauncher(const Job& job, const plan::SweepSkeleton& skeleton)
       : sweep_(skeleton, job.runtime.options()),
-        sides_(sides_for(sweep_)),
+        sides_(sides_for(job, sweep_)),
+        cached_bytes_(job.size("cpu_sweep.least_bytes", 4 << 20)),
         variant_(job, {{"prelude/sweep.h", "cpu/sweep.h"},
                        {"sweep_tiles"},
                        sweep_.constants(sides_),
@@ -45,7 +42,7 @@ class SweepLauncher final : public runtime::Launcher {
 
   [[nodiscard]] std::int64_t rounds_to_take(std::span<const std::int64_t> space, std::int64_t most) const override {
     const Axes extents = backend::extents_of(space);
-    if (backend::volume(extents) * sweep_.unmerged_bytes <= cached_bytes && !sweep_.is_forced) return 0;
+    if (backend::volume(extents) * sweep_.unmerged_bytes <= cached_bytes_ && !sweep_.is_forced) return 0;
     const auto number = [](std::int64_t n) { return static_cast<double>(n); };
     const double step = number(sweep_.operations) + tile_cost * number(sweep_.unmerged_bytes);
     const auto cost_of_trip = [&](std::int64_t rounds) {
@@ -72,6 +69,7 @@ class SweepLauncher final : public runtime::Launcher {
  private:
   backend::Sweep sweep_;
   Axes sides_;
+  std::int64_t cached_bytes_;  // Arrays this small stay in the caches by themselves.
   Variant variant_;
 };
 

@@ -28,7 +28,7 @@ void Variant::launch(std::size_t entry, std::int64_t tasks, const runtime::Invoc
                      std::initializer_list<Own> own) {
   if (tasks == 0) return;
   if (entries_.empty()) {
-    module_ = job_.runtime.module(source());
+    module_ = job_.runtime.module(recipe_.entries[0], source());
     entries_ = collect(recipe_.entries, [&](const std::string& name) { return module_->entry(name); });
   }
   parameters_.assign({{invocation.records, true}, {invocation.ticket}});

@@ -16,7 +16,11 @@ namespace keel::detail::cpu {
 /// A kernel, and where it is to run.
 struct Job {
   Job(const plan::Kernel& what, runtime::Runtime& where, const Compiler& by)
-      : kernel(what), runtime(where), compiler(by), chunking(what) {}
+      : kernel(what), runtime(where), compiler(by), chunking(what, where.options().sizes) {}
+
+  [[nodiscard]] std::int64_t size(std::string_view name, std::int64_t usual, plan::SizeRange range = {}) const {
+    return runtime.options().sizes.get(name, usual, range);
+  }
 
   [[nodiscard]] runtime::BufferPtr allocate(std::int64_t bytes) const {
     return runtime.pool().allocate(bytes, kernel.source);
@@ -26,7 +30,7 @@ struct Job {
   }
 
   /// The length from which a nested fold is spread over vector lanes, which are the CPU's group.
-  [[nodiscard]] std::int64_t lanes_from() const { return backend::NestingThresholds(runtime.options(), 0).inner; }
+  [[nodiscard]] std::int64_t lanes_from() const { return backend::least_shared_length(runtime.options()); }
 
   const plan::Kernel& kernel;
   runtime::Runtime& runtime;

@@ -5,7 +5,6 @@
 #include <nvrtc.h>
 
 #include <algorithm>
-#include <memory>
 
 #include "keel/error.hpp"
 #include "support/shared_library.hpp"
@@ -18,7 +17,8 @@ namespace {
 #define KEEL_NVRTC_FUNCTIONS(X)                                                                                 \
   X(nvrtcVersion) X(nvrtcGetErrorString) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs)                 \
   X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize)                 \
-  X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)
+  X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)             \
+  X(nvrtcAddNameExpression) X(nvrtcGetLoweredName)
 // clang-format on
 
 struct Nvrtc {
@@ -51,18 +51,58 @@ void check(nvrtcResult result) {
   if (result != NVRTC_SUCCESS) throw DeviceError(fmt::format("NVRTC failed: {}", nvrtc().nvrtcGetErrorString(result)));
 }
 
-template <class GetSize, class Get>
-std::string fetch(nvrtcProgram program, GetSize get_size, Get get) {
-  std::size_t size = 0;
-  check(get_size(program, &size));
-  std::string bytes(size, '\0');
-  check(get(program, bytes.data()));
-  return bytes;
+/// `fmad`, of `--fmad=false` or `-fmad=true`.
+std::string_view name_of(std::string_view option) {
+  option.remove_prefix(std::min(option.find_first_not_of('-'), option.size()));
+  return option.substr(0, option.find('='));
 }
+
+class Program {
+ public:
+  Program(const std::string& source, const char* file) {
+    check(nvrtc().nvrtcCreateProgram(&handle_, source.c_str(), file, 0, nullptr, nullptr));
+  }
+
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program() { nvrtc().nvrtcDestroyProgram(&handle_); }
+
+  [[nodiscard]] nvrtcProgram handle() const { return handle_; }
+
+  [[nodiscard]] std::string compile(const std::vector<std::string>& options, bool to_ptx) const {
+    const Nvrtc& api = nvrtc();
+    const auto texts = collect(options, [](const std::string& option) { return option.c_str(); });
+    if (api.nvrtcCompileProgram(handle_, static_cast<int>(texts.size()), texts.data()) != NVRTC_SUCCESS) {
+      throw DeviceError(fmt::format("NVRTC could not compile a kernel:\n{}",
+                                    fetch_text(api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog)));
+    }
+    return to_ptx ? fetch_text(api.nvrtcGetPTXSize, api.nvrtcGetPTX) : fetch(api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
+  }
+
+ private:
+  using GetSize = nvrtcResult (*)(nvrtcProgram, std::size_t*);
+  using Get = nvrtcResult (*)(nvrtcProgram, char*);
+
+  [[nodiscard]] std::string fetch(GetSize get_size, Get get) const {
+    std::size_t size = 0;
+    check(get_size(handle_, &size));
+    std::string bytes(size, '\0');
+    check(get(handle_, bytes.data()));
+    return bytes;
+  }
+
+  [[nodiscard]] std::string fetch_text(GetSize get_size, Get get) const {
+    std::string text = fetch(get_size, get);
+    if (text.ends_with('\0')) text.pop_back();
+    return text;
+  }
+
+  nvrtcProgram handle_ = nullptr;
+};
 
 }  // namespace
 
-Compiler::Compiler(int capability, bool fast_math) {
+Compiler::Compiler(int capability, const Config& config) {
   int count = 0;
   check(nvrtc().nvrtcGetNumSupportedArchs(&count));
   std::vector<int> known(static_cast<std::size_t>(count));
@@ -74,29 +114,42 @@ Compiler::Compiler(int capability, bool fast_math) {
   }
   const int nearest = *std::prev(std::ranges::upper_bound(known, capability));
   emits_ptx_ = nearest != capability;
-  options_ = {fmt::format("--gpu-architecture={}_{}", emits_ptx_ ? "compute" : "sm", nearest), "--std=c++17",
-              "--disable-warnings", fast_math ? "--use_fast_math" : "--fmad=false"};
+  common_options_ = {fmt::format("--gpu-architecture={}_{}", emits_ptx_ ? "compute" : "sm", nearest)};
+  if (config.fast_math) common_options_.emplace_back("--use_fast_math");
+  extend(common_options_, config.nvrtc_options);
+
+  // NVRTC refuses an option that is given twice, so the user's take the place of Keel's.
+  std::vector<std::string> own{"--std=c++17", "--disable-warnings"};
+  if (!config.fast_math) own.emplace_back("--fmad=false");
+  std::erase_if(own, [&](const std::string& option) {
+    return std::ranges::count(config.nvrtc_options, name_of(option), name_of) > 0;
+  });
+  skeleton_options_ = joined(common_options_, own);
 }
 
 std::string Compiler::identity() const {
   int major = 0;
   int minor = 0;
   check(nvrtc().nvrtcVersion(&major, &minor));
-  return fmt::format("NVRTC {}.{} {}", major, minor, fmt::join(options_, " "));
+  return fmt::format("NVRTC {}.{} {}", major, minor, fmt::join(skeleton_options_, " "));
 }
 
 std::string Compiler::compile(const std::string& source) const {
-  const Nvrtc& api = nvrtc();
-  nvrtcProgram program = nullptr;
-  check(api.nvrtcCreateProgram(&program, source.c_str(), "keel.cu", 0, nullptr, nullptr));
-  const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner(&program, api.nvrtcDestroyProgram);
-  const auto options = collect(options_, [](const std::string& option) { return option.c_str(); });
-  if (api.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS) {
-    throw DeviceError(fmt::format("NVRTC could not compile a kernel:\n{}",
-                                  fetch(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog).c_str()));
-  }
-  return emits_ptx_ ? fetch(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX)
-                    : fetch(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
+  return Program(source, "keel.cu").compile(skeleton_options_, emits_ptx_);
+}
+
+std::string Compiler::compile_to_ptx(const std::string& source) const {
+  return Program(source, "keel.cu").compile(skeleton_options_, true);
+}
+
+Compiler::Named Compiler::compile_for_user(const std::string& source, const std::string& name,
+                                           const std::vector<std::string>& options) const {
+  const Program program(source, "source.cu");
+  check(nvrtc().nvrtcAddNameExpression(program.handle(), name.c_str()));
+  std::string binary = program.compile(joined(common_options_, options), emits_ptx_);
+  const char* symbol = nullptr;
+  check(nvrtc().nvrtcGetLoweredName(program.handle(), name.c_str(), &symbol));
+  return {std::move(binary), symbol};
 }
 
 }  // namespace keel::detail::cuda

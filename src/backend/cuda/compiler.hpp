@@ -4,22 +4,33 @@
 #include <string>
 #include <vector>
 
+#include "keel/config.hpp"
+
 namespace keel::detail::cuda {
 
 class Compiler {
  public:
   /// For a compute capability such as 90. Throws `DeviceError` if NVRTC is missing or does not know that.
-  Compiler(int capability, bool fast_math);
+  Compiler(int capability, const Config& config);
 
   /// Its version and options.
   [[nodiscard]] std::string identity() const;
 
   /// Machine code, or PTX for a GPU that is newer than NVRTC.
   [[nodiscard]] std::string compile(const std::string& source) const;
+  [[nodiscard]] std::string compile_to_ptx(const std::string& source) const;
+
+  struct Named {
+    std::string binary, symbol;
+  };
+
+  /// With the defaults of nvcc rather than Keel's. `name` is a C++ expression for a kernel.
+  [[nodiscard]] Named compile_for_user(const std::string& source, const std::string& name,
+                                       const std::vector<std::string>& options) const;
 
  private:
   bool emits_ptx_ = false;
-  std::vector<std::string> options_;
+  std::vector<std::string> common_options_, skeleton_options_;
 };
 
 }  // namespace keel::detail::cuda

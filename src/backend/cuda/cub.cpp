@@ -59,7 +59,12 @@ class CubLauncher : public runtime::Launcher {
     const runtime::BufferPtr scratch =
         runtime_.pool().allocate(static_cast<std::int64_t>(call.scratch_bytes), kernel_.source);
     call.scratch = std::bit_cast<void*>(scratch->address());
-    check(function(call));
+    const auto work = [&] { check(function(call)); };
+    if (runtime::Monitor* const monitor = runtime_.monitor()) {
+      monitor->launch("CUB, which chooses its own launches", work, [] { return runtime::Footprint{}; });
+    } else {
+      work();
+    }
     runtime_.count_launches(call.scratch_bytes > 1 ? 2 : 1);  // It needs scratch space only for further passes.
   }
 
@@ -79,27 +84,26 @@ class FoldLauncher final : public CubLauncher {
                ir::Id input, LauncherPtr skeleton)
       : CubLauncher(kernel, runtime, stream),
         forces_cub_(runtime.options().forces("fold", "cub")),
+        most_short_(runtime.options().sizes.get("fold_cub.most_short", 1 << 14)),
+        least_long_(runtime.options().sizes.get("fold_cub.least_long", 1 << 23)),
         reduce_(reduce),
         input_(input),
         skeleton_(std::move(skeleton)) {}
 
   void run(const runtime::Invocation& invocation) override {
     const std::int64_t count = element_count(invocation.space, {});
-    if (count == 0 || (count > one_launch && count < memory_bound && !forces_cub_)) return skeleton_->run(invocation);
+    if (count == 0 || (count > most_short_ && count < least_long_ && !forces_cub_)) return skeleton_->run(invocation);
     launch(reduce_, {pointer(invocation, input_), pointer(invocation, kernel().consume->outputs[0]), count});
   }
 
   [[nodiscard]] std::string describe() const override {
     return CubLauncher::describe() +
-           (forces_cub_ ? "" : fmt::format(", but the skeleton from {} to {} elements", one_launch, memory_bound));
+           (forces_cub_ ? "" : fmt::format(", but the skeleton from {} to {} elements", most_short_, least_long_));
   }
 
  private:
-  // Between these CUB's second launch shows, and the skeleton has none.
-  static constexpr std::int64_t one_launch = 1 << 14;
-  static constexpr std::int64_t memory_bound = 1 << 23;
-
   bool forces_cub_;
+  std::int64_t most_short_, least_long_;  // Between these CUB's second launch shows, and the skeleton has none.
   CubReduce reduce_;
   ir::Id input_;
   LauncherPtr skeleton_;

@@ -4,12 +4,14 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <limits>
 
 #include "backend/cuda/compiler.hpp"
 #include "backend/cuda/copier.hpp"
 #include "backend/cuda/cub.hpp"
+#include "backend/cuda/event.hpp"
 #include "backend/cuda/graphs.hpp"
+#include "backend/cuda/module.hpp"
+#include "backend/cuda/ranges.hpp"
 #include "backend/cuda/sharing.hpp"
 #include "backend/cuda/stream.hpp"
 #include "backend/registry.hpp"
@@ -27,12 +29,6 @@ CUdevice device_number(std::size_t number) {
   return device;
 }
 
-int attribute(CUdevice device, CUdevice_attribute which) {
-  int value = 0;
-  driver().check(driver().cuDeviceGetAttribute(&value, which, device), "asking about a GPU");
-  return value;
-}
-
 int capability_of(CUdevice device) {
   return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
          attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
@@ -45,70 +41,6 @@ DeviceInfo describe(std::size_t number) {
   driver().check(driver().cuDeviceTotalMem(&bytes, device_number(number)), "asking about a GPU's memory");
   return {fmt::format("cuda:{}", number), "cuda", name.data(), static_cast<std::int64_t>(bytes), true};
 }
-
-class Entry final : public runtime::Entry {
- public:
-  Entry(const Stream& stream, CUfunction function) : stream_(stream), function_(function) {}
-
-  [[nodiscard]] int max_threads() const override {
-    const Stream::Current current(stream_);
-    int threads = 0;
-    driver().check(driver().cuFuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function_),
-                   "asking about a kernel");
-    return threads;
-  }
-
-  void launch(const runtime::LaunchShape& shape, std::span<const runtime::Parameter> parameters) override {
-    if (shape.groups > std::numeric_limits<int>::max()) throw DeviceError("an array is too large for one CUDA launch");
-    places_.clear();
-    for (const runtime::Parameter& parameter : parameters) places_.push_back(const_cast<ir::Word*>(&parameter.word));
-    const Stream::Current current(stream_);
-    if (shape.shared_bytes > allowed_shared_bytes_) {
-      allowed_shared_bytes_ = static_cast<int>(shape.shared_bytes);
-      driver().check(driver().cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                                 allowed_shared_bytes_),
-                     "asking for shared memory");
-    }
-    driver().check(driver().cuLaunchKernel(
-                       function_, static_cast<unsigned>(shape.groups), 1, 1, static_cast<unsigned>(shape.threads), 1, 1,
-                       static_cast<unsigned>(shape.shared_bytes), stream_.handle(), places_.data(), nullptr),
-                   "launching a kernel");
-  }
-
- private:
-  const Stream& stream_;
-  CUfunction function_;
-  int allowed_shared_bytes_ = 0;
-  std::vector<void*> places_;
-};
-
-class Module final : public runtime::Module {
- public:
-  Module(std::shared_ptr<const Stream> stream, const std::string& binary) : stream_(std::move(stream)) {
-    const Stream::Current current(*stream_);
-    driver().check(driver().cuModuleLoadData(&module_, binary.data()), "loading a kernel");
-  }
-
-  Module(const Module&) = delete;
-  Module& operator=(const Module&) = delete;
-
-  ~Module() override {
-    const Stream::Current current(*stream_);
-    driver().cuStreamSynchronize(stream_->handle());  // Its kernels may still be queued.
-    driver().cuModuleUnload(module_);
-  }
-
-  std::unique_ptr<runtime::Entry> entry(const std::string& name) override {
-    const Stream::Current current(*stream_);
-    CUfunction function = nullptr;
-    driver().check(driver().cuModuleGetFunction(&function, module_, name.c_str()), "finding a kernel");
-    return std::make_unique<Entry>(*stream_, function);
-  }
-
- private:
-  std::shared_ptr<const Stream> stream_;
-  CUmodule module_ = nullptr;
-};
 
 class Device final : public gpu::Device {
  public:
@@ -164,15 +96,22 @@ class Device final : public gpu::Device {
   }
 
   void synchronize() override { queue("waiting for the GPU", driver().cuStreamSynchronize); }
+  std::unique_ptr<runtime::Stamp> stamp() override { return std::make_unique<Event>(stream_, stream_->handle(), true); }
 
   [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
   std::string compile(const std::string& source) override { return compiler_.compile(source); }
-  std::unique_ptr<runtime::Module> load(const std::string& binary) override {
-    return std::make_unique<Module>(stream_, binary);
+  std::string compile_to_dump(const std::string& source) override { return compiler_.compile_to_ptx(source); }
+  [[nodiscard]] runtime::Extensions extensions() const override { return {".cu", ".ptx"}; }
+  std::unique_ptr<runtime::Module> load(const std::string& binary) override { return load_module(stream_, binary); }
+
+  std::unique_ptr<runtime::UserCode> load_user_code(const runtime::UserSource& source) override {
+    if (source.is_ptx) return cuda::load_user_code(stream_, source.text, source.name);
+    const Compiler::Named compiled = compiler_.compile_for_user(source.text, source.name, source.options);
+    return cuda::load_user_code(stream_, compiled.binary, compiled.symbol);
   }
 
   std::unique_ptr<runtime::Launcher> make_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) override {
-    return prefer_cub(kernel, runtime, *stream_, gpu::Device::make_launcher(kernel, runtime));
+    return in_named_range(kernel, prefer_cub(kernel, runtime, *stream_, gpu::Device::make_launcher(kernel, runtime)));
   }
 
  private:
@@ -183,7 +122,7 @@ class Device final : public gpu::Device {
                 .shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
                 .can_look_back = true,
                 .large_shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)},
-        compiler_(capability_of(device), config.fast_math),
+        compiler_(capability_of(device), config),
         stream_(std::make_shared<Stream>(device, config.cuda_stream)),
         sharing_(static_cast<int>(number), stream_),
         recorder_(make_recorder(stream_)),
@@ -222,7 +161,7 @@ std::vector<std::size_t> usable_numbers() {
   std::vector<std::size_t> numbers;
   for (std::size_t number = 0; number < static_cast<std::size_t>(count); ++number) {
     try {
-      [[maybe_unused]] const Compiler compiler(capability_of(device_number(number)), false);
+      [[maybe_unused]] const Compiler compiler(capability_of(device_number(number)), {});
       numbers.push_back(number);
     } catch (const DeviceError& error) {
       warn_once(fmt::format("cannot use cuda:{}, {}: {}", number, describe(number).name, error.what()));

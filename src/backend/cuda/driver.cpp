@@ -26,12 +26,18 @@ const Driver& driver() {
 #define KEEL_CUDA_BIND(name) library->bind(api.name, KEEL_CUDA_TEXT(name));
     KEEL_CUDA_FUNCTIONS(KEEL_CUDA_BIND)
     api.check(api.cuInit(0), "starting");
-    if (int version = 0; api.cuDriverGetVersion(&version) == CUDA_SUCCESS && version >= KEEL_CUDA_GRAPH_VERSION) {
-      KEEL_CUDA_GRAPH_FUNCTIONS(KEEL_CUDA_BIND)
+    if (int version = 0; api.cuDriverGetVersion(&version) == CUDA_SUCCESS && version >= KEEL_CUDA_RECENT_VERSION) {
+      KEEL_CUDA_RECENT_FUNCTIONS(KEEL_CUDA_BIND)
     }
     return api;
   }();
   return opened;
+}
+
+int attribute(CUdevice device, CUdevice_attribute which) {
+  int value = 0;
+  driver().check(driver().cuDeviceGetAttribute(&value, which, device), "asking about a GPU");
+  return value;
 }
 
 }  // namespace keel::detail::cuda

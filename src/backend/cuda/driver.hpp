@@ -15,27 +15,28 @@ namespace keel::detail::cuda {
   X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)            \
   X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuMemAlloc) \
   X(cuMemFree) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) X(cuMemsetD8Async)                  \
-  X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuLaunchKernel)          \
+  X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuLaunchKernel)          \
   X(cuStreamGetCtx) X(cuStreamQuery) X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventRecord) X(cuEventQuery)       \
   X(cuEventDestroy) X(cuPointerGetAttributes) X(cuFuncSetAttribute) X(cuMemHostAlloc) X(cuMemFreeHost)            \
-  X(cuEventSynchronize) X(cuDriverGetVersion)
+  X(cuEventSynchronize) X(cuEventElapsedTime) X(cuDriverGetVersion) X(cuFuncSetCacheConfig)                       \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 
-#define KEEL_CUDA_GRAPH_VERSION 12040
-#define KEEL_CUDA_HAS_GRAPHS (CUDA_VERSION >= KEEL_CUDA_GRAPH_VERSION)
-#if KEEL_CUDA_HAS_GRAPHS
-#define KEEL_CUDA_GRAPH_FUNCTIONS(X)                                                                              \
+#define KEEL_CUDA_RECENT_VERSION 12040
+#define KEEL_CUDA_IS_RECENT (CUDA_VERSION >= KEEL_CUDA_RECENT_VERSION)
+#if KEEL_CUDA_IS_RECENT
+#define KEEL_CUDA_RECENT_FUNCTIONS(X)                                                                             \
   X(cuGraphCreate) X(cuGraphDestroy) X(cuGraphConditionalHandleCreate) X(cuGraphAddNode_v2)                       \
   X(cuStreamBeginCaptureToGraph) X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch)            \
-  X(cuGraphExecDestroy)
+  X(cuGraphExecDestroy) X(cuFuncGetParamInfo)
 #else
-#define KEEL_CUDA_GRAPH_FUNCTIONS(X)
+#define KEEL_CUDA_RECENT_FUNCTIONS(X)
 #endif
 // clang-format on
 
 struct Driver {
 #define KEEL_CUDA_MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
   KEEL_CUDA_FUNCTIONS(KEEL_CUDA_MEMBER)
-  KEEL_CUDA_GRAPH_FUNCTIONS(KEEL_CUDA_MEMBER)  // Null if the driver is too old for them.
+  KEEL_CUDA_RECENT_FUNCTIONS(KEEL_CUDA_MEMBER)  // Null if the driver is too old for them.
 #undef KEEL_CUDA_MEMBER
 
   /// Throws a `DeviceError` that says what Keel was `doing`, unless `result` is a success.
@@ -44,5 +45,7 @@ struct Driver {
 
 /// Opens and initialises the driver on first use. Throws `DeviceError` if it is missing or finds no GPU.
 const Driver& driver();
+
+int attribute(CUdevice device, CUdevice_attribute which);
 
 }  // namespace keel::detail::cuda

@@ -8,7 +8,7 @@
 
 namespace keel::detail::cuda {
 
-#if KEEL_CUDA_HAS_GRAPHS
+#if KEEL_CUDA_IS_RECENT
 namespace {
 
 class Graph final : public runtime::Recording {

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 
+#include "backend/cuda/event.hpp"
 #include "keel/error.hpp"
 
 namespace keel::detail::cuda {
@@ -28,38 +29,6 @@ PointerFacts facts_of(const void* data) {
   return facts;
 }
 
-/// Recorded after the work that the stream has when it is made.
-class Event final : public runtime::Fence {
- public:
-  explicit Event(std::shared_ptr<const Stream> stream) : stream_(std::move(stream)) {
-    const Stream::Current current(*stream_);
-    driver().check(driver().cuEventCreate(&event_, CU_EVENT_DISABLE_TIMING), "creating an event");
-    const CUresult result = driver().cuEventRecord(event_, stream_->handle());
-    if (result != CUDA_SUCCESS) driver().cuEventDestroy(event_);
-    driver().check(result, "recording an event");
-  }
-
-  Event(const Event&) = delete;
-  Event& operator=(const Event&) = delete;
-
-  ~Event() override {
-    const Stream::Current current(*stream_);
-    driver().cuEventDestroy(event_);
-  }
-
-  [[nodiscard]] CUevent handle() const { return event_; }
-
-  // After any other error the GPU runs nothing more.
-  [[nodiscard]] bool is_passed() const noexcept override {
-    const Stream::Current current(*stream_);
-    return driver().cuEventQuery(event_) != CUDA_ERROR_NOT_READY;
-  }
-
- private:
-  std::shared_ptr<const Stream> stream_;
-  CUevent event_ = nullptr;
-};
-
 }  // namespace
 
 bool is_known_to_driver(const void* data) { return facts_of(data).memory_type != 0; }
@@ -76,18 +45,13 @@ std::optional<std::string> Sharing::objection_to(const void* data, std::int64_t 
   return std::nullopt;
 }
 
-void Sharing::order_before(CudaStream other) {
-  if (other == stream_->handle()) return;
-  const Event event(stream_);
-  const Stream::Current current(*stream_);
-  driver().check(driver().cuStreamWaitEvent(other, event.handle(), 0), "making a stream wait");
-}
+void Sharing::order_before(CudaStream other) { order_streams(stream_, stream_->handle(), other); }
 
 std::unique_ptr<runtime::Fence> Sharing::fence() noexcept {
   const Stream::Current current(*stream_);
   if (driver().cuStreamQuery(stream_->handle()) != CUDA_ERROR_NOT_READY) return nullptr;
   try {
-    return std::make_unique<Event>(stream_);
+    return std::make_unique<Event>(stream_, stream_->handle(), false);
   } catch (const DeviceError&) {
     driver().cuStreamSynchronize(stream_->handle());
     return nullptr;

@@ -17,6 +17,7 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
+  [[nodiscard]] CUdevice device() const { return device_; }
   [[nodiscard]] CUstream handle() const {
     return diverted_ == std::this_thread::get_id() ? diversion_ : stream_.load();
   }

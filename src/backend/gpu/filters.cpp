@@ -10,7 +10,11 @@ namespace {
 class FilterLauncher final : public runtime::Launcher {
  public:
   FilterLauncher(const Job& job, const plan::FilterSkeleton& skeleton)
-      : job_(job), count_(skeleton.count), looks_back_(can_look_back(job)), variant_(job, recipe(job, looks_back_)) {}
+      : job_(job),
+        count_(skeleton.count),
+        looks_back_(can_look_back(job)),
+        groups_(looks_back_ ? 0 : job.groups("filter_passes", 16)),
+        variant_(job, recipe(job, looks_back_)) {}
 
   void run(const runtime::Invocation& invocation) override {
     const std::int64_t size = invocation.space[0];
@@ -25,7 +29,7 @@ class FilterLauncher final : public runtime::Launcher {
       job_.runtime.clear(states->address(), bytes);
       return code.launch(0, tiles, invocation, {number(size), states->parameter()});
     }
-    const Chunks chunks = cut_into(size, std::int64_t{job_.device.limits().processors} * 16, code.tiling().tile());
+    const Chunks chunks = cut_into(size, groups_, code.tiling().tile());
     const runtime::BufferPtr counts = pool.allocate(8 * (chunks.count - 1), job_.kernel.source);
     code.launch(0, chunks.count - 1, invocation, {number(chunks.length), counts->parameter()});
     code.launch(1, chunks.count, invocation, {number(size), number(chunks.length), counts->parameter()});
@@ -43,7 +47,8 @@ class FilterLauncher final : public runtime::Launcher {
   }
 
   static Variant::Recipe recipe(const Job& job, bool looks_back) {
-    const Tiling tiling = filter_tiling(traffic_of(job.kernel), job.device.limits(), looks_back);
+    const Tiling tiling = job.tuned(looks_back ? "filter" : "filter_passes",
+                                    filter_tiling(traffic_of(job.kernel), job.device.limits(), looks_back));
     if (looks_back) return {tiling, {"cuda/filter_look_back.h"}, {"filter_look_back"}};
     return {tiling, {"block/counts.h", "skeleton/filter_passes.h"}, {"count_chunks", "filter_chunks"}};
   }
@@ -51,6 +56,7 @@ class FilterLauncher final : public runtime::Launcher {
   Job job_;
   ir::Id count_;
   bool looks_back_;
+  std::int64_t groups_;
   Variant variant_;
 };
 

@@ -10,7 +10,7 @@ namespace {
 using runtime::Invocation;
 
 Variant::Recipe fold_recipe(const Job& job, std::string_view file, std::vector<std::string> entries) {
-  return {fold_tiling(traffic_of(job.kernel), job.device.limits()),
+  return {job.tuned("fold", fold_tiling(traffic_of(job.kernel), job.device.limits())),
           {"block/fold.h", "block/fold_range.h", "block/result.h", "skeleton/fold_finish.h", file},
           std::move(entries)};
 }
@@ -22,6 +22,8 @@ class FoldLauncher final : public runtime::Launcher {
         skeleton_(skeleton),
         can_finish_itself_(job.device.limits().can_look_back &&
                            !job.runtime.options().forces("fold_finish", "separate")),
+        row_groups_(job.groups("fold", 32)),
+        column_groups_(job.groups("fold_columns", 8)),
         short_rows_(job, fold_recipe(job, "skeleton/fold_short_rows.h", {"fold_short_rows"})),
         rows_(job, fold_recipe(job, "skeleton/fold_rows.h", {"fold_rows", "fold_partials"})),
         columns_(job, fold_recipe(job, "skeleton/fold_columns.h", {"fold_columns", "fold_partials"})) {}
@@ -52,7 +54,7 @@ class FoldLauncher final : public runtime::Launcher {
   }
 
   void fold_rows(Variant::Compiled& code, const Invocation& invocation, const Geometry& geometry) {
-    const auto [width, chunks] = configure_rows(geometry, code.tiling(), job_.device.limits());
+    const auto [width, chunks] = configure_rows(geometry, code.tiling(), row_groups_);
     const runtime::BufferPtr partials = allocate_partials(geometry, chunks);
     const bool finishes_itself = can_finish_itself_ && geometry.outer == 1 && chunks.count > 1;
     code.launch(0, ceil_div(geometry.outer * chunks.count, code.tiling().threads >> width), invocation,
@@ -67,7 +69,7 @@ class FoldLauncher final : public runtime::Launcher {
   }
 
   void fold_columns(Variant::Compiled& code, const Invocation& invocation, const Geometry& geometry) {
-    const ColumnFold fold = configure_columns(geometry, code.tiling(), job_.device.limits());
+    const ColumnFold fold = configure_columns(geometry, code.tiling(), column_groups_);
     const runtime::BufferPtr partials = allocate_partials(geometry, fold.chunks);
     code.launch(0, fold.groups, invocation,
                 {number(geometry.outer), number(geometry.length), number(geometry.inner), number(fold.chunks.count),
@@ -91,6 +93,7 @@ class FoldLauncher final : public runtime::Launcher {
   Job job_;
   plan::FoldSkeleton skeleton_;
   bool can_finish_itself_;
+  std::int64_t row_groups_, column_groups_;  // Enough that the last wave is a small part of the work.
   Variant short_rows_, rows_, columns_;
 };
 

@@ -10,15 +10,23 @@ namespace {
 class MapLauncher final : public runtime::Launcher {
  public:
   explicit MapLauncher(const Job& job)
-      : plain_(job, {map_tiling(traffic_of(job.kernel), job.device.limits()), {"skeleton/map.h"}, {"map_tiles"}}) {
+      : plain_(job, {job.tuned("map", usual_tiling(job)), {"skeleton/map.h"}, {"map_tiles"}}) {
     std::int64_t bytes = 0;
     for (const ir::Id load : codegen::gathered_loads(job.kernel))
       bytes += size_of((*job.kernel.produce.function)[load].type);
     if (bytes == 0 || job.runtime.options().forces("transpose", "direct")) return;
-    while (side_ * (side_ + 1) * bytes > job.device.limits().shared_bytes) side_ /= 2;
-    Tiling tiling = plain_.tiling();
-    tiling.threads = std::min(tiling.threads, 128);
-    tiling.threads = static_cast<int>(std::min<std::int64_t>(tiling.threads, side_ * side_ / tiling.run));
+    std::int64_t longest = 128;
+    while (longest * (longest + 1) * bytes > job.device.limits().shared_bytes) longest /= 2;
+    side_ = job.size("transpose.tile_size", std::min<std::int64_t>(longest, 32), plan::powers_of_two(16, longest));
+
+    // No thread may be left without a run of the tile.
+    const Tiling usual = usual_tiling(job);
+    const std::int64_t most_threads =
+        std::min<std::int64_t>(job.device.limits().max_threads, side_ * side_ / usual.run);
+    Tiling tiling = usual;
+    tiling.threads =
+        static_cast<int>(job.size("transpose.group_size", std::min<std::int64_t>({usual.threads, 128, most_threads}),
+                                  plan::powers_of_two(32, most_threads)));
     transposed_.emplace(job, Variant::Recipe{tiling,
                                              {"skeleton/map_transposed.h"},
                                              {"map_transposed"},
@@ -46,15 +54,17 @@ class MapLauncher final : public runtime::Launcher {
   }
 
  private:
+  static Tiling usual_tiling(const Job& job) { return map_tiling(traffic_of(job.kernel), job.device.limits()); }
+
   Variant plain_;
-  std::int64_t side_ = 32;
+  std::int64_t side_ = 0;
   std::optional<Variant> transposed_;
 };
 
 class StencilLauncher final : public runtime::Launcher {
  public:
   explicit StencilLauncher(const Job& job)
-      : variant_(job, {stencil_tiling(traffic_of(job.kernel), job.device.limits()),
+      : variant_(job, {job.tuned("stencil", stencil_tiling(traffic_of(job.kernel), job.device.limits())),
                        {"skeleton/stencil.h"},
                        {"stencil_columns"}}) {}
 

@@ -15,24 +15,27 @@
 namespace keel::detail::gpu {
 namespace {
 
-Tiling tiling(const Job& job, int threads, int resident_groups = 1) {
-  const auto most = std::bit_floor(static_cast<unsigned>(job.device.limits().max_threads));
-  return {
-      .threads = std::min(threads, static_cast<int>(most)), .run = 1, .runs = 1, .resident_groups = resident_groups};
+/// With an element for each thread.
+Tiling tiling(const Job& job, std::string_view family, int threads, int resident_groups = 1) {
+  const auto most = static_cast<int>(std::bit_floor(static_cast<unsigned>(job.device.limits().max_threads)));
+  return job.tuned(family, {.threads = std::min(threads, most),
+                            .run = 1,
+                            .runs = 1,
+                            .resident_groups = resident_groups,
+                            .thread_bytes = sizeof(std::int64_t)});
+}
+
+/// Of what a function's nested folds read in common, or 0 if there is none.
+std::int64_t tile_length(const Job& job, const ir::Function& function, std::size_t common) {
+  const std::int64_t usual = codegen::staging_tile_length(function, common);
+  return usual > 0 ? job.size("nested.tile_size", usual, plan::powers_of_two(32, usual)) : 0;
 }
 
 /// A thread for each element, with that element's row in shared memory.
 class ByOwnRows {
  public:
   ByOwnRows(const Job& job, const codegen::OwnRows& rows)
-      : function_(*job.kernel.produce.function),
-        rows_(rows),
-        room_(room_for(job, rows)),
-        variant_(job, {tiling(job, threads, resident_groups),
-                       {"skeleton/map_own_rows.h"},
-                       {"map_own_rows"},
-                       {{"ROW_ROOM", room_}},
-                       codegen::Teamwork::owning_rows}) {}
+      : ByOwnRows(job, rows, tiling(job, "own_rows", 128, resident_groups)) {}
 
   /// False if the rows do not fit, are read only in part, or are so short that their loads are all but coalesced
   /// anyway.
@@ -51,16 +54,25 @@ class ByOwnRows {
   }
 
  private:
-  static constexpr int threads = 128;
+  ByOwnRows(const Job& job, const codegen::OwnRows& rows, const Tiling& tiling)
+      : function_(*job.kernel.produce.function),
+        rows_(rows),
+        room_(room_for(job, rows, tiling.threads)),
+        variant_(job, {tiling,
+                       {"skeleton/map_own_rows.h"},
+                       {"map_own_rows"},
+                       {{"ROW_ROOM", room_}},
+                       codegen::Teamwork::owning_rows}) {}
 
   /// More would take so much shared memory that too little is left as cache.
   static constexpr int resident_groups = 5;
 
-  /// For 64 numbers of 4 bytes.
-  static std::int64_t room_for(const Job& job, const codegen::OwnRows& rows) {
+  /// As a rule, for 64 numbers of 4 bytes.
+  static std::int64_t room_for(const Job& job, const codegen::OwnRows& rows, std::int64_t threads) {
     std::int64_t bytes = 0;
     for (const auto& [buffer, loads] : rows.loads) bytes += size_of((*job.kernel.produce.function)[buffer].type);
-    return std::min<std::int64_t>(264, job.device.limits().shared_bytes / threads) / bytes;
+    const std::int64_t most = job.device.limits().shared_bytes;
+    return job.size("own_rows.shared_memory", std::min(264 * threads, most), {0, most}) / threads / bytes;
   }
 
   const ir::Function& function_;
@@ -73,25 +85,33 @@ class NestedLauncher final : public runtime::Launcher {
  public:
   NestedLauncher(const Job& job, const plan::NestedSkeleton& skeleton)
       : skeleton_(skeleton),
-        tile_length_(codegen::staging_tile_length(*job.kernel.produce.function, 0)),
-        thresholds_(job.runtime.options(), std::int64_t{job.device.limits().processors} * 64),
-        by_thread_(job, {tiling(job, 128), {"skeleton/map.h"}, {"map_tiles"}}),
-        by_staging_thread_(job, {tiling(job, 128),
+        tile_length_(tile_length(job, *job.kernel.produce.function, 0)),
+        most_elements_(backend::most_sharing_elements(job.runtime.options(), job.device.limits().processors * 64)),
+        least_length_(backend::least_shared_length(job.runtime.options())),
+        least_staged_(tile_length_ > 0 ? job.size("nested.least_staged", 64) : 0),
+        by_thread_(job, {tiling(job, "nested", 128), {"skeleton/map.h"}, {"map_tiles"}}),
+        by_staging_thread_(job, {tiling(job, "nested", 128),
                                  {"skeleton/map_staged.h"},
                                  {"map_staged"},
                                  {{"TILE_LENGTH", tile_length_}},
                                  codegen::Teamwork::staging}),
-        by_small_group_(job,
-                        {tiling(job, 64), {"skeleton/map_groups.h"}, {"map_groups"}, {}, codegen::Teamwork::sharing}),
-        by_large_group_(job,
-                        {tiling(job, 512), {"skeleton/map_groups.h"}, {"map_groups"}, {}, codegen::Teamwork::sharing}),
-        least_patches_(job.runtime.options().forces("register_tiles", "on") ? 0 : job.device.limits().processors / 4) {
+        by_small_group_(job, {tiling(job, "nested_short", 64),
+                              {"skeleton/map_groups.h"},
+                              {"map_groups"},
+                              {},
+                              codegen::Teamwork::sharing}),
+        by_large_group_(job, {tiling(job, "nested_long", 512),
+                              {"skeleton/map_groups.h"},
+                              {"map_groups"},
+                              {},
+                              codegen::Teamwork::sharing}) {
     const std::optional<codegen::OwnRows> rows = codegen::find_own_rows(job.kernel.produce);
     if (rows && !job.runtime.options().forces("own_rows", "off")) by_own_rows_.emplace(job, *rows);
     if (!skeleton.patch) return;
-    const std::int64_t length =
-        codegen::staging_tile_length(*skeleton.patch, codegen::common_patch_parameters(job.kernel));
-    by_patch_.emplace(job, Variant::Recipe{.tiling = tiling(job, 128),
+    if (!job.runtime.options().forces("register_tiles", "on"))
+      least_patches_ = job.size("patches.least_groups", job.device.limits().processors / 4);
+    const std::int64_t length = tile_length(job, *skeleton.patch, codegen::common_patch_parameters(job.kernel));
+    by_patch_.emplace(job, Variant::Recipe{.tiling = tiling(job, "patches", 128),
                                            .files = {"skeleton/map_patches.h"},
                                            .entries = {"map_patches"},
                                            .constants = {{"TILE_LENGTH", length},
@@ -104,8 +124,8 @@ class NestedLauncher final : public runtime::Launcher {
     const std::int64_t size = element_count(invocation.space, {});
     if (by_patch_ && launch_patches(invocation, size)) return;
     const std::optional<std::int64_t> length = backend::longest_fold(skeleton_, invocation);
-    if (size >= thresholds_.outer || length.value_or(thresholds_.inner) < thresholds_.inner) {
-      const bool stages = tile_length_ > 0 && length.value_or(least_staged) >= least_staged;
+    if (size >= most_elements_ || length.value_or(least_length_) < least_length_) {
+      const bool stages = tile_length_ > 0 && length.value_or(least_staged_) >= least_staged_;
       if (!stages && by_own_rows_ && by_own_rows_->launch(invocation, size)) return;
       Variant::Compiled& code = (stages ? by_staging_thread_ : by_thread_).compiled(size);
       return code.launch(0, ceil_div(size, code.tiling().threads), invocation, {number(size)});
@@ -117,8 +137,8 @@ class NestedLauncher final : public runtime::Launcher {
 
   [[nodiscard]] std::string describe() const override {
     return fmt::format("{}a group for each element if they are under {} and folds reach {}, else a thread{}",
-                       by_patch_ ? "patches in registers if the result is large, else " : "", thresholds_.outer,
-                       thresholds_.inner, by_own_rows_ ? " with its row in shared memory if it reads all of it" : "");
+                       by_patch_ ? "patches in registers if the result is large, else " : "", most_elements_,
+                       least_length_, by_own_rows_ ? " with its row in shared memory if it reads all of it" : "");
   }
 
  private:
@@ -138,14 +158,12 @@ class NestedLauncher final : public runtime::Launcher {
     return true;
   }
 
-  /// A shorter fold does not repay the barriers.
-  static constexpr std::int64_t least_staged = 64;
-
   plan::NestedSkeleton skeleton_;
   std::int64_t tile_length_;
-  backend::NestingThresholds thresholds_;
+  std::int64_t most_elements_, least_length_;
+  std::int64_t least_staged_;  // A shorter fold does not repay the barriers.
   Variant by_thread_, by_staging_thread_, by_small_group_, by_large_group_;
-  std::int64_t least_patches_;
+  std::int64_t least_patches_ = 0;
   std::optional<Variant> by_patch_;
   std::optional<ByOwnRows> by_own_rows_;
 };

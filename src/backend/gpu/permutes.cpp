@@ -1,5 +1,8 @@
 // Launching permutes.
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <deque>
 
 #include "backend/gpu/launchers.hpp"
 #include "plan/operators.hpp"
@@ -22,63 +25,87 @@ std::int64_t cell_bytes(const Job& job) {
   return job.runtime.options().forces("permute", "atomic") ? 0 : bytes;
 }
 
-/// A skeleton with cells for as many targets as fit in `room` bytes.
-struct WithCells {
-  WithCells(const Job& job, std::int64_t room, Variant::Recipe recipe)
-      : cells(cell_bytes(job) > 0 ? room / cell_bytes(job) / 64 * 64 : 0),
-        variant(job, completed(job, std::move(recipe))) {}
+Variant::Recipe with_cells(const Job& job, std::int64_t cells, Variant::Recipe recipe) {
+  recipe.files.insert(recipe.files.begin(), "block/update.h");
+  recipe.constants.emplace_back("PRIVATE_CELLS", cells);
+  recipe.large_shared_bytes = cells * cell_bytes(job);
+  return recipe;
+}
 
-  [[nodiscard]] Variant::Recipe completed(const Job& job, Variant::Recipe recipe) const {
-    recipe.files.insert(recipe.files.begin(), "block/update.h");
-    recipe.constants.emplace_back("PRIVATE_CELLS", cells);
-    recipe.large_shared_bytes = cells * cell_bytes(job);
-    return recipe;
+/// The groups of a skeleton with cells. They stay for as long as there are elements, since cells must be cleared and
+/// flushed.
+class LastingGroups {
+ public:
+  LastingGroups(const Job& job, std::string_view family, const Tiling& tiling)
+      : resident_(job.groups(family, tiling.resident_groups)),
+        least_per_target_(job.size("permute.least_per_target", 8, {0, 1 << 20})) {}
+
+  /// Cells only pay if each gets several elements.
+  [[nodiscard]] std::int64_t repaid(std::int64_t targets) const { return least_per_target_ * targets; }
+
+  [[nodiscard]] std::int64_t count(std::int64_t size, std::int64_t targets, const Tiling& tiling) const {
+    const std::int64_t to_keep_counts_narrow = ceil_div(size, std::int64_t{1} << 31);
+    return std::max(std::min({ceil_div(size, tiling.tile()), resident_, size / (repaid(targets) + 1)}),
+                    to_keep_counts_narrow);
   }
+
+ private:
+  std::int64_t resident_, least_per_target_;
+};
+
+/// A skeleton with cells for as many targets as fit in at most `room` bytes.
+struct WithCells {
+  WithCells(const Job& job, std::string_view family, std::int64_t room, Variant::Recipe recipe)
+      : cells(cell_bytes(job) > 0
+                  ? job.size(fmt::format("{}.shared_memory", family), room, {0, room}) / cell_bytes(job) / 64 * 64
+                  : 0),
+        variant(job, with_cells(job, cells, std::move(recipe))),
+        groups(job, family, variant.tiling()) {}
 
   std::int64_t cells;
   Variant variant;
+  LastingGroups groups;
 };
-
-/// Groups stay for as long as there are elements, since cells must be cleared and flushed.
-std::int64_t lasting_groups(std::int64_t size, std::int64_t targets, const Tiling& tiling, const Limits& limits) {
-  const std::int64_t resident = std::int64_t{limits.processors} * tiling.resident_groups;
-  const std::int64_t to_keep_counts_narrow = ceil_div(size, std::int64_t{1} << 31);
-  return std::max(std::min({ceil_div(size, tiling.tile()), resident, size / (8 * targets + 1)}), to_keep_counts_narrow);
-}
 
 class PermuteLauncher final : public runtime::Launcher {
  public:
   explicit PermuteLauncher(const Job& job)
       : job_(job),
         forces_private_(job.runtime.options().forces("permute", "private")),
-        direct_(job, 0, recipe(job, Privacy::none)),
-        few_(job, job.device.limits().shared_bytes, recipe(job, Privacy::few_cells)),
-        many_(job, job.device.limits().large_shared_bytes, recipe(job, Privacy::many_cells)) {}
+        direct_(job, with_cells(job, 0, recipe(job, "permute", Privacy::none))) {
+    const Limits& limits = job.device.limits();
+    const auto add = [&](std::string_view family, std::int64_t room, Privacy privacy) {
+      if (room > 0 && cell_bytes(job) > 0) private_.emplace_back(job, family, room, recipe(job, family, privacy));
+    };
+    add("permute_private", limits.shared_bytes, Privacy::few_cells);
+    add("permute_large", limits.large_shared_bytes, Privacy::many_cells);
+  }
 
   void run(const Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
     const std::int64_t targets = element_count(invocation.result_space, {});
-    WithCells& roomy = targets <= few_.cells ? few_ : many_;
-    // Cells only pay if each gets several elements, and many cells only if that holds on every processor.
-    const std::int64_t least_groups = &roomy == &few_ ? 1 : job_.device.limits().processors / 4;
+    const auto roomy =
+        std::ranges::find_if(private_, [&](const WithCells& way) { return way.cells > 0 && targets <= way.cells; });
+    // Many cells only pay if every processor has enough elements for them.
+    const std::int64_t least_groups = roomy == private_.begin() ? 1 : job_.device.limits().processors / 4;
     const bool is_private =
-        roomy.cells > 0 && targets <= roomy.cells && (size >= 8 * targets * least_groups || forces_private_);
-    Variant::Compiled& code = (is_private ? roomy : direct_).variant.compiled(size);
+        roomy != private_.end() && (size >= roomy->groups.repaid(targets) * least_groups || forces_private_);
+    Variant::Compiled& code = (is_private ? roomy->variant : direct_).compiled(size);
     code.launch(0,
-                is_private ? lasting_groups(size, targets, code.tiling(), job_.device.limits())
-                           : ceil_div(size, code.tiling().tile()),
+                is_private ? roomy->groups.count(size, targets, code.tiling()) : ceil_div(size, code.tiling().tile()),
                 invocation, {number(size), number(targets)});
   }
 
   [[nodiscard]] std::string describe() const override {
     const bool is_atomic = plan::update_rule(job_.kernel).kind == plan::UpdateRule::Kind::atomic;
-    return (few_.cells > 0 ? "private up to " + std::to_string(std::max(few_.cells, many_.cells)) + " targets, else "
-                           : "") +
-           (is_atomic ? "atomic, " : "plain stores, ") + direct_.variant.describe();
+    std::int64_t cells = 0;
+    for (const WithCells& way : private_) cells = std::max(cells, way.cells);
+    return fmt::format("{}{}, {}", cells > 0 ? fmt::format("private up to {} targets, else ", cells) : "",
+                       is_atomic ? "atomic" : "plain stores", direct_.describe());
   }
 
  private:
-  static Variant::Recipe recipe(const Job& job, Privacy privacy) {
+  static Variant::Recipe recipe(const Job& job, std::string_view family, Privacy privacy) {
     // Shared memory has atomics of its own only for 32-bit integers.
     const bool retries =
         !plan::update_rule(job.kernel).counts &&
@@ -89,7 +116,7 @@ class PermuteLauncher final : public runtime::Launcher {
       for (const Type type : job.kernel.value_types)
         traffic.widest_field = std::max(traffic.widest_field, size_of(type));
     }
-    return {permute_tiling(traffic, job.device.limits(), privacy, retries),
+    return {job.tuned(family, permute_tiling(traffic, job.device.limits(), privacy, retries)),
             {"skeleton/permute.h"},
             {"permute_tiles"},
             {{"RETRIES", privacy != Privacy::none && retries}}};
@@ -97,18 +124,20 @@ class PermuteLauncher final : public runtime::Launcher {
 
   Job job_;
   bool forces_private_;
-  WithCells direct_, few_, many_;
+  Variant direct_;
+  std::deque<WithCells> private_;  // With few cells, and with many.
 };
 
 class LockedLauncher final : public runtime::Launcher {
  public:
-  explicit LockedLauncher(const Job& job) : job_(job), variant_(job, recipe(job)) {}
+  explicit LockedLauncher(const Job& job)
+      : job_(job), variant_(job, recipe(job)), groups_(job, "permute_locked", variant_.tiling()) {}
 
   void run(const Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
     const std::int64_t targets = element_count(invocation.result_space, {});
     Variant::Compiled& code = variant_.compiled(size);
-    const std::int64_t groups = lasting_groups(size, targets, code.tiling(), job_.device.limits());
+    const std::int64_t groups = groups_.count(size, targets, code.tiling());
     const runtime::BufferPtr copies = job_.allocate_values(groups * targets);
     const runtime::BufferPtr used = job_.runtime.pool().allocate(groups * targets, job_.kernel.source);
     code.launch(0, groups, invocation, {number(size), number(targets), copies->parameter(), used->parameter()});
@@ -121,7 +150,8 @@ class LockedLauncher final : public runtime::Launcher {
  private:
   static Variant::Recipe recipe(const Job& job) {
     const std::int64_t bytes = job.device.target().locked_bytes;
-    return {.tiling = permute_tiling(traffic_of(job.kernel), job.device.limits(), Privacy::few_cells, true),
+    return {.tiling = job.tuned("permute_locked",
+                                permute_tiling(traffic_of(job.kernel), job.device.limits(), Privacy::few_cells, true)),
             .files = {"cuda/permute_locked.h"},
             .entries = {"fill_cells", "merge_cells"},
             .constants = {{"PRIVATE_CELLS", bytes / plan::locked_cell_bytes(job.kernel.value_types)}},
@@ -130,12 +160,13 @@ class LockedLauncher final : public runtime::Launcher {
 
   Job job_;
   Variant variant_;
+  LastingGroups groups_;
 };
 
 class SiblingLauncher final : public runtime::Launcher {
  public:
   SiblingLauncher(const Job& job, const plan::SiblingSkeleton& skeleton)
-      : job_(job), skeleton_(skeleton), code_(job, job.device.limits().shared_bytes / 4 * 3, recipe(job)) {}
+      : job_(job), skeleton_(skeleton), code_(job, "siblings", job.device.limits().shared_bytes / 4 * 3, recipe(job)) {}
 
   void run(const Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
@@ -147,7 +178,7 @@ class SiblingLauncher final : public runtime::Launcher {
       if (targets <= code_.cells) cells = std::max(cells, targets);
     }
     Variant::Compiled& code = code_.variant.compiled(size);
-    const std::int64_t groups = lasting_groups(size, cells, code.tiling(), job_.device.limits());
+    const std::int64_t groups = code_.groups.count(size, cells, code.tiling());
     const runtime::BufferPtr partials = job_.allocate_values(job_.kernel.consume ? groups : 0);
     code.launch(0, groups, invocation, {number(size), partials->parameter()});
     if (!job_.kernel.consume) return;
@@ -161,7 +192,7 @@ class SiblingLauncher final : public runtime::Launcher {
 
  private:
   static Variant::Recipe recipe(const Job& job) {
-    const Tiling tiling = sibling_tiling(traffic_of(job.kernel), job.device.limits());
+    const Tiling tiling = job.tuned("siblings", sibling_tiling(traffic_of(job.kernel), job.device.limits()));
     if (!job.kernel.consume) return {tiling, {"skeleton/siblings.h"}, {"sibling_tiles"}, {{"HAS_FOLDS", 0}}};
     return {tiling,
             {"block/fold.h", "block/result.h", "skeleton/fold_finish.h", "skeleton/siblings.h"},

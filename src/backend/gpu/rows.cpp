@@ -8,11 +8,13 @@ namespace {
 class RowLauncher final : public runtime::Launcher {
  public:
   explicit RowLauncher(const Job& job)
-      : least_long_rows_(job.runtime.options().forces("row_fusion", "on") ? 1 : job.device.limits().processors),
-        tiny_(job, single_elements(recipe(job, 256, true))),
-        small_(job, recipe(job, 256, true)),
-        large_(job, recipe(job, 1024, true)),
-        rereading_(job, recipe(job, 1024, false)) {}
+      : least_long_rows_(job.runtime.options().forces("row_fusion", "on")
+                             ? 1
+                             : job.size("long_rows.least_count", job.device.limits().processors)),
+        tiny_(job, single_elements(recipe(job, "rows", 256, true))),
+        small_(job, recipe(job, "rows", 256, true)),
+        large_(job, recipe(job, "long_rows", 1024, true)),
+        rereading_(job, recipe(job, "long_rows", 1024, false)) {}
 
   [[nodiscard]] std::int64_t rounds_to_take(std::span<const std::int64_t> space, std::int64_t /*most*/) const override {
     const bool fills_device = element_count(space, {}) / space.back() >= least_long_rows_;
@@ -41,8 +43,8 @@ class RowLauncher final : public runtime::Launcher {
   /// Beyond this, one thread would add too many elements in turn for a sum to stay accurate.
   static constexpr std::int64_t longest_row = 1 << 20;
 
-  static Variant::Recipe recipe(const Job& job, int threads, bool holds_row) {
-    return {row_tiling(traffic_of(job.kernel), job.device.limits(), threads),
+  static Variant::Recipe recipe(const Job& job, std::string_view family, int threads, bool holds_row) {
+    return {job.tuned(family, row_tiling(traffic_of(job.kernel), job.device.limits(), threads)),
             {"block/fold.h", "block/fold_range.h", "block/result.h", "skeleton/row_passes.h"},
             {"row_passes"},
             {{"HOLDS_ROW", holds_row}}};

@@ -35,7 +35,7 @@ class LookBackScanLauncher final : public runtime::Launcher {
     const plan::Stage& consume = *job.kernel.consume;
     const std::vector<bool> needed = ir::needed_by(*consume.function, consume.function->results());
     const auto before = std::span(consume.function->parameters()).last(consume.given()).first(consume.given() / 2);
-    const Tiling tiling = look_back_tiling(traffic_of(job.kernel), job.device.limits());
+    const Tiling tiling = job.tuned("scan", look_back_tiling(traffic_of(job.kernel), job.device.limits()));
     return {tiling,
             {"block/scan.h", "cuda/scan_look_back.h"},
             {"scan_look_back"},
@@ -50,12 +50,13 @@ class LookBackScanLauncher final : public runtime::Launcher {
 
 class TwoPassScanLauncher final : public runtime::Launcher {
  public:
-  explicit TwoPassScanLauncher(const Job& job) : job_(job), variant_(job, recipe(job)) {}
+  explicit TwoPassScanLauncher(const Job& job)
+      : job_(job), groups_(job.groups("scan_passes", 16)), variant_(job, recipe(job)) {}
 
   void run(const Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
     Variant::Compiled& code = variant_.compiled(size);
-    const Chunks chunks = cut_into(size, std::int64_t{job_.device.limits().processors} * 16, code.tiling().tile());
+    const Chunks chunks = cut_into(size, groups_, code.tiling().tile());
     const runtime::BufferPtr totals = job_.allocate_values(chunks.count - 1);
     code.launch(0, chunks.count - 1, invocation, {number(chunks.length), totals->parameter()});
     code.launch(1, chunks.count, invocation, {number(size), number(chunks.length), totals->parameter()});
@@ -65,7 +66,7 @@ class TwoPassScanLauncher final : public runtime::Launcher {
 
  private:
   static Variant::Recipe recipe(const Job& job) {
-    const Tiling tiling = fold_tiling(traffic_of(job.kernel), job.device.limits());
+    const Tiling tiling = job.tuned("scan_passes", fold_tiling(traffic_of(job.kernel), job.device.limits()));
     return {tiling,
             {"block/fold.h", "block/fold_range.h", "block/scan.h", "skeleton/scan_passes.h"},
             {"fold_chunks", "scan_chunks"},
@@ -73,6 +74,7 @@ class TwoPassScanLauncher final : public runtime::Launcher {
   }
 
   Job job_;
+  std::int64_t groups_;
   Variant variant_;
 };
 
@@ -81,7 +83,8 @@ class ColumnScanLauncher final : public runtime::Launcher {
   ColumnScanLauncher(const Job& job, std::size_t axis)
       : job_(job),
         axis_(axis),
-        variant_(job, {fold_tiling(traffic_of(job.kernel), job.device.limits()),
+        least_threads_(job.size("scan_columns.least_threads", std::int64_t{job.device.limits().processors} * 512)),
+        variant_(job, {job.tuned("scan_columns", fold_tiling(traffic_of(job.kernel), job.device.limits())),
                        {"skeleton/scan_columns.h"},
                        {"walk_columns", "scan_totals"}}) {}
 
@@ -90,7 +93,7 @@ class ColumnScanLauncher final : public runtime::Launcher {
     const std::int64_t columns = geometry.outer * geometry.inner;
     Variant::Compiled& code = variant_.compiled(columns * geometry.length);
     const Tiling& tiling = code.tiling();
-    const Chunks chunks = configure_column_scan(geometry, tiling, job_.device.limits());
+    const Chunks chunks = configure_column_scan(geometry, tiling, least_threads_);
     const runtime::BufferPtr totals = job_.allocate_values(chunks.count > 1 ? columns * chunks.count : 0);
     const auto walk = [&](bool totals_only) {
       code.launch(0, ceil_div(geometry.outer * chunks.count * ceil_div(geometry.inner, tiling.run), tiling.threads),
@@ -111,6 +114,7 @@ class ColumnScanLauncher final : public runtime::Launcher {
  private:
   Job job_;
   std::size_t axis_;
+  std::int64_t least_threads_;
   Variant variant_;
 };
 

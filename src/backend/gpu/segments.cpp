@@ -41,7 +41,7 @@ class MergePath {
   static std::int64_t steps(const Tiling& tiling) { return std::int64_t{tiling.run} * tiling.runs - 1; }
 
   static Variant::Recipe recipe(const Job& job) {
-    const Tiling tiling = segment_tiling(traffic_of(job.kernel), job.device.limits());
+    const Tiling tiling = job.tuned("segments", segment_tiling(traffic_of(job.kernel), job.device.limits()));
     return {tiling,
             {"block/fold.h", "block/result.h", "skeleton/fold_segments.h"},
             {"split_segments", "fold_segments", "join_segments"},
@@ -57,10 +57,14 @@ class Warps {
   explicit Warps(const Job& job)
       : job_(job),
         is_forced_(job.runtime.options().forces("segments", "warps")),
-        variant_(job, {segment_warp_tiling(traffic_of(job.kernel), job.device.limits()),
+        piece_(job.size("segment_warps.tile_size", 1024, {32, 1 << 16})),
+        most_elements_(job.size("segment_warps.most_elements", 1 << 22, {0, 1 << 24})),
+        least_mean_length_(job.size("segment_warps.least_mean_length", 32, {0, 1 << 24})),
+        few_segments_(job.size("segment_warps.most_short_segments", 1 << 14)),
+        variant_(job, {job.tuned("segment_warps", segment_warp_tiling(traffic_of(job.kernel), job.device.limits())),
                        {"block/fold.h", "block/fold_range.h", "block/result.h", "cuda/fold_segment_warps.h"},
                        {"fold_segment_warps"},
-                       {{"PIECE", piece}}}) {}
+                       {{"PIECE", piece_}}}) {}
 
   /// With wrong offsets the operator and the consumer see rubbish, which must not make them fail or hang.
   static bool can_run(const Job& job) {
@@ -70,14 +74,14 @@ class Warps {
   }
 
   [[nodiscard]] bool suits(std::int64_t rows, std::int64_t length, std::int64_t segments) const {
-    return rows == 1 && segments > 0 && std::max(length, segments) <= most_elements &&
-           (is_forced_ || length >= least_mean_length * segments || segments <= few_segments);
+    return rows == 1 && segments > 0 && std::max(length, segments) <= most_elements_ &&
+           (is_forced_ || length >= least_mean_length_ * segments || segments <= few_segments_);
   }
 
   void run(const Invocation& invocation, std::int64_t length, std::int64_t segments) {
     Variant::Compiled& code = variant_.compiled(length + 32 * segments);
     const std::int64_t warps = code.tiling().threads / 32;
-    const std::int64_t pieces = ceil_div(length, piece);
+    const std::int64_t pieces = ceil_div(length, piece_);
     const std::int64_t helpers = ceil_div(pieces, warps);
     const runtime::BufferPtr owners = job_.runtime.pool().allocate(pieces * 8, job_.kernel.source);
     const runtime::BufferPtr heads = job_.allocate_values(pieces);
@@ -93,16 +97,14 @@ class Warps {
   }
 
  private:
-  static constexpr std::int64_t piece = 1024;
-
-  /// One group joins all long segments.
-  static constexpr std::int64_t most_elements = 1 << 22;
-
-  /// Shorter segments leave most of a warp idle, which only matters once the device is full.
-  static constexpr std::int64_t least_mean_length = 32, few_segments = 1 << 14;
-
   Job job_;
   bool is_forced_;
+  std::int64_t piece_;
+  std::int64_t most_elements_;  // One group joins all long segments.
+
+  /// Shorter segments leave most of a warp idle, which only matters once the device is full.
+  std::int64_t least_mean_length_, few_segments_;
+
   Variant variant_;
 };
 

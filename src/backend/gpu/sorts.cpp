@@ -11,10 +11,10 @@ constexpr int digit_bits = 4;
 
 class SortLauncher final : public runtime::Launcher {
  public:
-  // A thread takes an odd number of consecutive keys from shared memory, so that neighbours use different banks.
   explicit SortLauncher(const Job& job)
       : job_(job),
-        variant_(job, {{.threads = std::min(job.device.limits().max_threads, 128), .run = 1, .runs = 15},
+        groups_(job.groups("sort", 8)),
+        variant_(job, {job.tuned("sort", usual_tiling(job.device.limits())),
                        {"prelude/keys.h", "block/counts.h", "skeleton/sort.h"},
                        {"count_digits", "place_digits", "move_keys"},
                        backend::radix_constants(job.kernel, digit_bits)}) {}
@@ -22,7 +22,7 @@ class SortLauncher final : public runtime::Launcher {
   void run(const runtime::Invocation& invocation) override {
     const std::int64_t size = invocation.space[0];
     Variant::Compiled& code = variant_.compiled(size);
-    const Chunks chunks = cut_into(size, std::int64_t{job_.device.limits().processors} * 8, code.tiling().tile());
+    const Chunks chunks = cut_into(size, groups_, code.tiling().tile());
     const runtime::BufferPtr counts = job_.runtime.pool().allocate(chunks.count * 8 << digit_bits, job_.kernel.source);
     backend::for_each_radix_round(
         job_.kernel, job_.runtime, invocation, digit_bits, [&](const backend::RadixRound& round) {
@@ -38,7 +38,14 @@ class SortLauncher final : public runtime::Launcher {
   [[nodiscard]] std::string describe() const override { return "skeleton, radix 16"; }
 
  private:
+  /// A thread takes an odd number of consecutive keys from shared memory, so that neighbours use different banks.
+  static Tiling usual_tiling(const Limits& limits) {
+    return {
+        .threads = std::min(limits.max_threads, 128), .run = 1, .runs = 15, .thread_bytes = 42, .element_bytes = 10};
+  }
+
   Job job_;
+  std::int64_t groups_;
   Variant variant_;
 };
 

@@ -38,8 +38,8 @@ class Tiles {
   Tiles(const Job& job, const plan::SweepSkeleton& skeleton, const Sweep& sweep)
       : sweep_(sweep),
         limits_(job.device.limits()),
-        sides_(sides_for(sweep, limits_)),
-        variant_(job, recipe(skeleton)) {}
+        sides_(sides_for(job, sweep)),
+        variant_(job, recipe(job, skeleton)) {}
 
   [[nodiscard]] std::int64_t most_rounds() const { return sweep_.most_rounds(sides_); }
 
@@ -58,18 +58,22 @@ class Tiles {
   }
 
  private:
-  static Axes sides_for(const Sweep& sweep, const Limits& limits) {
-    const std::int64_t fitting = std::max<std::int64_t>(limits.shared_bytes / sweep.cell_bytes, 1);
-    const auto cells = static_cast<std::uint64_t>(std::min<std::int64_t>(fitting, std::int64_t{512} << sweep.rank));
+  static Axes sides_for(const Job& job, const Sweep& sweep) {
+    const std::int64_t most = job.device.limits().shared_bytes;
+    const std::int64_t bytes =
+        job.size("sweep_tiles.shared_memory", std::min(sweep.cell_bytes * 512 << sweep.rank, most),
+                 {64 * sweep.cell_bytes, most});
+    const auto cells = static_cast<std::uint64_t>(std::max<std::int64_t>(bytes / sweep.cell_bytes, 1));
     const int bits = static_cast<int>(std::bit_width(cells)) - 1;
     const int z = sweep.rank > 1 ? bits / static_cast<int>(sweep.rank) : 0;
     const int y = sweep.rank > 2 ? z : 0;
     return {1 << z, 1 << y, 1 << (bits - z - y)};
   }
 
-  [[nodiscard]] Variant::Recipe recipe(const plan::SweepSkeleton& skeleton) const {
-    const auto threads = std::min<std::int64_t>(
+  [[nodiscard]] Variant::Recipe recipe(const Job& job, const plan::SweepSkeleton& skeleton) const {
+    const auto most = std::min<std::int64_t>(
         {std::bit_floor(static_cast<unsigned>(limits_.max_threads)), 1024, backend::volume(sides_)});
+    const std::int64_t threads = job.size("sweep_tiles.group_size", most, plan::powers_of_two(32, most));
     return {.tiling = {.threads = static_cast<int>(threads), .run = 1, .runs = 1},
             .files = {"prelude/sweep.h", "skeleton/sweep_tiles.h"},
             .entries = {"sweep_tiles"},
@@ -92,10 +96,12 @@ class Streams {
         tiling_(tiling_for(skeleton)),
         sides_(sides_for(sweep, tiling_)),
         rounds_(rounds),
+        one_wave_(job.groups("sweep_streams", tiling_.resident_groups)),
         variant_(job, recipe(skeleton)) {}
 
   /// As many as registers allow and as pay. It may be 0.
-  static std::int64_t most_rounds(const plan::SweepSkeleton& skeleton, const Sweep& sweep, const Limits& limits) {
+  static std::int64_t most_rounds(const Job& job, const plan::SweepSkeleton& skeleton, const Sweep& sweep) {
+    const Limits& limits = job.device.limits();
     const Tiling tiling = tiling_for(skeleton);
     const Axes& reach = sweep.reach;
     if (!limits.can_look_back || reach[1] > tiling.runs || reach[2] > tiling.run) return 0;
@@ -112,6 +118,7 @@ class Streams {
     // More rounds gain nothing once the arithmetic takes twice as long as the memory.
     const double balance = 2 * moving_cycles(sweep) * operations_per_cycle / real(sweep.operations);
     const std::int64_t worthwhile = sweep.repeats ? static_cast<std::int64_t>(std::clamp(balance, 1.0, 8.0)) : 1;
+    const std::int64_t registers = job.size("sweep_streams.register_tile_size", 96, {0, 255});
     return std::min({worthwhile, registers / per_round, sweep.most_rounds(sides_for(sweep, tiling))});
   }
 
@@ -139,9 +146,6 @@ class Streams {
   }
 
  private:
-  /// Of a thread, for the planes that it holds.
-  static constexpr std::int64_t registers = 96;
-
   struct Cut {
     std::int64_t length, splits, groups, busy_groups;
   };
@@ -172,10 +176,9 @@ class Streams {
     // A plane at an edge takes up to three times as long, and less if the arithmetic is dear.
     const std::int64_t splits = sweep_.rank == 1 ? 1 : sweep_.operations < 32 ? 6 : 2;
     const std::int64_t per_chunk = interior + (sections - interior) * splits;
-    const std::int64_t one_wave = std::int64_t{limits_.processors} * tiling_.resident_groups;
     // A second wave evens the load out, if the chunks stay long beside their rims.
     const std::int64_t resident =
-        (sweep_.rank == 2 && extents[0] * per_chunk >= 10 * rim(0) * one_wave ? 2 : 1) * one_wave;
+        (sweep_.rank == 2 && extents[0] * per_chunk >= 10 * rim(0) * one_wave_ ? 2 : 1) * one_wave_;
     const std::int64_t wanted = per_chunk * 8 <= resident ? resident / per_chunk : ceil_div(4 * resident, per_chunk);
     const std::int64_t length = std::min(std::max(ceil_div(extents[0], wanted), 2 * rim(0)), extents[0]);
     const std::int64_t chunks = ceil_div(extents[0], length);
@@ -209,7 +212,7 @@ class Streams {
   const Limits& limits_;
   Tiling tiling_;
   Axes sides_;
-  std::int64_t rounds_;
+  std::int64_t rounds_, one_wave_;
   Variant variant_;
 };
 
@@ -222,7 +225,7 @@ class SweepLauncher final : public runtime::Launcher {
         tiles_(job, skeleton, sweep_) {
     if (job.runtime.options().forces("sweep", "tiles")) return;
     // The powers of two take the rounds that are left over.
-    for (std::int64_t rounds = Streams::most_rounds(skeleton, sweep_, limits_); rounds > 0;
+    for (std::int64_t rounds = Streams::most_rounds(job, skeleton, sweep_); rounds > 0;
          rounds = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(rounds - 1)))) {
       streams_.emplace(rounds, std::make_unique<Streams>(job, skeleton, sweep_, rounds));
     }

@@ -1,5 +1,7 @@
 #include "backend/gpu/tiling.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <numeric>
@@ -15,9 +17,6 @@ namespace {
 constexpr int access_bytes = codegen::longest_run;
 constexpr int processor_registers = 1 << 16;
 
-/// Enough groups that the last wave is a small part of the work.
-constexpr int groups_per_processor = 32;
-
 /// The most values that one thread adds one after another, which bounds the rounding error of a sum.
 constexpr std::int64_t max_chain = 4096;
 
@@ -30,7 +29,7 @@ int floor_power(std::int64_t n) {
 
 /// Up to `threads` threads that each keep `shared_bytes` in shared memory, with `flight_bytes` of loads in flight.
 Tiling tile(const Traffic& traffic, const Limits& limits, int threads, std::int64_t flight_bytes, int most_runs,
-            std::int64_t shared_bytes = 1) {
+            std::int64_t shared_bytes = sizeof(std::int64_t)) {
   Tiling tiling;
   tiling.threads =
       floor_power(std::min<std::int64_t>({threads, limits.max_threads, limits.shared_bytes / shared_bytes}));
@@ -38,7 +37,9 @@ Tiling tile(const Traffic& traffic, const Limits& limits, int threads, std::int6
   const std::int64_t bytes = std::max(traffic.loaded_bytes, traffic.value_bytes);
   tiling.run = std::min(access_bytes / traffic.widest_field, floor_power(128 / bytes));
   tiling.runs = std::min(floor_power(flight_bytes / (tiling.run * bytes)), most_runs);
-  if (!traffic.pays_to_unroll) tiling.run = tiling.runs = 1;
+  tiling.thread_bytes = shared_bytes;
+  tiling.most_runs = 16;
+  if (!traffic.pays_to_unroll) tiling.run = tiling.runs = tiling.most_runs = 1;
   return tiling;
 }
 
@@ -54,6 +55,32 @@ Traffic traffic_of(const plan::Kernel& kernel) {
           std::max<std::int64_t>(codegen::value_bytes(kernel.value_types), 1),
           !kernel.produce.space.empty() &&
               ir::cost_of(*(stencil != nullptr ? stencil->interior : kernel.produce).function) <= max_unrolled_cost};
+}
+
+Tiling tuned(Tiling usual, std::string_view family, const Limits& limits, const plan::Sizes& sizes) {
+  const auto size = [&](std::string_view size_class, int value, int least, std::int64_t most) {
+    return static_cast<int>(
+        sizes.get(fmt::format("{}.{}", family, size_class), value, plan::powers_of_two(least, most)));
+  };
+  const std::int64_t run_bytes = usual.element_bytes * usual.run;
+  const bool has_fixed_runs = usual.least_runs >= usual.most_runs;
+  const std::int64_t least_bytes = usual.thread_bytes + run_bytes * (has_fixed_runs ? usual.runs : usual.least_runs);
+
+  Tiling tiling = usual;
+  tiling.threads = size("group_size", usual.threads, 32,
+                        std::min<std::int64_t>(limits.max_threads, limits.shared_bytes / least_bytes));
+  if (!has_fixed_runs) {
+    const std::int64_t fitting =
+        run_bytes > 0 ? (limits.shared_bytes / tiling.threads - usual.thread_bytes) / run_bytes : usual.most_runs;
+    const int runs = tiling.threads > usual.threads ? std::min(usual.runs, floor_power(fitting)) : usual.runs;
+    tiling.runs = size("register_tile_size", runs, usual.least_runs, std::min<std::int64_t>(usual.most_runs, fitting));
+  }
+  // A thread keeps the registers that it was meant to have, and gets more for more runs.
+  if (usual.resident_groups > 1) {
+    const int threads = usual.resident_groups * usual.threads * usual.runs / std::max(tiling.runs, usual.runs);
+    tiling.resident_groups = std::clamp(threads / tiling.threads, 1, std::max(usual.resident_groups, 16));
+  }
+  return tiling;
 }
 
 Tiling map_tiling(const Traffic& traffic, const Limits& limits) { return tile(traffic, limits, 256, 32, 2); }
@@ -77,8 +104,11 @@ Tiling segment_tiling(const Traffic& traffic, const Limits& limits) {
       24 + std::int64_t{tiling.run} * tiling.runs * std::max(traffic.loaded_bytes, traffic.value_bytes) / 4;
   if (traffic.pays_to_unroll && traffic.value_bytes <= 8)
     tiling.resident_groups = static_cast<int>(processor_registers / tiling.threads / registers);
-  tiling.runs = std::max(tiling.runs, 2 / tiling.run);
-  const std::int64_t shared_bytes = (tiling.run * tiling.runs + 2) * (traffic.value_bytes + 2) + 8;
+  tiling.least_runs = std::max(2 / tiling.run, 1);
+  tiling.runs = std::max(tiling.runs, tiling.least_runs);
+  tiling.element_bytes = traffic.value_bytes + 2;
+  tiling.thread_bytes = 2 * tiling.element_bytes + 8;
+  const std::int64_t shared_bytes = tiling.thread_bytes + tiling.element_bytes * tiling.run * tiling.runs;
   tiling.threads = std::min(tiling.threads, floor_power(limits.shared_bytes / shared_bytes));
   return tiling;
 }
@@ -103,6 +133,7 @@ Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_ba
   // A tile waits for its place in shared memory, of which it takes 32 KiB.
   Tiling tiling = tile(traffic, limits, 128, 256, 16);
   tiling.resident_groups = 6;
+  tiling.element_bytes = traffic.value_bytes;
   return tiling;
 }
 
@@ -134,8 +165,8 @@ int width_log(std::int64_t items, std::int64_t each, int threads) {
   return static_cast<int>(std::bit_width(wanted - 1));
 }
 
-RowFold configure_rows(const Geometry& geometry, const Tiling& tiling, const Limits& limits) {
-  const std::int64_t to_fill = std::int64_t{limits.processors} * groups_per_processor / geometry.outer;
+RowFold configure_rows(const Geometry& geometry, const Tiling& tiling, std::int64_t wanted_groups) {
+  const std::int64_t to_fill = wanted_groups / geometry.outer;
   const std::int64_t for_accuracy = ceil_div(geometry.length, max_chain * tiling.threads * tiling.run);
   // A second pass costs as much as a few tiles do.
   const bool is_brief = geometry.length <= 4 * tiling.tile();
@@ -143,7 +174,7 @@ RowFold configure_rows(const Geometry& geometry, const Tiling& tiling, const Lim
           cut_into(geometry.length, is_brief ? 1 : std::max(to_fill, for_accuracy), tiling.tile())};
 }
 
-ColumnFold configure_columns(const Geometry& geometry, const Tiling& tiling, const Limits& limits) {
+ColumnFold configure_columns(const Geometry& geometry, const Tiling& tiling, std::int64_t wanted_groups) {
   ColumnFold fold;
   fold.down_log = width_log(geometry.length, 4 * std::int64_t{tiling.runs}, tiling.threads);
   fold.across_log =
@@ -152,7 +183,7 @@ ColumnFold configure_columns(const Geometry& geometry, const Tiling& tiling, con
 
   const std::int64_t patches = geometry.outer * ceil_div(geometry.inner, std::int64_t{tiling.run} << fold.across_log);
   const std::int64_t patches_per_group = tiling.threads >> (fold.across_log + fold.down_log);
-  const std::int64_t to_fill = std::int64_t{limits.processors} * 8 * patches_per_group / patches;
+  const std::int64_t to_fill = wanted_groups * patches_per_group / patches;
   const std::int64_t for_accuracy = ceil_div(geometry.length, max_chain << fold.down_log);
   fold.chunks =
       cut_into(geometry.length, std::max(to_fill, for_accuracy), std::int64_t{16} * tiling.runs << fold.down_log);
@@ -160,10 +191,10 @@ ColumnFold configure_columns(const Geometry& geometry, const Tiling& tiling, con
   return fold;
 }
 
-Chunks configure_column_scan(const Geometry& geometry, const Tiling& tiling, const Limits& limits) {
+Chunks configure_column_scan(const Geometry& geometry, const Tiling& tiling, std::int64_t wanted_threads) {
   const std::int64_t threads = geometry.outer * ceil_div(geometry.inner, tiling.run);
   // Cutting costs a second read, which only pays when most of the device would be idle.
-  const std::int64_t to_fill = std::int64_t{limits.processors} * 512 / threads;
+  const std::int64_t to_fill = wanted_threads / threads;
   const std::int64_t for_accuracy = ceil_div(geometry.length, max_chain * 4);
   return cut_into(geometry.length, std::min(std::max(to_fill < 4 ? 1 : to_fill, for_accuracy), max_chain), 128);
 }

@@ -33,8 +33,16 @@ struct Tiling {
   int runs = 4;             // That a thread has in flight.
   int resident_groups = 1;  // On one processor, which the compiler must leave registers for.
 
+  /// What tuning must respect: the shared memory for each thread and for each element of a tile, and the range of runs.
+  /// If that has one value, the runs are no size.
+  std::int64_t thread_bytes = 1, element_bytes = 0;
+  int least_runs = 1, most_runs = 1;
+
   [[nodiscard]] std::int64_t tile() const { return std::int64_t{threads} * run * runs; }
 };
+
+/// With the `group_size` and `register_tile_size` that the user has set for that family of sizes.
+Tiling tuned(Tiling usual, std::string_view family, const Limits& limits, const plan::Sizes& sizes);
 
 Tiling map_tiling(const Traffic& traffic, const Limits& limits);
 Tiling stencil_tiling(const Traffic& traffic, const Limits& limits);
@@ -65,15 +73,15 @@ struct RowFold {
   int width_log = 0;
   Chunks chunks;
 };
-RowFold configure_rows(const Geometry& geometry, const Tiling& tiling, const Limits& limits);
+RowFold configure_rows(const Geometry& geometry, const Tiling& tiling, std::int64_t wanted_groups);
 
 struct ColumnFold {
   int across_log = 0, down_log = 0;
   Chunks chunks;
   std::int64_t groups = 0;
 };
-ColumnFold configure_columns(const Geometry& geometry, const Tiling& tiling, const Limits& limits);
+ColumnFold configure_columns(const Geometry& geometry, const Tiling& tiling, std::int64_t wanted_groups);
 
-Chunks configure_column_scan(const Geometry& geometry, const Tiling& tiling, const Limits& limits);
+Chunks configure_column_scan(const Geometry& geometry, const Tiling& tiling, std::int64_t wanted_threads);
 
 }  // namespace keel::detail::gpu

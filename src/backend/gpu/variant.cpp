@@ -18,7 +18,23 @@ constexpr std::int64_t max_narrow_index = (1 << 30) - (1 << 24);
 /// The failure record, the ticket, and those of an entry point's own.
 constexpr std::size_t most_other_parameters = 10;
 
+/// In some skeletons each group adds up the results of all before it.
+constexpr std::int64_t most_wanted_groups = 1 << 16;
+
 }  // namespace
+
+std::int64_t Job::size(std::string_view name, std::int64_t usual, plan::SizeRange range) const {
+  return runtime.options().sizes.get(name, usual, range);
+}
+
+Tiling Job::tuned(std::string_view family, const Tiling& usual) const {
+  return gpu::tuned(usual, family, device.limits(), runtime.options().sizes);
+}
+
+std::int64_t Job::groups(std::string_view family, std::int64_t usual_for_each_processor) const {
+  return size(fmt::format("{}.num_groups", family), usual_for_each_processor * device.limits().processors,
+              {1, most_wanted_groups});
+}
 
 runtime::BufferPtr Job::allocate_values(std::int64_t count) const {
   return runtime.pool().allocate(count * codegen::value_bytes(kernel.value_types), kernel.source);
@@ -69,7 +85,7 @@ Variant::Compiled& Variant::compiled(std::int64_t largest_index) {
           "{}: this kernel needs {} bytes of parameters, and {} has room for {}. Use elements with fewer fields.",
           to_string(job_.kernel.source), 8 * parameters, job_.device.info().name, room));
     }
-    made.module_ = job_.runtime.module(source(tiling, wide));
+    made.module_ = job_.runtime.module(recipe_.entries[0], source(tiling, wide));
     made.entries_ = collect(recipe_.entries, [&](const std::string& name) { return made.module_->entry(name); });
     const auto fits = [&](const auto& entry) { return entry->max_threads() >= tiling.threads; };
     if (std::ranges::all_of(made.entries_, fits)) known = std::move(made);

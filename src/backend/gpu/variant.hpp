@@ -19,6 +19,11 @@ struct Job {
   runtime::Runtime& runtime;
   Device& device;
 
+  // What the user has set a size to, or else the usual.
+  [[nodiscard]] std::int64_t size(std::string_view name, std::int64_t usual, plan::SizeRange range = {}) const;
+  [[nodiscard]] Tiling tuned(std::string_view family, const Tiling& usual) const;
+  [[nodiscard]] std::int64_t groups(std::string_view family, std::int64_t usual_for_each_processor) const;
+
   /// Room for `count` of the kernel's values.
   [[nodiscard]] runtime::BufferPtr allocate_values(std::int64_t count) const;
 };

@@ -18,7 +18,8 @@ namespace keel::detail::opencl {
   X(clReleaseMemObject) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueCopyBuffer)                       \
   X(clEnqueueFillBuffer) X(clCreateProgramWithSource) X(clCreateProgramWithBinary) X(clBuildProgram)                \
   X(clGetProgramInfo) X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) X(clGetKernelWorkGroupInfo)    \
-  X(clSetKernelArg) X(clEnqueueNDRangeKernel) X(clReleaseKernel)
+  X(clSetKernelArg) X(clEnqueueNDRangeKernel) X(clReleaseKernel) X(clEnqueueMarkerWithWaitList)                     \
+  X(clWaitForEvents) X(clGetEventProfilingInfo) X(clReleaseEvent)
 // clang-format on
 
 struct Api {
@@ -41,6 +42,7 @@ struct Release {
   void operator()(cl_mem buffer) const { api().clReleaseMemObject(buffer); }
   void operator()(cl_program program) const { api().clReleaseProgram(program); }
   void operator()(cl_kernel kernel) const { api().clReleaseKernel(kernel); }
+  void operator()(cl_event event) const { api().clReleaseEvent(event); }
 };
 
 template <class Handle>

@@ -19,15 +19,16 @@ std::string_view missing_feature(const Hardware& hardware, std::string_view log)
 
 }  // namespace
 
-Compiler::Compiler(const Hardware& hardware, cl_context context, bool fast_math)
+Compiler::Compiler(const Hardware& hardware, cl_context context, const Config& config)
     : hardware_(hardware), context_(context) {
   // Not -cl-fast-relaxed-math, which would also assume that there is no NaN or infinity.
-  if (fast_math) options_ += " -DFAST_MATH -cl-mad-enable -cl-denorms-are-zero";
-  if (!fast_math && hardware.rounds_division) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
+  if (config.fast_math) options_ += " -DFAST_MATH -cl-mad-enable -cl-denorms-are-zero";
+  if (!config.fast_math && hardware.rounds_division) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
   // Unrolling keeps a GPU's runs in registers. On PoCL it makes a fold take about four times as long to compile.
   if (!hardware.info.is_gpu) options_ += " -DKEEP_LOOPS";
   if (!hardware.has_doubles) options_ += " -DNO_DOUBLES";
   if (!hardware.has_wide_atomics) options_ += " -DNO_WIDE_ATOMICS";
+  for (const std::string& option : config.opencl_options) options_ += " " + option;
 }
 
 std::string Compiler::identity() const {
@@ -55,6 +56,8 @@ Owned<cl_program> Compiler::load(const std::string& binary) const {
 
 void Compiler::build(cl_program program) const {
   const cl_int status = api().clBuildProgram(program, 1, &hardware_.id, options_.c_str(), nullptr, nullptr);
+  if (status == CL_INVALID_BUILD_OPTIONS)
+    throw DeviceError(fmt::format("{} refuses the options {}", hardware_.info.name, options_));
   if (status != CL_BUILD_PROGRAM_FAILURE) return check(status, "compiling a kernel");
   const auto log = ask<std::string>(api().clGetProgramBuildInfo, program, hardware_.id, CL_PROGRAM_BUILD_LOG);
   if (const std::string_view feature = missing_feature(hardware_, log); !feature.empty()) {

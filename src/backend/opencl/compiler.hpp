@@ -10,7 +10,7 @@ namespace keel::detail::opencl {
 class Compiler {
  public:
   /// The hardware and the context outlive the compiler.
-  Compiler(const Hardware& hardware, cl_context context, bool fast_math);
+  Compiler(const Hardware& hardware, cl_context context, const Config& config);
 
   /// The device, its driver and the options.
   [[nodiscard]] std::string identity() const;

@@ -15,10 +15,11 @@ std::size_t size(std::int64_t count) { return static_cast<std::size_t>(count); }
 
 /// A device shares this with its modules, which may outlive it.
 struct Queue {
-  explicit Queue(cl_device_id id)
+  Queue(cl_device_id id, bool is_timed)
       : device(id),
         context(create("opening a device", api().clCreateContext, nullptr, 1, &id, nullptr, nullptr)),
-        commands(create("opening a device", api().clCreateCommandQueue, context.get(), id, 0)) {}
+        commands(create("opening a device", api().clCreateCommandQueue, context.get(), id,
+                        is_timed ? CL_QUEUE_PROFILING_ENABLE : 0)) {}
 
   /// Calls a `clEnqueue...` function, with no events.
   template <class F, class... Arguments>
@@ -29,6 +30,28 @@ struct Queue {
   cl_device_id device;
   Owned<cl_context> context;
   Owned<cl_command_queue> commands;
+};
+
+class Marker final : public runtime::Stamp {
+ public:
+  explicit Marker(const Queue& queue) {
+    cl_event event = nullptr;
+    check(api().clEnqueueMarkerWithWaitList(queue.commands.get(), 0, nullptr, &event), "taking the time");
+    event_.reset(event);
+  }
+
+  [[nodiscard]] double seconds_since(const Stamp& earlier) const override {
+    return static_cast<double>(nanoseconds() - static_cast<const Marker&>(earlier).nanoseconds()) / 1e9;
+  }
+
+ private:
+  [[nodiscard]] std::int64_t nanoseconds() const {
+    cl_event event = event_.get();
+    check(api().clWaitForEvents(1, &event), "waiting for the device");
+    return static_cast<std::int64_t>(ask<cl_ulong>(api().clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END));
+  }
+
+  Owned<cl_event> event_;
 };
 
 class Entry final : public runtime::Entry {
@@ -80,8 +103,8 @@ class Device final : public gpu::Device {
  public:
   Device(Hardware hardware, const Config& config)
       : hardware_(std::move(hardware)),
-        queue_(std::make_shared<Queue>(hardware_.id)),
-        compiler_(hardware_, queue_->context.get(), config.fast_math) {}
+        queue_(std::make_shared<Queue>(hardware_.id, config.profile || config.debugging)),
+        compiler_(hardware_, queue_->context.get(), config) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return hardware_.info; }
   [[nodiscard]] const gpu::Limits& limits() const override { return hardware_.limits; }
@@ -129,8 +152,10 @@ class Device final : public gpu::Device {
   }
 
   void synchronize() override { check(api().clFinish(queue_->commands.get()), "waiting for the device"); }
+  std::unique_ptr<runtime::Stamp> stamp() override { return std::make_unique<Marker>(*queue_); }
 
   [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
+  [[nodiscard]] runtime::Extensions extensions() const override { return {".cl", ".bin"}; }
   std::string compile(const std::string& source) override { return compiler_.compile(source); }
 
   std::unique_ptr<runtime::Module> load(const std::string& binary) override {

@@ -44,17 +44,18 @@ Hardware describe(cl_platform_id platform, cl_device_id device, std::size_t numb
   const auto has_extension = [all = property<std::string>(device, CL_DEVICE_EXTENSIONS)](std::string_view name) {
     return all.find(name) != std::string::npos;
   };
+  const auto platform_name = ask<std::string>(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
   const auto floats = property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
   const bool rounds_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   return {
       .id = device,
       .info = {.id = fmt::format("opencl:{}", number),
                .backend = "opencl",
-               .name = fmt::format("{} on {}", property<std::string>(device, CL_DEVICE_NAME),
-                                   ask<std::string>(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME)),
+               .name = fmt::format("{} on {}", property<std::string>(device, CL_DEVICE_NAME), platform_name),
                .memory_bytes = bytes(CL_DEVICE_GLOBAL_MEM_SIZE),
                .is_gpu = (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
-               .exact_rounding = rounds_division && (floats & CL_FP_DENORM) != 0},
+               .exact_rounding = rounds_division && (floats & CL_FP_DENORM) != 0,
+               .platform = platform_name},
       .limits = {.processors = static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
                  .max_threads = static_cast<int>(
                      std::min(property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), max_threads)),

@@ -1,4 +1,4 @@
-#include "io/output.hpp"
+#include "support/output.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -10,7 +10,7 @@
 #include <random>
 #include <system_error>
 
-#include "io/input.hpp"
+#include "support/input.hpp"
 
 namespace keel::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/input.hpp"
+#include "support/input.hpp"
 
 #include <fmt/core.h>
 #include <zlib.h>
@@ -127,16 +127,16 @@ std::unique_ptr<Input> open_file(const std::filesystem::path& path) {
   return std::make_unique<PipeInput>(path);
 }
 
-std::string read_file(const std::filesystem::path& path) {
-  FileInput input(path);
+std::string Input::read_rest() {
   std::string content;
-  content.reserve(static_cast<std::size_t>(input.size().on_disk));
+  content.reserve(static_cast<std::size_t>(size().on_disk));
   std::vector<char> chunk(chunk_bytes);
-  while (const std::int64_t count = input.read(chunk.data(), chunk_bytes)) {
+  while (const std::int64_t count = read(chunk.data(), chunk_bytes))
     content.append(chunk.data(), static_cast<std::size_t>(count));
-  }
   return content;
 }
+
+std::string read_file(const std::filesystem::path& path) { return FileInput(path).read_rest(); }
 
 bool is_plain_file(const std::filesystem::path& path) { return can_seek(path) && !FileInput(path).is_gzipped(); }
 

@@ -30,6 +30,8 @@ class Input {
   /// claim that passes is true, or is small, or is in proportion to the size on disk.
   std::optional<std::int64_t> left_if_short_of(std::int64_t bytes);
 
+  std::string read_rest();
+
   /// Reads to the end, which is where a packed stream has its checksum.
   void finish();
 

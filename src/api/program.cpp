@@ -1,0 +1,95 @@
+#include "api/program.hpp"
+
+#include <fmt/format.h>
+
+#include "api/foreign.hpp"
+#include "io/signature.hpp"
+#include "keel/context.hpp"
+#include "support/input.hpp"
+#include "trace/library.hpp"
+
+namespace keel::detail {
+
+Program::Program(std::shared_ptr<Session> session, std::shared_ptr<const Definition> definition)
+    : session_(std::move(session)),
+      definition_(std::move(definition)),
+      runnable_(session_->prepare(definition_->graph)),
+      fields_(collect(signature().parameters,
+                      [](const Signature::Item& item) { return fields_of_element(item.element); })) {}
+
+std::vector<runtime::Argument> Program::bind(Fields arguments) const {
+  std::vector<runtime::Argument> all;
+  all.reserve(2 * arguments.size() + definition_->captured.size() + 1);
+  const auto word_of = [](const Value& constant) { return trace::constant_of(constant)->immediate; };
+  for (std::size_t k = 0; k < fields_.size(); ++k) {
+    for (const Value& extent : arguments[0].term()->shape()) all.emplace_back(word_of(extent));
+    for (const Value& field : arguments.first(fields_[k].size())) {
+      all.push_back(signature().parameters[k].is_array ? runtime::Argument{field.term()->as<trace::Stored>()->storage}
+                                                       : word_of(field));
+    }
+    arguments = arguments.subspan(fields_[k].size());
+  }
+  extend(all, definition_->captured);
+  return all;
+}
+
+Values Program::checked_arguments(Fields data) const {
+  std::size_t count = 0;
+  for (const std::vector<Type>& fields : fields_) count += fields.size();
+  if (data.size() != count) {
+    throw UsageError(
+        fmt::format("the program {} takes {} arguments, and got {}", to_string(signature()), count, data.size()));
+  }
+  Values arguments;
+  for (std::size_t k = 0; k < fields_.size(); ++k) {
+    const Signature::Item& item = signature().parameters[k];
+    const std::vector<std::int64_t> first_shape = stored_shape(data[arguments.size()]);
+    for (const Type type : fields_[k]) {
+      const Value& given = data[arguments.size()];
+      const std::vector<std::int64_t> shape = stored_shape(given);
+      const std::size_t position = arguments.size() + 1;
+      if (trace::type_of(given) != type || shape.size() != item.rank) {
+        throw UsageError(fmt::format("argument {} must be {} of rank {}, and is {} of rank {}", position,
+                                     ir::name_of(type), item.rank, ir::name_of(trace::type_of(given)), shape.size()));
+      }
+      if (shape != first_shape) {
+        throw ShapeError(fmt::format("argument {} has the shape [{}], and an earlier field of the same array has [{}]",
+                                     position, fmt::join(shape, ", "), fmt::join(first_shape, ", ")));
+      }
+      ir::Word bytes = 0;
+      if (!item.is_array) copy_all(given, &bytes);
+      arguments.push_back(item.is_array ? given : constant(type, &bytes));
+    }
+  }
+  return arguments;
+}
+
+Values call_program(const Program& program, Fields arguments) { return hold(program.run(program.bind(arguments))); }
+
+void call_program_into(const Program& program, Fields arguments, std::span<const Foreign> places, Location source) {
+  const Delivery delivery(program.session(), places, source);
+  const std::vector<runtime::Argument> bound = program.bind(arguments);
+  delivery.finish(program.run(bound, delivery.destinations(bound)));
+}
+
+std::string explain_program(const Program& program) { return program.explain(); }
+
+void save_program(const Program& program, const std::filesystem::path& path) {
+  write_program(path, *program.definition());
+}
+
+std::shared_ptr<const Program> load_program(const Context& context, const std::filesystem::path& path,
+                                            const Signature* wanted) {
+  const auto definition = std::make_shared<const Definition>(read_program(path));
+  if (wanted != nullptr && *wanted != definition->signature) {
+    fail_in(path.string(), fmt::format("its signature is {}, and {} was asked for", to_string(definition->signature),
+                                       to_string(*wanted)));
+  }
+  try {
+    return std::make_shared<const Program>(session_of(context), definition);
+  } catch (const Bug& fault) {
+    refuse_program(path, fault);  // The planner knows a few more rules than the verifier.
+  }
+}
+
+}  // namespace keel::detail

@@ -1,0 +1,40 @@
+// What a Function is: a definition, and its plan for one session. The C API and the command use it without types.
+#pragma once
+
+#include <memory>
+
+#include "api/session.hpp"
+#include "io/program_file.hpp"
+#include "keel/function.hpp"
+
+namespace keel::detail {
+
+class Program {
+ public:
+  Program(std::shared_ptr<Session> session, std::shared_ptr<const Definition> definition);
+
+  [[nodiscard]] Session& session() const { return *session_; }
+  [[nodiscard]] const std::shared_ptr<const Definition>& definition() const { return definition_; }
+  [[nodiscard]] const Signature& signature() const { return definition_->signature; }
+  [[nodiscard]] std::string explain() const { return Session::explain(*runnable_); }
+
+  /// All that the graph takes. `arguments` has the fields of each parameter: data, or constants for a host value.
+  [[nodiscard]] std::vector<runtime::Argument> bind(Fields arguments) const;
+
+  /// The `arguments` for data of any kind, with an array of rank 0 for a host value. Another number, type or rank is a
+  /// `UsageError`, and fields of different shapes are a `ShapeError`.
+  [[nodiscard]] Values checked_arguments(Fields data) const;
+
+  std::vector<runtime::Result> run(std::span<const runtime::Argument> bound,
+                                   std::span<const runtime::Destination> destinations = {}) const {
+    return session_->run(*runnable_, bound, destinations);
+  }
+
+ private:
+  std::shared_ptr<Session> session_;  // First, so that it outlives the plan.
+  std::shared_ptr<const Definition> definition_;
+  std::shared_ptr<Runnable> runnable_;
+  std::vector<std::vector<Type>> fields_;  // Of each parameter.
+};
+
+}  // namespace keel::detail

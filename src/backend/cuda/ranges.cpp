@@ -1,0 +1,44 @@
+#include "backend/cuda/ranges.hpp"
+
+#include <fmt/core.h>
+#include <nvtx3/nvToolsExt.h>
+
+namespace keel::detail::cuda {
+namespace {
+
+struct Range {
+  explicit Range(const std::string& name) { nvtxRangePushA(name.c_str()); }
+  Range(const Range&) = delete;
+  Range& operator=(const Range&) = delete;
+  ~Range() { nvtxRangePop(); }
+};
+
+class NamedLauncher final : public runtime::Launcher {
+ public:
+  NamedLauncher(std::string name, runtime::LauncherPtr launcher)
+      : name_(std::move(name)), launcher_(std::move(launcher)) {}
+
+  void run(const runtime::Invocation& invocation) override {
+    const Range range(name_);
+    launcher_->run(invocation);
+  }
+
+  [[nodiscard]] std::int64_t rounds_to_take(std::span<const std::int64_t> space, std::int64_t most) const override {
+    return launcher_->rounds_to_take(space, most);
+  }
+
+  [[nodiscard]] std::string describe() const override { return launcher_->describe(); }
+
+ private:
+  std::string name_;
+  runtime::LauncherPtr launcher_;
+};
+
+}  // namespace
+
+runtime::LauncherPtr in_named_range(const plan::Kernel& kernel, runtime::LauncherPtr launcher) {
+  return std::make_unique<NamedLauncher>(fmt::format("{} {}", kernel.name(), to_string(kernel.source)),
+                                         std::move(launcher));
+}
+
+}  // namespace keel::detail::cuda

@@ -1,0 +1,143 @@
+"""Contexts, and the programs that are loaded into them."""
+
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from . import _native
+from ._arrays import DTYPES, Array, to_native
+from ._errors import UsageError
+
+Path = str | os.PathLike[str]
+Setting = bool | int | Path | Sequence[str] | Mapping[str, str | int]
+ReportFormat = Literal["table", "json", "timeline"]
+_REPORT_FORMATS = ("table", "json", "timeline")
+
+
+def _c_text(text: Path) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise UsageError(f"{text!r} has a null character")
+    return encoded
+
+
+def _setting_text(value: Setting) -> Path:
+    if isinstance(value, str | os.PathLike):
+        return value
+    if isinstance(value, Mapping):
+        return ",".join(f"{name}={item}" for name, item in value.items())
+    return " ".join(value) if isinstance(value, Sequence) else str(value)
+
+
+class ValueType(NamedTuple):
+    """A parameter or a result. One with compound elements counts as one for each of their numbers."""
+
+    dtype: str
+    rank: int
+    is_array: bool
+
+
+class Program:
+    """What `load` gives. Any thread may call it."""
+
+    def __init__(self, context: _native.Context, native: _native.Program) -> None:
+        self._context = context
+        self._native = native
+        parameters, results, self._text = native.signature()
+        self.parameters = tuple(
+            ValueType(DTYPES[kind], rank, is_array) for kind, rank, is_array in parameters
+        )
+        self.results = tuple(
+            ValueType(DTYPES[kind], rank, is_array) for kind, rank, is_array in results
+        )
+
+    def __call__(self, *arguments: object) -> Any:
+        """Gives an `Array` without waiting for the device, a number for a scalar, and a tuple for several results.
+
+        An array must have the parameter's dtype and rank. It is not copied if it is on the context's device, so do not
+        change it until the results have been read, or the context has been synchronised.
+        """
+        if len(arguments) != len(self.parameters):
+            raise UsageError(
+                f"{self!r} takes {len(self.parameters)} arguments, and got {len(arguments)}"
+            )
+        given = [
+            to_native(self._context, x, kind.dtype)
+            for x, kind in zip(arguments, self.parameters, strict=True)
+        ]
+        arrays = map(Array, self._native.call(given))
+        results = [
+            x if kind.is_array else x.numpy().item()
+            for x, kind in zip(arrays, self.results, strict=True)
+        ]
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def explain(self) -> str:
+        """The kernels, what was fused into each, the buffers and the source lines."""
+        return self._native.explain().decode(errors="replace")
+
+    def __repr__(self) -> str:
+        return f"keel.Program{self._text}"
+
+
+class Context:
+    """A device with its kernels and memory.
+
+    The settings are the fields of C++'s `keel::Config`, as in `Context("cuda", profile=True, sizes={"group_size": 128})`.
+    `cuda_stream` is a stream's handle, such as `torch.cuda.current_stream().cuda_stream`.
+    """
+
+    def __init__(
+        self, device: str = "", *, cuda_stream: int | None = None, **settings: Setting
+    ) -> None:
+        texts = [
+            (name, _c_text(_setting_text(value)))
+            for name, value in {"device": device, **settings}.items()
+        ]
+        self._native = _native.Context.open(texts, cuda_stream)
+
+    @property
+    def device(self) -> str:
+        """Such as `cuda:0`."""
+        return self._native.device()
+
+    def load(self, path: Path) -> Program:
+        """Reads what `keel::Function::save` wrote."""
+        return Program(self._native, self._native.load(_c_text(path)))
+
+    def sync(self) -> None:
+        """Waits for the device, and raises the first of this thread's errors that no read has."""
+        self._native.sync()
+
+    def report(self, format: ReportFormat = "table") -> str:
+        """The runs of each kernel and, with `profile=True`, their times and those of the copies."""
+        if format not in _REPORT_FORMATS:
+            raise UsageError(
+                f"there is no report format {format!r}; there are {', '.join(_REPORT_FORMATS)}"
+            )
+        return self._native.report(_REPORT_FORMATS.index(format)).decode(errors="replace")
+
+    def pause_profiling(self) -> None:
+        self._native.pause_profiling()
+
+    def resume_profiling(self) -> None:
+        self._native.resume_profiling()
+
+    def clear_profile(self) -> None:
+        self._native.clear_profile()
+
+    def clear_caches(self) -> None:
+        """Drops kernels from memory, and gives unused blocks back to the device."""
+        self._native.clear_caches()
+
+
+@functools.cache
+def default_context() -> Context:
+    """The context of `load`, made on first use from the `KEEL_*` variables."""
+    return Context()
+
+
+def load(path: Path) -> Program:
+    """`Context.load` on the default context."""
+    return default_context().load(path)

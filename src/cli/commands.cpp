@@ -1,0 +1,154 @@
+#include "cli/commands.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "api/program.hpp"
+#include "api/settings.hpp"
+#include "cli/values.hpp"
+#include "io/signature.hpp"
+#include "keel/context.hpp"
+#include "support/output.hpp"
+#include "support/text.hpp"
+
+namespace keel::detail::cli {
+namespace {
+
+bool mentions(std::string_view text, std::string_view part) {
+  return normalised(text).find(normalised(part)) != std::string::npos;
+}
+
+std::vector<DeviceInfo> devices_of(const std::string& platform) {
+  std::vector<DeviceInfo> found = devices();
+  if (!platform.empty())
+    std::erase_if(found, [&](const DeviceInfo& device) { return !mentions(device.platform, platform); });
+  return found;
+}
+
+/// On a platform, a device is named by its id, by a part of its name, or not at all.
+std::string device_on(const std::string& platform, const std::string& device) {
+  const std::string wanted = normalised(device);
+  const std::string part =
+      wanted == "opencl" ? "" : wanted.substr(wanted.starts_with("opencl:") ? wanted.find(':') + 1 : 0);
+  const bool is_number = to_integer(part).has_value() && part.size() <= 2;
+  for (const DeviceInfo& info : devices_of(platform)) {
+    if (is_number ? info.id == "opencl:" + part : mentions(info.name, part)) return info.id;
+  }
+  throw DeviceError(fmt::format("no OpenCL platform named {} has a device{}. `keel devices` lists those present.",
+                                quote(platform), device.empty() ? "" : " " + quote(device)));
+}
+
+Context open(const Request& request) {
+  Config config = request.config;
+  if (!request.platform.empty()) config.device = device_on(request.platform, config.device);
+  config.profile = request.prints_report || !request.report_json.empty() || !request.timeline.empty();
+  return Context(config);
+}
+
+/// A program with its arguments.
+struct Call {
+  explicit Call(const Request& request)
+      : context(open(request)), program(load_program(context, request.program, nullptr)) {
+    check_outputs(program->signature(), request.outputs);
+    arguments = program->checked_arguments(read_arguments(program->signature(), request.inputs));
+  }
+
+  [[nodiscard]] Values run() const {
+    Values results = call_program(*program, arguments);
+    context.sync();
+    return results;
+  }
+
+  [[nodiscard]] double milliseconds() const {
+    const auto start = std::chrono::steady_clock::now();
+    static_cast<void>(run());
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  Context context;
+  std::shared_ptr<const Program> program;
+  Values arguments;
+};
+
+void give_reports(const Request& request, const Context& context) {
+  const auto save = [&](const std::filesystem::path& path, ReportFormat format) {
+    if (path.empty()) return;
+    const std::string text = context.report(format);
+    write_file(path, [&](const Sink& write) { write(text); });
+  };
+  save(request.report_json, ReportFormat::json);
+  save(request.timeline, ReportFormat::timeline);
+  if (request.prints_report || completed({}).profile) fmt::print(stderr, "{}", context.report());
+}
+
+}  // namespace
+
+void list_devices(const Request& request) {
+  for (const DeviceInfo& device : devices_of(request.platform)) {
+    fmt::print("{:<14} {}{}{}\n", device.id, device.name,
+               device.memory_bytes > 0
+                   ? fmt::format(", {:.1f} GiB", static_cast<double>(device.memory_bytes) / (1 << 30))
+                   : "",
+               device.exact_rounding ? "" : ", not IEEE");
+  }
+}
+
+void run(const Request& request) {
+  const Call call(request);
+  write_results(call.program->signature(), call.run(), request.outputs);
+  give_reports(request, call.context);
+}
+
+void bench(const Request& request) {
+  const Call call(request);
+  const double first = call.milliseconds();
+  call.context.clear_profile();
+  std::vector<double> times(static_cast<std::size_t>(request.runs));
+  std::ranges::generate(times, [&] { return call.milliseconds(); });
+  std::ranges::sort(times);
+  const DeviceInfo& device = call.context.device();
+  fmt::print("device  {} ({})\nmedian  {:.4f} ms of {} calls, from {:.4f} to {:.4f}\n", device.id, device.name,
+             times[times.size() / 2], times.size(), times.front(), times.back());
+  fmt::print("first   {:.1f} ms, with compiling and uploading\nmemory  {} bytes at the peak\n", first,
+             call.context.stats().peak_bytes);
+  give_reports(request, call.context);
+}
+
+void tune(const Request& request) {
+  const Call call(request);
+  const Tuning tuning = tune_program(*call.program, request.tuning, call.arguments);
+  fmt::print("{}: {} sizes; a call takes {:.4g} ms, and took {:.4g} ms\n", request.tuning.file.string(),
+             tuning.sizes.size(), 1e3 * tuning.seconds_after, 1e3 * tuning.seconds_before);
+}
+
+void explain(const Request& request) {
+  const auto program = load_program(open(request), request.program, nullptr);
+  fmt::print("signature: {}\n{}", to_string(program->signature()), program->explain());
+}
+
+void show_cache(const Request& request) {
+  const runtime::DiskCache cache;
+  std::uintmax_t bytes = 0;
+  const std::vector<std::filesystem::directory_entry> entries = cache.entries();
+  for (const std::filesystem::directory_entry& entry : entries) {
+    bytes += entry.file_size();
+    if (request.clears) remove(entry.path());
+  }
+  fmt::print("{}: {}{} kernels, {} bytes\n", cache.folder().string(), request.clears ? "removed " : "", entries.size(),
+             bytes);
+}
+
+void print_sizes(const Request& request) {
+  const Context context = open(request);
+  if (!request.program.empty()) load_program(context, request.program, nullptr);
+  for (const SizeInfo& size : context.sizes()) {
+    if (!request.program.empty() && !size.in_use) continue;
+    const std::optional<std::int64_t> value = size.in_use ? size.in_use : size.requested;
+    fmt::print("{:<36}{:<20}{:>9}  {}\n", size.name, size.size_class, value ? std::to_string(*value) : "auto",
+               size.meaning);
+  }
+}
+
+}  // namespace keel::detail::cli

@@ -1,0 +1,112 @@
+#include "runtime/kernel_cache.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <thread>
+
+namespace keel::detail::runtime {
+namespace {
+
+/// Stands for code during a rehearsal.
+class Blank final : public Module, public Entry {
+ public:
+  std::unique_ptr<Entry> entry(const std::string& /*name*/) override { return std::make_unique<Blank>(); }
+  [[nodiscard]] int max_threads() const override { return std::numeric_limits<int>::max(); }
+  void launch(const LaunchShape& /*shape*/, std::span<const Parameter> /*parameters*/) override {}
+};
+
+}  // namespace
+
+Digest KernelCache::key_of(const std::string& source) const {
+  return digest(KEEL_VERSION "\n" + device_.compiler_identity() + "\n" + source);
+}
+
+std::shared_ptr<Module> KernelCache::module(const std::string& name, const std::string& source) {
+  const Digest key = key_of(source);
+  if (const auto known = modules_.find(key); known != modules_.end()) return known->second;
+  const std::optional<KernelFiles::Replacement> own = files_.exchange(name, source);
+  if (is_rehearsing()) {
+    if (!own) wanted_->emplace(key, Source{name, source});
+    return std::make_shared<Blank>();
+  }
+  if (!own) return modules_.emplace(key, device_.load(binary_of(key, {name, source}))).first->second;
+
+  if (monitor_ != nullptr) monitor_->log(fmt::format("take {} from {}", name, own->file.string()));
+  try {
+    const std::string binary = own->is_binary ? own->content : binary_of(key_of(own->content), {name, own->content});
+    return modules_.emplace(key, device_.load(binary)).first->second;
+  } catch (const DeviceError& error) {
+    throw DeviceError(fmt::format("{}: {}", own->file.string(), error.what()));
+  }
+}
+
+std::string KernelCache::binary_of(Digest key, const Source& source) {
+  if (auto ready = binaries_.extract(key)) return std::move(ready.mapped());
+  std::optional<std::string> stored = disk_.find(key);
+  if (!stored) return compile(key, source);
+  if (monitor_ != nullptr) monitor_->log(fmt::format("take {} from the disk cache", source.name));
+  return std::move(*stored);
+}
+
+std::string KernelCache::compile(Digest key, const Source& source) {
+  const auto start = std::chrono::steady_clock::now();
+  std::string binary = device_.compile(source.text);
+  const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
+  if (monitor_ != nullptr) {
+    monitor_->log(
+        fmt::format("compile {}: {} bytes of source in {:.0f} ms", source.name, source.text.size(), took.count()));
+  }
+  ++compiled_;
+  disk_.store(key, binary);
+  return binary;
+}
+
+// Errors are dropped here. The real run meets any that matter again, in their proper order.
+void KernelCache::compile_ahead(const std::function<void()>& rehearsal) {
+  Sources sources;
+  {
+    wanted_ = &sources;
+    const std::unique_ptr<KernelCache, void (*)(KernelCache*)> ends(this,
+                                                                    [](KernelCache* self) { self->wanted_ = nullptr; });
+    try {
+      rehearsal();
+    } catch (const Error&) {
+    }
+  }
+  std::erase_if(sources,
+                [&](const auto& source) { return binaries_.contains(source.first) || disk_.has(source.first); });
+  if (sources.size() > 1) compile_side_by_side(sources);
+}
+
+void KernelCache::compile_side_by_side(const Sources& sources) {
+  std::mutex mutex;
+  auto next = sources.begin();
+  const auto work = [&] {
+    for (std::unique_lock lock(mutex); next != sources.end();) {
+      const auto& [key, source] = *next++;
+      lock.unlock();
+      std::string binary;
+      try {
+        binary = compile(key, source);
+      } catch (const std::exception&) {
+        return;
+      }
+      lock.lock();
+      binaries_[key] = std::move(binary);
+    }
+  };
+  std::vector<std::jthread> helpers;
+  while (helpers.size() + 1 < std::min<std::size_t>(sources.size(), std::thread::hardware_concurrency()))
+    helpers.emplace_back(work);
+  work();
+}
+
+void KernelCache::clear() {
+  modules_.clear();
+  binaries_.clear();
+}
+
+}  // namespace keel::detail::runtime

@@ -1,0 +1,110 @@
+#include "runtime/watched_device.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/user_code.hpp"
+
+namespace keel::detail::runtime {
+namespace {
+
+class WatchedEntry final : public Entry {
+ public:
+  WatchedEntry(std::unique_ptr<Entry> entry, std::string name, Monitor& monitor)
+      : entry_(std::move(entry)), name_(std::move(name)), monitor_(monitor) {}
+
+  [[nodiscard]] int max_threads() const override { return entry_->max_threads(); }
+
+  void launch(const LaunchShape& shape, std::span<const Parameter> parameters) override {
+    monitor_.launch(
+        fmt::format("{}, groups {}, threads {}, dynamic shared bytes {}", name_, shape.groups, shape.threads,
+                    shape.shared_bytes),
+        [&] { entry_->launch(shape, parameters); }, [&] { return entry_->footprint(shape); });
+  }
+
+ private:
+  std::unique_ptr<Entry> entry_;
+  std::string name_;
+  Monitor& monitor_;
+};
+
+class WatchedModule final : public Module {
+ public:
+  WatchedModule(std::unique_ptr<Module> module, std::shared_ptr<Monitor> monitor)
+      : module_(std::move(module)), monitor_(std::move(monitor)) {}
+
+  std::unique_ptr<Entry> entry(const std::string& name) override {
+    return std::make_unique<WatchedEntry>(module_->entry(name), name, *monitor_);
+  }
+
+ private:
+  std::unique_ptr<Module> module_;
+  std::shared_ptr<Monitor> monitor_;
+};
+
+class WatchedDevice final : public Device {
+ public:
+  WatchedDevice(std::shared_ptr<Device> device, std::shared_ptr<Monitor> monitor)
+      : device_(std::move(device)), monitor_(std::move(monitor)) {}
+
+  std::optional<Address> allocate(std::int64_t bytes) override {
+    const std::optional<Address> address = device_->allocate(bytes);
+    monitor_->log(address ? fmt::format("allocate {} bytes at {:#x}", bytes, *address)
+                          : fmt::format("allocate {} bytes: no room", bytes));
+    return address;
+  }
+
+  void release(Address address, std::int64_t bytes) noexcept override {
+    monitor_->log(fmt::format("release {} bytes at {:#x}", bytes, address));
+    device_->release(address, bytes);
+  }
+
+  void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
+    monitor_->copy("upload", bytes, [&] { device_->upload(to, offset, from, bytes); });
+  }
+
+  void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
+    monitor_->copy("download", bytes, [&] { device_->download(to, from, offset, bytes); });
+  }
+
+  void copy(Address to, Address from, std::int64_t bytes) override {
+    monitor_->copy("copy", bytes, [&] { device_->copy(to, from, bytes); });
+  }
+
+  void clear(Address address, std::int64_t bytes) override {
+    monitor_->copy("clear", bytes, [&] { device_->clear(address, bytes); });
+  }
+
+  std::unique_ptr<Module> load(const std::string& binary) override {
+    return std::make_unique<WatchedModule>(device_->load(binary), monitor_);
+  }
+
+  // The rest is the device's own.
+  [[nodiscard]] const DeviceInfo& info() const override { return device_->info(); }
+  [[nodiscard]] plan::Target target() const override { return device_->target(); }
+  [[nodiscard]] bool uses_host_memory() const override { return device_->uses_host_memory(); }
+  Sharing* sharing() override { return device_->sharing(); }
+  void synchronize() override { device_->synchronize(); }
+  std::unique_ptr<Stamp> stamp() override { return device_->stamp(); }
+  [[nodiscard]] std::string compiler_identity() const override { return device_->compiler_identity(); }
+  [[nodiscard]] Extensions extensions() const override { return device_->extensions(); }
+  std::string compile(const std::string& source) override { return device_->compile(source); }
+  std::string compile_to_dump(const std::string& source) override { return device_->compile_to_dump(source); }
+  std::unique_ptr<UserCode> load_user_code(const UserSource& source) override {
+    return device_->load_user_code(source);
+  }
+  LauncherPtr make_launcher(const plan::Kernel& kernel, Runtime& runtime) override {
+    return device_->make_launcher(kernel, runtime);
+  }
+
+ private:
+  std::shared_ptr<Device> device_;
+  std::shared_ptr<Monitor> monitor_;
+};
+
+}  // namespace
+
+std::shared_ptr<Device> watched(std::shared_ptr<Device> device, std::shared_ptr<Monitor> monitor) {
+  return std::make_shared<WatchedDevice>(std::move(device), std::move(monitor));
+}
+
+}  // namespace keel::detail::runtime

@@ -1,0 +1,41 @@
+// What users have stored must open in every later release.
+#include <sstream>
+
+#include "ir/op_table.hpp"
+#include "saved/everything.hpp"
+#include "support/folder.hpp"
+
+namespace keel::test {
+namespace {
+
+const std::filesystem::path format_1 = KEEL_FIXTURES "/format_1";
+
+TEST_CASE("a program of format 1 runs") { check_everything(context().load<Everything>(format_1 / "everything.keel")); }
+
+TEST_CASE("a tuning file of format 1 sets every size that there was") {
+  const auto sizes = load_tuning(format_1 / "sizes.tuning");
+  CHECK(sizes.at("fold.group_size") == 64);
+  std::size_t set = 0;
+  for (const SizeInfo& size : make_context({.tuning_file = format_1 / "sizes.tuning"}).sizes()) {
+    if (!sizes.contains(size.name)) continue;
+    CHECK(size.requested == sizes.at(size.name));
+    ++set;
+  }
+  CHECK(set == sizes.size());
+}
+
+TEST_CASE("each operation of format 1 still has its name, and no other has it") {
+  std::istringstream names(content_of(format_1 / "operations.txt"));
+  int count = 0;
+  for (std::string name; names >> name; ++count) {
+    int holders = 0;
+    for (int op = 0; op <= static_cast<int>(detail::Op::result); ++op)
+      holders += detail::ir::info(static_cast<detail::Op>(op)).name == name ? 1 : 0;
+    CAPTURE(name);
+    CHECK(holders == 1);
+  }
+  CHECK(count == 88);
+}
+
+}  // namespace
+}  // namespace keel::test
