@@ -14,7 +14,7 @@ constexpr char sentinel = 0x37;
 
 /// Null for the interpreter.
 detail::runtime::Device* device() {
-  const detail::runtime::Pool* const pool = detail::session_of(context()).pool();
+  const detail::runtime::Pool* const pool = detail::session_of(context())->pool();
   return pool != nullptr ? &pool->device() : nullptr;
 }
 

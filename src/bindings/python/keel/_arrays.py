@@ -22,7 +22,7 @@ _BFLOAT_CODE = 4
 
 
 class Array:
-    """An immutable array on the host or a device. Give it to `torch.from_dlpack` or its kin, or call `numpy`.
+    """An immutable array on the host or a device, for `numpy()` or any library's `from_dlpack`.
 
     Reading it waits for the device, and raises any error that its computation met.
     """
@@ -86,7 +86,7 @@ def from_numpy(context: _native.Context, given: npt.NDArray[Any]) -> _native.Arr
     """Shares the elements, unless they have gaps, or are unaligned or in the other byte order."""
     if given.dtype.kind not in _TYPE_CODES:
         raise UsageError(
-            f"Keel cannot use an array of {given.dtype}; give a compound element as one for each field"
+            f"Keel cannot use an array of {given.dtype}; give an array for each of its fields"
         )
     values = np.require(given, given.dtype.newbyteorder("="), ["C", "A"])
     code = _TYPE_CODES[values.dtype.kind]

@@ -31,7 +31,7 @@ def _setting_text(value: Setting) -> Path:
 
 
 class ValueType(NamedTuple):
-    """A parameter or a result. One with compound elements counts as one for each of their numbers."""
+    """A parameter or a result. Compound elements make one for each of their numbers."""
 
     dtype: str
     rank: int
@@ -53,10 +53,10 @@ class Program:
         )
 
     def __call__(self, *arguments: object) -> Any:
-        """Gives an `Array` without waiting for the device, a number for a scalar, and a tuple for several results.
+        """Gives an `Array` without waiting, a number for a scalar, and a tuple for several results.
 
-        An array must have the parameter's dtype and rank. It is not copied if it is on the context's device, so do not
-        change it until the results have been read, or the context has been synchronised.
+        An array must have the parameter's dtype and rank. One on the context's device is not
+        copied, so do not change it until the results have been read or the context synchronised.
         """
         if len(arguments) != len(self.parameters):
             raise UsageError(
@@ -84,7 +84,8 @@ class Program:
 class Context:
     """A device with its kernels and memory.
 
-    The settings are the fields of C++'s `keel::Config`, as in `Context("cuda", profile=True, sizes={"group_size": 128})`.
+    The settings are the fields of C++'s `keel::Config`, as in
+    `Context("cuda", profile=True, sizes={"group_size": 128})`.
     `cuda_stream` is a stream's handle, such as `torch.cuda.current_stream().cuda_stream`.
     """
 

@@ -32,7 +32,7 @@ class FormatError(Error):
     """A file that is missing, damaged or of another kind."""
 
 
-class OutOfMemory(Error, MemoryError):
+class OutOfMemory(Error, MemoryError):  # noqa: N818 - as in C++
     """An array that does not fit on the host or the device."""
 
 
