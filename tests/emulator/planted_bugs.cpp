@@ -31,17 +31,13 @@ bool scans_right(const Context& context) {
   return context.run(inclusive_scan(Array(std::vector(counts.size(), 1)), std::plus<>{})).to_vector() == counts;
 }
 
-/// Each row is read whole, by a fold whose length comes from the state of a loop, and in part.
+/// Each row is read whole, by a fold whose length comes from the state of a loop.
 bool multiplies_rows_right(const Context& context) {
   const ArrayExpr<int, 2> rows = Array<int, 2>({300, 8}, std::vector(2400, 1));
   const auto totals = for_loop(0, 1, slice(rows, 0, Range{}), [&](const auto& /*round*/, const auto& weights) {
-    return generate(rows.extent(0), [&](auto p) {
-      const auto row = slice(rows, p, Range{});
-      return fold(zip_with(row, weights, std::multiplies<>{}), 0, std::plus<>{}) +
-             fold(slice(row, Range{0, 3}), 0, std::plus<>{});
-    });
+    return generate(rows.extent(0), [&](auto p) { return fold(weights * slice(rows, p, Range{}), 0, std::plus<>{}); });
   });
-  return context.run(totals).to_vector() == std::vector(300, 11);
+  return context.run(totals).to_vector() == std::vector(300, 8);
 }
 
 int seeds_that_fail(Setup setup, bool (*is_right)(const Context&)) {

@@ -58,8 +58,7 @@ TEST_CASE("a program that is ill-formed or ill-typed is refused, with the cause"
 TEST_CASE("whichever number of a program changes, it is loaded or refused") {
   const std::string body = body_of(fixture());
   const std::regex number(R"([:,\[](\d+|null))");
-  const char* const every = std::getenv("KEEL_TEST_EVERY");
-  const int stride = every != nullptr ? std::stoi(every) : 37;
+  constexpr int stride = 11;  // All of them take ten times as long.
   int seen = 0;
   int refused = 0;
   for (std::sregex_iterator match(body.begin(), body.end(), number), end; match != end; ++match) {
