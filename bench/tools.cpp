@@ -57,7 +57,7 @@ void measure(const char* name, const Options& options, const Array<float, 2>& gr
     const Tuning tuning = Context({.sizes = bad}).compile(program).tune({.seconds = options.tuning_seconds}, grid);
     const double tuned = time_with(tuning.sizes);
     std::printf("   bad start %9.4f   tuned %9.4f (%.3f), %d trials, %d rejected", 1e3 * tuning.seconds_before, tuned,
-                tuned / usual, tuning.trials, tuning.rejected);
+                tuned / time_with({}), tuning.trials, tuning.rejected);
   }
   std::printf("\n");
 }

@@ -81,7 +81,7 @@ list(APPEND cpu_tests conformance.unoptimised.cpu)
 # One case of each skeleton, with all sizes as small and as large as they go.
 set(smallest_sizes group_size=0,register_tile_size=0,num_groups=0,tile_size=0,shared_memory=0,threshold=0)
 string(REPLACE 0 1000000000 largest_sizes ${smallest_sizes})
-string(APPEND smallest_sizes ,sweep.tile_size=2,sweep_tiles.shared_memory=8192) # With less, no rounds are merged.
+string(APPEND smallest_sizes ,sweep.most_rounds=2,sweep_tiles.shared_memory=8192) # With less, no rounds are merged.
 foreach(end IN ITEMS smallest largest)
   foreach(device IN ITEMS cpu cuda emulator)
     add_test(NAME conformance.${end}.${device} COMMAND keel_conformance_tests "[skeleton]")

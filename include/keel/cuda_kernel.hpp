@@ -1,7 +1,7 @@
 // A user's own CUDA kernel, for what the skeletons cannot say.
 //
 //   const auto scale = keel::CudaKernel::from_source(context, source, "scale");
-//   keel::Array<float> ys = scale.launch({.grid = {blocks}, .block = {256}}, xs, keel::output<float>(n), n, 2.0f);
+//   keel::Array<float> ys = scale.launch({.grid = {blocks}, .block = {256}}, xs, keel::cuda_output<float>(n), n, 2.0f);
 #pragma once
 
 #include <cstddef>
@@ -20,13 +20,13 @@
 namespace keel {
 
 /// The extents of a grid or a block.
-struct Dim3 {
+struct CudaExtents {
   std::int64_t x = 1, y = 1, z = 1;
 };
 
 struct CudaLaunch {
-  Dim3 grid{};
-  Dim3 block{};
+  CudaExtents grid{};
+  CudaExtents block{};
 
   /// Of dynamic shared memory. It may be as much as the card has.
   std::int64_t shared_bytes = 0;
@@ -50,30 +50,30 @@ enum class CachePreference : std::uint8_t { none, shared, cache, equal };
 
 /// An argument that stands for a new array, which the kernel writes and `launch` returns.
 template <class T, std::size_t R>
-struct Output {
+struct CudaOutput {
   Shape<R> shape;
   std::optional<Array<T, R>> initial{};
 };
 
 /// An array whose every element the kernel must write. The shape is `{n, m}`, a `Shape`, or a bare extent.
 template <class T, std::size_t R>
-Output<T, R> output(const Shape<R>& shape) {
+CudaOutput<T, R> cuda_output(const Shape<R>& shape) {
   return {shape};
 }
 
 template <class T, std::size_t R>
-Output<T, R> output(const detail::BracedExtents<R>& shape) {
+CudaOutput<T, R> cuda_output(const detail::BracedExtents<R>& shape) {
   return {detail::to_extents(shape)};
 }
 
 template <class T>
-Output<T, 1> output(detail::HostInteger auto size) {
+CudaOutput<T, 1> cuda_output(detail::HostInteger auto size) {
   return {{static_cast<std::int64_t>(size)}};
 }
 
 /// An array that starts as a copy of `initial`.
 template <class T, std::size_t R>
-Output<T, R> output_from(const Array<T, R>& initial) {
+CudaOutput<T, R> cuda_output_from(const Array<T, R>& initial) {
   return {initial.shape(), initial};
 }
 
@@ -107,9 +107,9 @@ struct KernelPassing<Array<T, R>> {
 };
 
 template <class T, std::size_t R>
-struct KernelPassing<Output<T, R>> {
+struct KernelPassing<CudaOutput<T, R>> {
   using Results = std::tuple<Array<T, R>>;
-  static KernelArgument of(const Output<T, R>& made) {
+  static KernelArgument of(const CudaOutput<T, R>& made) {
     return {.data = made.initial ? fields_of(*made.initial) : Fields{},
             .output_fields = field_types<T>,
             .output_shape = made.shape};
@@ -135,11 +135,12 @@ class CudaKernel {
   /// Holds for its copies too.
   void set_cache_preference(CachePreference preference) const;
 
-  /// Queues the kernel, and returns its outputs: nothing, an `Array`, or a tuple of them.
+  /// Queues the kernel, and returns its outputs: nothing, an `Array`, or a tuple of them. It waits only for an
+  /// argument whose computation may yet fail, and throws that error.
   ///
-  /// An `Array` becomes a pointer to each of its fields, which the kernel may only read. An `Output` becomes pointers
-  /// to write to. Any other value is copied as it is. Arguments of another number or size than the kernel has, or a
-  /// grid or block that it cannot run with, are a `UsageError`. A grid with an extent of 0 launches nothing.
+  /// An `Array` becomes a pointer to each of its fields, which the kernel may only read. A `CudaOutput` becomes
+  /// pointers to write to. Any other value is copied as it is. Arguments of another number or size than the kernel has,
+  /// or a grid or block that it cannot run with, are a `UsageError`. A grid with an extent of 0 launches nothing.
   template <class... Arguments>
   auto launch(const CudaLaunch& shape, const Arguments&... arguments) const {
     using Results = decltype(std::tuple_cat(std::declval<typename detail::KernelPassing<Arguments>::Results>()...));

@@ -128,17 +128,17 @@ keel_status keel_array_to_dlpack(const keel_array* array, void* const* stream, s
 
 typedef struct keel_program keel_program;
 
-typedef struct keel_value_type {
+typedef struct keel_value_info {
   keel_type type;
   int32_t rank;
   int32_t is_array;  // 0 for what is a host value in C++.
-} keel_value_type;
+} keel_value_info;
 
 typedef struct keel_signature {
   size_t parameter_count;
-  const keel_value_type* parameters;
+  const keel_value_info* parameters;
   size_t result_count;
-  const keel_value_type* results;
+  const keel_value_info* results;
   const char* text;  // Such as `(i32, [][]f32) -> ([][]f32)`.
 } keel_signature;
 

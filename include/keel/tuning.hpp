@@ -39,7 +39,7 @@ struct TuningOptions {
   /// The search starts no trial after this long.
   double seconds = 60;
 
-  /// If set, it gets the best sizes at the start, and again whenever the search finds better ones.
+  /// If set, it gets the best sizes whenever the search finds better ones, and at the end.
   std::filesystem::path file{};
 
   /// Sizes change how floating folds and scans are bracketed. A trial that differs by more than this is rejected.

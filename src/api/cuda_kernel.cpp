@@ -23,6 +23,9 @@ class UserKernel {
       throw UsageError(
           fmt::format("a CudaKernel needs a context on a cuda device, and this one is on {}", session->info().id));
     parameter_bytes = code->parameter_bytes();
+    session->in_turn([&](runtime::Runtime& runtime) { runtime.count_compile(); });
+    if (const runtime::Monitor* const monitor = session->monitor())
+      monitor->log(fmt::format("compile {}: {} bytes of the user's source", name, source.text.size()));
   }
 
   std::shared_ptr<Session> session;

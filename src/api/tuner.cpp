@@ -100,10 +100,9 @@ class Search {
     expected_ = best_->results();
     tuning_.seconds_before = tuning_.seconds_after = best_->time(std::numeric_limits<double>::infinity());
     tried_.insert(best_->sizes());
-    keep_best();
     say(fmt::format("start: {}", time_text(tuning_.seconds_before)));
 
-    attempt({}, "Keel's own sizes");
+    attempt({}, "Keel's own sizes", 1 / least_gain);  // They win a tie.
     for (bool gained = true; gained;) {
       gained = false;
       for (const std::string_view size_class : plan::size_classes) {
@@ -112,6 +111,7 @@ class Search {
         }
       }
     }
+    keep_best();
     say(fmt::format("{} after {} trials: {}, {:.2f} times as fast", is_late() ? "out of time" : "done", tuning_.trials,
                     time_text(tuning_.seconds_after), tuning_.seconds_before / tuning_.seconds_after));
     return tuning_;
@@ -155,14 +155,15 @@ class Search {
   }
 
   /// Whether those sizes have become the best.
-  bool attempt(const SizeValues& sizes, std::string_view change) {
+  bool attempt(const SizeValues& sizes, std::string_view change, double gain = least_gain) {
     if (is_late() || !tried_.insert(sizes).second) return false;
     ++tuning_.trials;
     try {
       auto trial = std::make_unique<Trial>(program_, sizes, arguments_);
       if (const auto difference = difference_of(*trial)) return reject(change, *difference);
       const double seconds = trial->time(tuning_.seconds_after);
-      const bool wins = seconds * least_gain < tuning_.seconds_after && wins_again(*trial);
+      const bool wins =
+          seconds < tuning_.seconds_after * (gain < 1 ? hopeless_loss : 1 / gain) && wins_again(*trial, gain);
       say(fmt::format("{}: {}{}", change, time_text(seconds), wins ? ", the best so far" : ""));
       if (!wins) return false;
       best_ = std::move(trial);
@@ -175,9 +176,9 @@ class Search {
   }
 
   /// The best is timed anew, since a device's speed drifts.
-  [[nodiscard]] bool wins_again(const Trial& trial) const {
+  [[nodiscard]] bool wins_again(const Trial& trial, double gain) const {
     const double rival = best_->time(tuning_.seconds_after);
-    return trial.time(rival) * least_gain < rival;
+    return trial.time(rival) * gain < rival;
   }
 
   [[nodiscard]] std::optional<std::string> difference_of(const Trial& trial) const {

@@ -18,7 +18,7 @@ Sweep::Sweep(const plan::SweepSkeleton& skeleton, const plan::Options& options)
       margin(on_three_axes<std::int64_t>(skeleton.margin, 0)),
       repeats(!skeleton.swaps.empty()),
       is_forced(options.forces(repeats ? "time_tiles" : "stencil_chains", "on")),
-      round_limit(repeats ? options.sizes.get("sweep.tile_size", 64, {1, 64}) : 1) {
+      round_limit(repeats ? options.sizes.get("sweep.most_rounds", 64, {1, 64}) : 1) {
   for (const plan::SweepSkeleton::Field& field : skeleton.fields) {
     cell_bytes += size_of(field.type);
     if (field.from != ir::none) moved_bytes += size_of(field.type);

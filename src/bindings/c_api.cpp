@@ -30,7 +30,7 @@ struct keel_array {
 
 struct keel_program {
   std::shared_ptr<const detail::Program> program;
-  std::vector<keel_value_type> parameters, results;
+  std::vector<keel_value_info> parameters, results;
   std::string text;
 };
 // NOLINTEND(readability-identifier-naming)
@@ -95,8 +95,8 @@ char* new_text(const std::string& text) {
 
 const keel::Context& context_of(const keel_context* context) { return need(context, "context").context; }
 
-std::vector<keel_value_type> value_types(const std::vector<detail::Signature::Item>& items) {
-  std::vector<keel_value_type> types;
+std::vector<keel_value_info> value_infos(const std::vector<detail::Signature::Item>& items) {
+  std::vector<keel_value_info> types;
   for (const detail::Signature::Item& item : items) {
     for (const detail::Type type : detail::fields_of_element(item.element))
       types.push_back({static_cast<keel_type>(type), static_cast<std::int32_t>(item.rank), item.is_array ? 1 : 0});
@@ -233,7 +233,7 @@ keel_status keel_program_load(const keel_context* context, const char* path, kee
   return give(program, "program", [&] {
     const auto loaded = detail::load_program(context_of(context), &need(path, "path"), nullptr);
     const detail::Signature& signature = loaded->signature();
-    return new keel_program{loaded, value_types(signature.parameters), value_types(signature.results),
+    return new keel_program{loaded, value_infos(signature.parameters), value_infos(signature.results),
                             detail::to_string(signature)};
   });
 }

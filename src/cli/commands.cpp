@@ -40,10 +40,14 @@ std::string device_on(const std::string& platform, const std::string& device) {
                                 quote(platform), device.empty() ? "" : " " + quote(device)));
 }
 
+bool wants_profile(const Request& request) {
+  return request.prints_report || !request.report_json.empty() || !request.timeline.empty();
+}
+
 Context open(const Request& request) {
   Config config = request.config;
   if (!request.platform.empty()) config.device = device_on(request.platform, config.device);
-  config.profile = request.prints_report || !request.report_json.empty() || !request.timeline.empty();
+  config.profile = wants_profile(request);
   return Context(config);
 }
 
@@ -117,6 +121,7 @@ void bench(const Request& request) {
 }
 
 void tune(const Request& request) {
+  if (wants_profile(request)) throw UsageError("the tuner's trials are not profiled; give its file to `keel bench`");
   const Call call(request);
   const Tuning tuning = tune_program(*call.program, request.tuning, call.arguments);
   fmt::print("{}: {} sizes; a call takes {:.4g} ms, and took {:.4g} ms\n", request.tuning.file.string(),

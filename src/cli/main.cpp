@@ -128,7 +128,7 @@ void add_commands(CLI::App& app, Request& request, Command& chosen) {
 int run_command(int argc, char** argv) {
   Request request;
   Command chosen = nullptr;
-  CLI::App app("Runs, times and tunes programs that Keel has saved. The options below serve every subcommand.", "keel");
+  CLI::App app("Runs, times and tunes programs that Keel has saved. Options may follow the subcommand.", "keel");
   app.set_version_flag("--version", "keel " KEEL_VERSION);
   app.require_subcommand(0, 1);
   add_flags(app, request);

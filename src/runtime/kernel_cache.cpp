@@ -59,7 +59,7 @@ std::string KernelCache::compile(Digest key, const Source& source) {
     monitor_->log(
         fmt::format("compile {}: {} bytes of source in {:.0f} ms", source.name, source.text.size(), took.count()));
   }
-  ++compiled_;
+  count_compile();
   disk_.store(key, binary);
   return binary;
 }

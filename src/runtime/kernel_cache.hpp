@@ -27,6 +27,7 @@ class KernelCache {
   [[nodiscard]] bool is_rehearsing() const { return wanted_ != nullptr; }
 
   [[nodiscard]] std::int64_t compiled() const { return compiled_; }
+  void count_compile() { ++compiled_; }
   void clear();
 
  private:

@@ -51,6 +51,7 @@ class Runtime {
     if (bytes > 0 && !is_rehearsing()) device_->clear(address, bytes);
   }
 
+  void count_compile() { kernels_.count_compile(); }
   void count_launches(std::int64_t count) { launched_.fetch_add(count, std::memory_order_relaxed); }
 
   [[nodiscard]] std::int64_t launches() const { return launched_.load(std::memory_order_relaxed); }

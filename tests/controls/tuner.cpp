@@ -62,6 +62,15 @@ TEST_CASE("the tuner rejects sizes that change the result", "[tuner]") {
         }) == tuning.rejected);
 }
 
+TEST_CASE("a search that is broken off before any gain leaves the old file", "[tuner]") {
+  const Folder folder;
+  const auto stop = [](const std::string& /*line*/) { throw std::domain_error("stop"); };
+  const auto function = context().compile([](ArrayExpr<int> xs) { return xs * 2; });
+  CHECK_THROWS_AS(function.tune({.file = folder.write("t", "old"), .progress = stop}, Array<int>{1}),
+                  std::domain_error);
+  CHECK(content_of(folder / "t") == "old");
+}
+
 TEST_CASE("the tuner throws what a call would, and writes nothing then", "[tuner]") {
   Watched watched;
   const auto function = context().compile([](ArrayExpr<int> xs) { return gather(xs, xs); });

@@ -21,10 +21,10 @@ const std::string source = R"(
   }
 
   __global__ void mirror(const int* xs, int* ys, int n) {
-    extern __shared__ int all[];
-    for (int i = threadIdx.x; i < n; i += blockDim.x) all[i] = xs[i];
+    extern __shared__ int held[];
+    for (int i = threadIdx.x; i < n; i += blockDim.x) held[i] = xs[i];
     __syncthreads();
-    for (int i = threadIdx.x; i < n; i += blockDim.x) ys[i] = all[n - 1 - i];
+    for (int i = threadIdx.x; i < n; i += blockDim.x) ys[i] = held[n - 1 - i];
   }
 
   __global__ void places(int* seen, float* position, long long* charge) {
@@ -68,11 +68,11 @@ CudaKernel kernel(const std::string& name, const Context& own = context()) {
 TEST_CASE("a kernel takes arrays and values, and its output feeds Keel") {
   const auto transform = kernel("transform<float>");
   const Array<float> ys =
-      transform.launch({.grid = {2}, .block = {2}}, Array<float>{1, 2, 3}, output<float>(3), 3, Affine{2, 10});
+      transform.launch({.grid = {2}, .block = {2}}, Array<float>{1, 2, 3}, cuda_output<float>(3), 3, Affine{2, 10});
   CHECK(compare(ys, {112, 114, 116}));
-  const auto zs = transform.launch({.block = {32}}, context().run(ys * 2), output<float>(3), 3, Affine{1, -100});
+  const auto zs = transform.launch({.block = {32}}, context().run(ys * 2), cuda_output<float>(3), 3, Affine{1, -100});
   CHECK(context().run(sum(zs)) == 684);
-  CHECK(transform.launch({.grid = {0}}, Array<float>{}, output<float>(0), 0, Affine{}).size() == 0);
+  CHECK(transform.launch({.grid = {0}}, Array<float>{}, cuda_output<float>(0), 0, Affine{}).size() == 0);
 }
 
 TEST_CASE("dynamic shared memory may exceed 48 KiB") {
@@ -80,14 +80,14 @@ TEST_CASE("dynamic shared memory may exceed 48 KiB") {
   const auto mirror = kernel("mirror");
   mirror.set_cache_preference(CachePreference::shared);
   const auto xs = context().run(cast<int>(iota(n)));
-  CHECK(compare(mirror.launch({.block = {256}, .shared_bytes = 4 * n}, xs, output<int>(n), n),
+  CHECK(compare(mirror.launch({.block = {256}, .shared_bytes = 4 * n}, xs, cuda_output<int>(n), n),
                 context().run(reverse(xs))));
 }
 
 TEST_CASE("grids have three axes, and an output may start as a copy of a compound array") {
   const Array<Particle> before{{1, 10}, {2, 20}};
-  const auto [seen, after] =
-      kernel("places").launch({.grid = {5, 2, 3}, .block = {4, 3, 2}}, output<int>({30, 24}), output_from(before));
+  const auto [seen, after] = kernel("places").launch({.grid = {5, 2, 3}, .block = {4, 3, 2}},
+                                                     cuda_output<int>({30, 24}), cuda_output_from(before));
   CHECK(compare(seen, context().run(generate({30, 24}, [](auto i, auto j) { return cast<int>(i * 100 + j); }))));
   CHECK(compare(after, {{1, 10}, {2.5F, 40}}));
   CHECK(before.at(1).charge == 20);
@@ -105,7 +105,7 @@ TEST_CASE("a kernel says what it takes of the device") {
 TEST_CASE("a kernel comes from PTX, and takes the caller's pointers") {
   const Caller caller;
   const auto put = CudaKernel::from_ptx(context(), ptx, "put");
-  CHECK(put.launch({}, output<int, 0>(Shape<0>{}), 42).at() == 42);
+  CHECK(put.launch({}, cuda_output<int, 0>(Shape<0>{}), 42).at() == 42);
   const auto memory = on_device(1, 0);
   put.launch({.stream = caller.stream()}, memory.get(), 43);
   CHECK(read_on(caller.stream(), memory.get(), 1) == std::vector{43});
@@ -117,8 +117,8 @@ TEST_CASE("a kernel on another stream runs after the context's work, and before 
   const auto plus_one = context().compile([](ArrayExpr<int> xs) { return xs + 1; });
   const Array<int> xs{1, 2};
   const auto chain = [&](int shift) {
-    return plus_one(
-        transform.launch({.block = {2}, .stream = caller.stream()}, plus_one(xs), output<int>(2), 2, Affine{1, shift}));
+    return plus_one(transform.launch({.block = {2}, .stream = caller.stream()}, plus_one(xs), cuda_output<int>(2), 2,
+                                     Affine{1, shift}));
   };
   CHECK(compare(chain(0), {103, 104}));  // Loads the kernels, and fills the pool.
   int shift = 0;
@@ -133,8 +133,9 @@ TEST_CASE("a kernel on another stream runs after the context's work, and before 
 TEST_CASE("the profiler has a user's kernel, with its line") {
   const Context own = make_context({.profile = true});
   const int line = __LINE__ + 1;
-  kernel("greedy", own).launch({.block = {32}}, output<int>(1), 0);
+  kernel("greedy", own).launch({.block = {32}}, cuda_output<int>(1), 0);
   CHECK_THAT(own.report(), contains("user_kernels.cpp:" + std::to_string(line) + " greedy") && contains("%"));
+  CHECK(own.stats().kernels_compiled == 1);
   CHECK(own.stats().kernels_launched == 1);
 }
 
@@ -143,22 +144,24 @@ TEST_CASE("mistakes with a kernel are refused, and do no harm") {
   const auto refusal = [&](const CudaLaunch& launch, const auto&... arguments) {
     return message_of<UsageError>([&] { greedy.launch(launch, arguments...); });
   };
-  CHECK_THAT(refusal({}, output<int>(1), int64_t{0}), contains("take [8, 4] bytes, and the arguments have [8, 8]"));
-  CHECK_THAT(refusal({}, output<int>(1)), contains("user_kernels.cpp:"));
-  CHECK_THAT(refusal({.block = {256}}, output<int>(1), 0), contains("blocks of 128 threads"));
-  CHECK_THAT(refusal({.grid = {1, 70'000}}, output<int>(1), 0), contains("65535"));
-  CHECK_THAT(refusal({.grid = {int64_t{1} << 32}}, output<int>(1), 0), contains("4294967296"));
-  CHECK_THAT(refusal({.shared_bytes = 1 << 30}, output<int>(1), 0), contains("1073741824 bytes"));
-  CHECK_THROWS_AS(greedy.launch({}, output<int>(-1), 0), ShapeError);
+  CHECK_THAT(refusal({}, cuda_output<int>(1), int64_t{0}),
+             contains("take [8, 4] bytes, and the arguments have [8, 8]"));
+  CHECK_THAT(refusal({}, cuda_output<int>(1)), contains("user_kernels.cpp:"));
+  CHECK_THAT(refusal({.block = {256}}, cuda_output<int>(1), 0), contains("blocks of 128 threads"));
+  CHECK_THAT(refusal({.grid = {1, 70'000}}, cuda_output<int>(1), 0), contains("65535"));
+  CHECK_THAT(refusal({.grid = {int64_t{1} << 32}}, cuda_output<int>(1), 0), contains("4294967296"));
+  CHECK_THAT(refusal({.shared_bytes = 1 << 30}, cuda_output<int>(1), 0), contains("1073741824 bytes"));
+  CHECK_THROWS_AS(greedy.launch({}, cuda_output<int>(-1), 0), ShapeError);
   CHECK_THROWS_AS(greedy.launch({}, context().run(1 / Array<int>{0}), 0), ArithmeticError);
 
-  CHECK_THAT(message_of<DeviceError>([] { CudaKernel::from_source(context(), source, "mirror"); }), contains("OFFSET"));
+  CHECK_THAT(message_of<DeviceError>([] { CudaKernel::from_source(context(), source, "transform<int>"); }),
+             contains("OFFSET"));
   CHECK_THAT(message_of<DeviceError>([] { kernel("absent"); }), contains("absent"));
   CHECK_THAT(message_of<DeviceError>([] { CudaKernel::from_ptx(context(), ptx, "absent"); }), contains("absent"));
   CHECK_THAT(message_of<DeviceError>([] { CudaKernel::from_ptx(context(), ptx + " rubbish", "put"); }),
              contains("rubbish"));
   CHECK_THAT(message_of<UsageError>([] { kernel("mirror", Context({.device = "cpu"})); }), contains("cuda device"));
-  CHECK(greedy.launch({}, output<int>(1), 0).at(0) == 7);
+  CHECK(greedy.launch({}, cuda_output<int>(1), 0).at(0) == 7);
 }
 
 }  // namespace

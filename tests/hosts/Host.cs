@@ -44,7 +44,7 @@ static class Host {
     Check(context.Device.EndsWith(":0"), "the device is named");
     Fails(Status.Format, "größe.keel", () => context.Load("größe.keel"));
 
-    Program mixed = context.Load("mixed.keel");
+    KeelProgram mixed = context.Load("mixed.keel");
     Check(mixed.Parameters.Select(p => p.Type).SequenceEqual(new[] { ElementType.F32, ElementType.U8, ElementType.F32, ElementType.U8 }),
           "a struct is a parameter for each field");
     Check(mixed.Results[0].IsArray && !mixed.Results[1].IsArray, "a scalar is told from an array");

@@ -129,6 +129,7 @@ class Command(unittest.TestCase):
     def test_tune_shows_progress_and_writes_a_file_that_run_takes(self):
         tuning = self.folder / "tuning"
         done = self.gather("-o", tuning, "--seconds", 1, command="tune")
+        self.gather("-o", tuning, "-P", command="tune", status=2)
         self.assertRegex(done.stderr, r"start: [\s\S]*trials")
         self.assertEqual(self.gather("--tuning", tuning).stdout, "[30i32, 10i32]\n")
 

@@ -88,9 +88,12 @@ class WithNumpy(unittest.TestCase):
         self.assertRaises(keel.UsageError, keel.load, "gather.keel\0")
         self.assertRaises(keel.DeviceError, keel.Context, "abacus")
         self.assertRaisesRegex(keel.UsageError, "colour", keel.Context, colour=True)
+        self.assertRaisesRegex(keel.UsageError, "space", keel.Context, cxx_options=["-I/a b"])
 
     def test_settings_reach_the_context(self):
-        context = keel.Context(profile=True, sizes={"threshold": 1}, memory_limit=1 << 20)
+        context = keel.Context(
+            profile=True, sizes={"threshold": 1}, memory_limit=1 << 20, tuning_file=None
+        )
         gather = context.load("gather.keel")
         gather(ints(1), np.int64([0]))
         context.pause_profiling()

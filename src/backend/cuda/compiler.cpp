@@ -51,12 +51,6 @@ void check(nvrtcResult result) {
   if (result != NVRTC_SUCCESS) throw DeviceError(fmt::format("NVRTC failed: {}", nvrtc().nvrtcGetErrorString(result)));
 }
 
-/// `fmad`, of `--fmad=false` or `-fmad=true`.
-std::string_view name_of(std::string_view option) {
-  option.remove_prefix(std::min(option.find_first_not_of('-'), option.size()));
-  return option.substr(0, option.find('='));
-}
-
 class Program {
  public:
   Program(const std::string& source, const char* file) {
@@ -118,13 +112,9 @@ Compiler::Compiler(int capability, const Config& config) {
   if (config.fast_math) common_options_.emplace_back("--use_fast_math");
   extend(common_options_, config.nvrtc_options);
 
-  // NVRTC refuses an option that is given twice, so the user's take the place of Keel's.
-  std::vector<std::string> own{"--std=c++17", "--disable-warnings"};
-  if (!config.fast_math) own.emplace_back("--fmad=false");
-  std::erase_if(own, [&](const std::string& option) {
-    return std::ranges::count(config.nvrtc_options, name_of(option), name_of) > 0;
-  });
-  skeleton_options_ = joined(common_options_, own);
+  skeleton_options_ = {"--std=c++17", "--disable-warnings"};
+  if (!config.fast_math) skeleton_options_.emplace_back("--fmad=false");
+  extend(skeleton_options_, common_options_);  // Of two options, the later counts.
 }
 
 std::string Compiler::identity() const {

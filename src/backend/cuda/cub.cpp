@@ -84,26 +84,26 @@ class FoldLauncher final : public CubLauncher {
                ir::Id input, LauncherPtr skeleton)
       : CubLauncher(kernel, runtime, stream),
         forces_cub_(runtime.options().forces("fold", "cub")),
-        most_short_(runtime.options().sizes.get("fold_cub.most_short", 1 << 14)),
-        least_long_(runtime.options().sizes.get("fold_cub.least_long", 1 << 23)),
+        small_up_to_(runtime.options().sizes.get("fold_cub.small_up_to", 1 << 14)),
+        large_from_(runtime.options().sizes.get("fold_cub.large_from", 1 << 23)),
         reduce_(reduce),
         input_(input),
         skeleton_(std::move(skeleton)) {}
 
   void run(const runtime::Invocation& invocation) override {
     const std::int64_t count = element_count(invocation.space, {});
-    if (count == 0 || (count > most_short_ && count < least_long_ && !forces_cub_)) return skeleton_->run(invocation);
+    if (count == 0 || (count > small_up_to_ && count < large_from_ && !forces_cub_)) return skeleton_->run(invocation);
     launch(reduce_, {pointer(invocation, input_), pointer(invocation, kernel().consume->outputs[0]), count});
   }
 
   [[nodiscard]] std::string describe() const override {
     return CubLauncher::describe() +
-           (forces_cub_ ? "" : fmt::format(", but the skeleton from {} to {} elements", most_short_, least_long_));
+           (forces_cub_ ? "" : fmt::format(", but the skeleton from {} to {} elements", small_up_to_, large_from_));
   }
 
  private:
   bool forces_cub_;
-  std::int64_t most_short_, least_long_;  // Between these CUB's second launch shows, and the skeleton has none.
+  std::int64_t small_up_to_, large_from_;  // Between these CUB's second launch shows, and the skeleton has none.
   CubReduce reduce_;
   ir::Id input_;
   LauncherPtr skeleton_;

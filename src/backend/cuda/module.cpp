@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "backend/cuda/event.hpp"
+#include "backend/cuda/ranges.hpp"
 
 namespace keel::detail::cuda {
 namespace {
@@ -40,7 +41,8 @@ class Function {
   }
 
   /// All numbers fit an `int`.
-  CUresult launch(Dim3 grid, Dim3 block, std::int64_t shared_bytes, CUstream on, const void** parameters) {
+  CUresult launch(CudaExtents grid, CudaExtents block, std::int64_t shared_bytes, CUstream on,
+                  const void** parameters) {
     const Stream::Current current(stream_);
     if (shared_bytes > allowed_shared_bytes_) {
       const CUresult result = driver().cuFuncSetAttribute(handle_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -159,6 +161,7 @@ class UserCode final : public runtime::UserCode {
   // The context's stream waits for the other, so that the pool can go on reusing memory in its order.
   void launch(const CudaLaunch& launch, std::span<const void*> parameters) override {
     const auto& [grid, block, shared_bytes, stream, source] = launch;
+    const Range range("CudaKernel " + to_string(source));
     CUstream own = stream_->handle();
     CUstream on = stream.value_or(own);
     order_streams(stream_, own, on);
@@ -173,7 +176,7 @@ class UserCode final : public runtime::UserCode {
 
  private:
   [[noreturn]] void refuse(const CudaLaunch& launch) const {
-    const auto text = [](Dim3 extents) { return fmt::format("[{}, {}, {}]", extents.x, extents.y, extents.z); };
+    const auto text = [](CudaExtents extents) { return fmt::format("[{}, {}, {}]", extents.x, extents.y, extents.z); };
     const auto limit = [&](CUdevice_attribute which) { return attribute(stream_->device(), which); };
     const CudaAttributes own = attributes();
     fail(

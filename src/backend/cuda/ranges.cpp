@@ -6,13 +6,6 @@
 namespace keel::detail::cuda {
 namespace {
 
-struct Range {
-  explicit Range(const std::string& name) { nvtxRangePushA(name.c_str()); }
-  Range(const Range&) = delete;
-  Range& operator=(const Range&) = delete;
-  ~Range() { nvtxRangePop(); }
-};
-
 class NamedLauncher final : public runtime::Launcher {
  public:
   NamedLauncher(std::string name, runtime::LauncherPtr launcher)
@@ -35,6 +28,9 @@ class NamedLauncher final : public runtime::Launcher {
 };
 
 }  // namespace
+
+Range::Range(const std::string& name) { nvtxRangePushA(name.c_str()); }
+Range::~Range() { nvtxRangePop(); }
 
 runtime::LauncherPtr in_named_range(const plan::Kernel& kernel, runtime::LauncherPtr launcher) {
   return std::make_unique<NamedLauncher>(fmt::format("{} {}", kernel.name(), to_string(kernel.source)),

@@ -89,6 +89,8 @@ class NestedLauncher final : public runtime::Launcher {
         most_elements_(backend::most_sharing_elements(job.runtime.options(), job.device.limits().processors * 64)),
         least_length_(backend::least_shared_length(job.runtime.options())),
         least_staged_(tile_length_ > 0 ? job.size("nested.least_staged", 64) : 0),
+        least_per_thread_(job.size("nested_long.least_per_thread", 64)),
+        most_unknown_(job.size("nested_long.most_elements", 256)),
         by_thread_(job, {tiling(job, "nested", 128), {"skeleton/map.h"}, {"map_tiles"}}),
         by_staging_thread_(job, {tiling(job, "nested", 128),
                                  {"skeleton/map_staged.h"},
@@ -131,7 +133,8 @@ class NestedLauncher final : public runtime::Launcher {
       return code.launch(0, ceil_div(size, code.tiling().threads), invocation, {number(size)});
     }
     // A thread should have enough elements to repay the trading of totals.
-    const bool is_long = length ? *length >= 64 * std::int64_t{by_large_group_.tiling().threads} : size < 256;
+    const bool is_long =
+        length ? *length / by_large_group_.tiling().threads >= least_per_thread_ : size < most_unknown_;
     (is_long ? by_large_group_ : by_small_group_).compiled(size).launch(0, size, invocation, {});
   }
 
@@ -162,6 +165,7 @@ class NestedLauncher final : public runtime::Launcher {
   std::int64_t tile_length_;
   std::int64_t most_elements_, least_length_;
   std::int64_t least_staged_;  // A shorter fold does not repay the barriers.
+  std::int64_t least_per_thread_, most_unknown_;
   Variant by_thread_, by_staging_thread_, by_small_group_, by_large_group_;
   std::int64_t least_patches_ = 0;
   std::optional<Variant> by_patch_;

@@ -79,6 +79,8 @@ class PermuteLauncher final : public runtime::Launcher {
     };
     add("permute_private", limits.shared_bytes, Privacy::few_cells);
     add("permute_large", limits.large_shared_bytes, Privacy::many_cells);
+    if (private_.size() > 1)
+      least_large_groups_ = job.size("permute_large.least_groups", limits.processors / 4, {0, 1 << 16});
   }
 
   void run(const Invocation& invocation) override {
@@ -87,7 +89,7 @@ class PermuteLauncher final : public runtime::Launcher {
     const auto roomy =
         std::ranges::find_if(private_, [&](const WithCells& way) { return way.cells > 0 && targets <= way.cells; });
     // Many cells only pay if every processor has enough elements for them.
-    const std::int64_t least_groups = roomy == private_.begin() ? 1 : job_.device.limits().processors / 4;
+    const std::int64_t least_groups = roomy == private_.begin() ? 1 : least_large_groups_;
     const bool is_private =
         roomy != private_.end() && (size >= roomy->groups.repaid(targets) * least_groups || forces_private_);
     Variant::Compiled& code = (is_private ? roomy->variant : direct_).compiled(size);
@@ -125,6 +127,7 @@ class PermuteLauncher final : public runtime::Launcher {
   Job job_;
   bool forces_private_;
   Variant direct_;
+  std::int64_t least_large_groups_ = 0;
   std::deque<WithCells> private_;  // With few cells, and with many.
 };
 

@@ -118,7 +118,7 @@ class Streams {
     // More rounds gain nothing once the arithmetic takes twice as long as the memory.
     const double balance = 2 * moving_cycles(sweep) * operations_per_cycle / real(sweep.operations);
     const std::int64_t worthwhile = sweep.repeats ? static_cast<std::int64_t>(std::clamp(balance, 1.0, 8.0)) : 1;
-    const std::int64_t registers = job.size("sweep_streams.register_tile_size", 96, {0, 255});
+    const std::int64_t registers = job.size("sweep_streams.most_registers", 96, {0, 255});
     return std::min({worthwhile, registers / per_round, sweep.most_rounds(sides_for(sweep, tiling))});
   }
 

@@ -66,9 +66,9 @@ public sealed class Context : Resource {
   }
 
   /// <summary>Reads what keel::Function::save wrote.</summary>
-  public Program Load(string path) {
+  public KeelProgram Load(string path) {
     Native.Check(Native.keel_program_load(this, Native.Bytes(path), out IntPtr program));
-    return new Program(program);
+    return new KeelProgram(program);
   }
 
   /// <summary>Waits for the device, and throws the first of this thread's errors that no read has.</summary>
@@ -136,8 +136,8 @@ public sealed class KeelArray : Resource {
 }
 
 /// <summary>A saved program. Any thread may call it.</summary>
-public sealed class Program : Resource {
-  internal Program(IntPtr pointer) : base(pointer, Native.keel_program_free) {
+public sealed class KeelProgram : Resource {
+  internal KeelProgram(IntPtr pointer) : base(pointer, Native.keel_program_free) {
     Native.Check(Native.keel_program_signature(this, out Native.Signature signature));
     Parameters = Read(signature.Parameters, signature.ParameterCount);
     Results = Read(signature.Results, signature.ResultCount);
@@ -280,10 +280,10 @@ static class Native {
 
   [DllImport(Library)] internal static extern Status keel_program_load(Context context, byte[] path, out IntPtr program);
   [DllImport(Library)] internal static extern void keel_program_free(IntPtr program);
-  [DllImport(Library)] internal static extern Status keel_program_signature(Program program, out Signature signature);
-  [DllImport(Library)] internal static extern Status keel_program_explain(Program program, out IntPtr text);
+  [DllImport(Library)] internal static extern Status keel_program_signature(KeelProgram program, out Signature signature);
+  [DllImport(Library)] internal static extern Status keel_program_explain(KeelProgram program, out IntPtr text);
   [DllImport(Library)]
-  internal static extern Status keel_program_call(Program program, IntPtr[] arguments, IntPtr argumentCount,
+  internal static extern Status keel_program_call(KeelProgram program, IntPtr[] arguments, IntPtr argumentCount,
                                                   [Out] IntPtr[] results, IntPtr resultCount);
 }
 

@@ -118,7 +118,7 @@ auto describe(const Array& array) {
 }
 
 auto signature_of(const Program& program) {
-  const auto list = [](const keel_value_type* types, std::size_t count) {
+  const auto list = [](const keel_value_info* types, std::size_t count) {
     std::vector<std::tuple<int, int, bool>> items;
     for (std::size_t k = 0; k < count; ++k) items.emplace_back(types[k].type, types[k].rank, types[k].is_array != 0);
     return items;

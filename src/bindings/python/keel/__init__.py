@@ -5,33 +5,32 @@ after = torch.from_dlpack(hotspot(360, temperature, power))
 """
 
 from ._arrays import Array
-from ._context import Context, Program, ValueType, default_context, load
+from ._context import Context, Program, ValueInfo, default_context, load
+from ._errors import ArithmeticError as ArithmeticError
 from ._errors import (
-    ArithmeticError,
     DeviceError,
     Error,
     FormatError,
-    IndexError,
     OutOfMemory,
     RequirementError,
     ShapeError,
     UsageError,
 )
+from ._errors import IndexError as IndexError
 
+# Without the two errors that would hide Python's own.
 __all__ = [
-    "ArithmeticError",
     "Array",
     "Context",
     "DeviceError",
     "Error",
     "FormatError",
-    "IndexError",
     "OutOfMemory",
     "Program",
     "RequirementError",
     "ShapeError",
     "UsageError",
-    "ValueType",
+    "ValueInfo",
     "default_context",
     "load",
 ]

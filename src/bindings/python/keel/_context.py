@@ -27,10 +27,14 @@ def _setting_text(value: Setting) -> Path:
         return value
     if isinstance(value, Mapping):
         return ",".join(f"{name}={item}" for name, item in value.items())
-    return " ".join(value) if isinstance(value, Sequence) else str(value)
+    if not isinstance(value, Sequence):
+        return str(value)
+    if any(len(item.split()) > 1 for item in value):
+        raise UsageError(f"an item of a list cannot have a space in it, as in {value!r}")
+    return " ".join(value)
 
 
-class ValueType(NamedTuple):
+class ValueInfo(NamedTuple):
     """A parameter or a result. Compound elements make one for each of their numbers."""
 
     dtype: str
@@ -46,10 +50,10 @@ class Program:
         self._native = native
         parameters, results, self._text = native.signature()
         self.parameters = tuple(
-            ValueType(DTYPES[kind], rank, is_array) for kind, rank, is_array in parameters
+            ValueInfo(DTYPES[kind], rank, is_array) for kind, rank, is_array in parameters
         )
         self.results = tuple(
-            ValueType(DTYPES[kind], rank, is_array) for kind, rank, is_array in results
+            ValueInfo(DTYPES[kind], rank, is_array) for kind, rank, is_array in results
         )
 
     def __call__(self, *arguments: object) -> Any:
@@ -86,15 +90,17 @@ class Context:
 
     The settings are the fields of C++'s `keel::Config`, as in
     `Context("cuda", profile=True, sizes={"group_size": 128})`.
+    `None` leaves one unset.
     `cuda_stream` is a stream's handle, such as `torch.cuda.current_stream().cuda_stream`.
     """
 
     def __init__(
-        self, device: str = "", *, cuda_stream: int | None = None, **settings: Setting
+        self, device: str = "", *, cuda_stream: int | None = None, **settings: Setting | None
     ) -> None:
         texts = [
             (name, _c_text(_setting_text(value)))
             for name, value in {"device": device, **settings}.items()
+            if value is not None
         ]
         self._native = _native.Context.open(texts, cuda_stream)
 
