@@ -67,11 +67,11 @@ void measure_all(const Options& options) {
   const std::int64_t side = std::int64_t{1} << options.log2_side;
   const Array<float, 2> grid({side, side}, run(random_uniform<float>({side, side}, 1)).to_vector());
   std::printf("%s, a grid of side %ld\n", default_context().device().name.c_str(), side);
-  measure("map", options, grid, [](Grid xs) { return 2 * xs + 1; });
-  measure("fold", options, grid, [](Grid xs) { return unit(sum(xs * xs)); });
-  measure("scan", options, grid, [](Grid xs) { return inclusive_scan(flatten(xs), std::plus<>{}); });
-  measure("transpose", options, grid, [](Grid xs) { return transpose(xs) + 1; });
-  measure("hotspot", options, grid, [](Grid xs) { return examples::hotspot(16, xs, xs); });
+  measure("map", options, grid, [](const Grid& xs) { return 2 * xs + 1; });
+  measure("fold", options, grid, [](const Grid& xs) { return unit(sum(xs * xs)); });
+  measure("scan", options, grid, [](const Grid& xs) { return inclusive_scan(flatten(xs), std::plus<>{}); });
+  measure("transpose", options, grid, [](const Grid& xs) { return transpose(xs) + 1; });
+  measure("hotspot", options, grid, [](const Grid& xs) { return examples::hotspot(16, xs, xs); });
 }
 
 }  // namespace

@@ -91,7 +91,7 @@ void tile_in_registers(Stage& produce, NestedSkeleton& skeleton, const Sizes& si
     cost += ir::is_loop(value.op) ? 0 : ir::info(value.op).cost;
   if (cost > most_cost) return;
   if (const Ids folds = find_jams(*produce.function); !folds.empty()) {
-    const auto jam_factor = static_cast<int>(sizes.get("nested.register_tile_size", 8, powers_of_two(2, 32)));
+    const auto jam_factor = static_cast<int>(sizes.get("nested.register_tile_size", 8, powers_of_two(2, 16)));
     produce.function = merge_sibling_folds(ir::jammed(*produce.function, folds, jam_factor));
   } else if (const int rows = patch_rows_for(produce, sizes); rows > 1) {
     skeleton.patch = patch_of(produce, rows);

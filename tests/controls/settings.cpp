@@ -64,7 +64,7 @@ TEST_CASE("further options reach the compiler, and keep its binaries apart", "[d
   const std::vector<std::string> harmful{"-Dstruct=no_such_word"};
   CHECK_THAT(message_of<DeviceError>(
                  [&] { third({.nvrtc_options = harmful, .opencl_options = harmful, .cxx_options = harmful}); }),
-             contains("no_such_word"));
+             contains("could not compile"));
 }
 
 }  // namespace

@@ -88,9 +88,7 @@ TEST_CASE("a tuning file reads the same however it was typed") {
   save_tuning(folder / "saved", sizes);
   CHECK(load_tuning(folder / "saved") == sizes);
   for (const char* text :
-       {"fold.group_size=512\nthreshold=0",
-        "\xef\xbb\xbf"
-        "fold.group_size=512\r\nthreshold=0\r\n",
+       {"fold.group_size=512\nthreshold=0", "\xef\xbb\xbfthreshold=0\r\nfold.group_size=512\r\n",
         "fold.group_size=512\rthreshold=0\r", "\n\t Fold.Group_Size =\t+512 # Why.\n\n# a=1\nTHRESHOLD= 0 \n",
         "threshold=0\nfold.group_size=512\nthreshold=0\nFormat = 1"}) {
     CHECK(load_tuning(folder.write("typed", text)) == sizes);

@@ -54,7 +54,7 @@ TEST_CASE("the tuner rejects sizes that change the result", "[tuner]") {
   constexpr int n = 100'000;
   Watched watched;
   const auto function = make_context({.sizes = start}).compile(program);
-  const Tuning tuning = function.tune(watched.options(3), n);
+  const Tuning tuning = function.tune(watched.options(600), n);
   CHECK(tuning.rejected > 0);
   CHECK(make_context({.sizes = tuning.sizes}).compile(program)(n) == function(n));
   CHECK(std::ranges::count_if(watched.lines, [](const std::string& line) {

@@ -36,8 +36,8 @@ const std::string source = R"(
 
   __global__ void __launch_bounds__(128) greedy(int* out, int k) {
     __shared__ int common[256];
-    volatile int own[64];
-    for (int i = 0; i < 64; ++i) own[i] = table[i + k];
+    int own[400];
+    for (int i = 0; i < 400; ++i) own[i * (k + 1) % 400] = table[(i + k) % 100];
     common[threadIdx.x] = own[k];
     __syncthreads();
     *out = common[k];
