@@ -46,9 +46,10 @@ TEST_CASE("with no time, the tuner keeps the sizes that it starts from", "[tuner
 }
 
 TEST_CASE("the tuner rejects sizes that change the result", "[tuner]") {
-  // Subtraction is not associative, so the result depends on how the fold is cut up.
+  // The operator is not associative, so the result depends on how the fold is cut up.
   const auto program = [](Expr<int> n) {
-    return fold(generate(n, [](auto i) { return i * i; }), int64_t{0}, std::minus<>{});
+    return fold(generate(n, [](auto i) { return random_bits(1, i); }), uint64_t{0},
+                [](auto x, auto y) { return 3 * x + y; });
   };
   const std::map<std::string, int64_t> start{{"group_size", 32}, {"register_tile_size", 1}};
   constexpr int n = 100'000;
