@@ -6,12 +6,12 @@
 
 #include <filesystem>
 #include <fstream>
-#include <iterator>
 #include <string>
 #include <string_view>
 
 #include "keel/error.hpp"
 #include "keel/io.hpp"
+#include "support/folder.hpp"
 
 namespace keel::test {
 
@@ -33,10 +33,7 @@ class ScratchFile {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  [[nodiscard]] std::string content() const {
-    std::ifstream in(path_, std::ios::binary);
-    return {std::istreambuf_iterator<char>(in), {}};
-  }
+  [[nodiscard]] std::string content() const { return content_of(path_); }
 
  private:
   std::filesystem::path path_;
