@@ -145,7 +145,8 @@ Placeds distribute(Distributor& d, const ir::Node& node, const ir::Fold& fold) {
       }));
 }
 
-// The carry joins the first element that the walk meets. An exclusive scan must then also mend its result there.
+// A block is scanned on its own, and what comes before it joins the results. Were that joined to the first element,
+// small floats would be rounded one by one at the precision of a large total.
 Placeds distribute(Distributor& d, const ir::Node& node, const ir::Scan& scan) {
   if (scan.first_axis > 0) return row_by_row(d, node);
   RankGraph& out = d.out;
@@ -156,26 +157,32 @@ Placeds distribute(Distributor& d, const ir::Node& node, const ir::Scan& scan) {
   if (scan.segmented) segments.emplace(d, node, block, true);
   const Refs carry = carry_into(d, node, monoid, arrays, segments);
 
-  const auto with_carry = [&](const Refs& elements, bool carry_is_later) {
-    return out.map(
-        shape, elements, joined(carry, Refs{block.count}, monoid.captures()), [&](ir::Builder& b, const Numbers& in) {
-          std::span rest = std::span(in).subspan(shape.size());
-          const std::span own = take(rest, elements.size()), carried = take(rest, carry.size());
-          const auto mended = [&] {
-            const ir::Ids column = ids_of(b, std::span(in).first(shape.size()).subspan(1));
-            const Numbers before = collect(carried, [&](const Number& field) {
-              return column.empty() ? field : Number(b, b.load(field.id(b), column));
-            });
-            return monoid.lowered(carry_is_later ? monoid.join(monoid.lifted(own), before, in)
-                                                 : monoid.join(before, monoid.lifted(own), in));
-          };
-          return branch(equal(in[0], scan.from_right ? rest[0] - 1 : 0), mended, [&] { return joined(own); });
-        });
+  ir::Scan within_block = scan;
+  within_block.combine = monoid.combine();
+  within_block.has_initial = scan.exclusive;
+  const Refs extras = joined(scan.exclusive ? monoid.nothing() : Refs{}, segments ? Refs{segments->local} : Refs{});
+  const Refs scanned = out.add(within_block, monoid.types(), {monoid.lifted(arrays), extras, monoid.captures(), shape});
+
+  // The carry reaches only the segment that the walk enters the block in.
+  const Refs seam = segments ? Refs{scan.from_right ? segments->tail_start : segments->head_end} : Refs{};
+  const auto finish = [&](ir::Builder& b, const Numbers& in) {
+    std::span rest = std::span(in).subspan(shape.size());
+    const std::span own = take(rest, scanned.size()), carried = take(rest, carry.size()),
+                    start = take(rest, initial.size()), border = take(rest, seam.size());
+    const auto along_walk = [&](std::span<const Number> earlier, std::span<const Number> later) {
+      return scan.from_right ? monoid.join(later, earlier, in) : monoid.join(earlier, later, in);
+    };
+    const auto with_carry = [&] {
+      const ir::Ids column = ids_of(b, std::span(in).first(shape.size()).subspan(1));
+      const auto in_column = [&](const Number& field) { return Number(b, b.load(field.id(b), column)); };
+      return along_walk(column.empty() ? joined(carried) : collect(carried, in_column), own);
+    };
+    const Numbers total = border.empty() ? with_carry()
+                                         : branch(scan.from_right ? border[0] <= in[0] : in[0] < border[0], with_carry,
+                                                  [&] { return joined(own); });
+    return monoid.lowered(start.empty() ? total : along_walk(monoid.lifted(start), total));
   };
-  const Refs scanned = out.add(scan, node.types,
-                               {with_carry(arrays, scan.from_right),
-                                joined(initial, segments ? Refs{segments->local} : Refs{}), monoid.captures(), shape});
-  return placed_as(scan.exclusive ? with_carry(scanned, !scan.from_right) : scanned, block);
+  return placed_as(out.map(shape, scanned, joined(carry, initial, seam, monoid.captures()), finish), block);
 }
 
 }  // namespace keel::detail::distribute
