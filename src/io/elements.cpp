@@ -1,7 +1,6 @@
 #include "io/elements.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -106,19 +105,7 @@ bool convert(const StridedInput& from, const StridedOutput& to, std::int64_t cou
   });
 }
 
-std::shared_ptr<void> allocate_field(std::int64_t count, Type type) {
-  const auto bytes = static_cast<std::size_t>(count * size_of(type));
-  std::shared_ptr<void> memory = allocate_host(static_cast<std::int64_t>(bytes), {});
-#ifdef MADV_HUGEPAGE
-  // Filling new memory from the page cache is bound by page faults, and huge pages take 512 times fewer.
-  constexpr std::size_t huge_page = std::size_t{1} << 21;
-  void* first = memory.get();
-  if (std::size_t left = bytes; std::align(huge_page, huge_page, first, left) != nullptr) {
-    madvise(first, left / huge_page * huge_page, MADV_HUGEPAGE);
-  }
-#endif
-  return memory;
-}
+std::shared_ptr<void> allocate_field(std::int64_t count, Type type) { return allocate_host(count * size_of(type), {}); }
 
 HostField on_host(const Value& field) {
   return {trace::type_of(field), field.term()->as<trace::Stored>()->storage->on_host()};

@@ -1,4 +1,7 @@
 // Arrays too large for the interpreter, checked against formulas.
+#include <algorithm>
+#include <ranges>
+
 #include "support/checks.hpp"
 #include "support/operators.hpp"
 
@@ -36,12 +39,16 @@ TEST_CASE("2^25 float ones sum to exactly 2^25, along any axis", "[large]") {
   CHECK(gives(sum(replicate(ones, Axis{0}, 2), Axis{1}), {exact, exact}));
   CHECK(gives(sum(replicate(ones, Axis{1}, 2), Axis{0}), {exact, exact}));
   CHECK(gives(sum(ones, Segments::from_offsets(Array<int64_t>{0, 0, two_to_25})), {0, exact}));
-  // A rank adds its first block of 256 to the total before it one by one, and each may round by 2^-24 of that.
-  const Tolerance of_scan{.relative = is_alone() ? 1e-6 : 256 * 0x1p-24};
+  const Tolerance of_scan{.relative = 1e-6};
   for (const Strategy& strategy : strategies("scan")) {
     CAPTURE(strategy.name);
     CHECK(compare(strategy.context.run(inclusive_scan(ones, std::plus<>{})).at(two_to_25 - 1), exact, of_scan));
   }
+}
+
+TEST_CASE("an array of over 128 MiB comes whole into a vector", "[large]") {
+  const std::vector<int> values = context().run(cast<int>(iota(two_to_25 + 1001))).to_vector();
+  CHECK(std::ranges::equal(values, std::views::iota(0, static_cast<int>(two_to_25 + 1001))));
 }
 
 TEST_CASE("the means of three columns of 50,000,000 floats do not stall", "[large]") {

@@ -18,7 +18,7 @@ Values store(std::span<const std::int64_t> shape, std::size_t count, std::span<c
 std::int64_t stored_extent(const Value& value, std::size_t axis);
 std::int64_t stored_size(const Value& value);
 
-/// A hint for memory that has not been touched yet. With small pages, faults take longer than the copy that fills it.
+/// Backs new memory, which holds nothing yet, with large pages where the system has them. All cores fault them in.
 void prefer_large_pages(void* data, std::size_t bytes);
 
 // These wait for the device, and throw what the computation of the value met.
