@@ -13,6 +13,7 @@ typedef double f64;
 
 #define DEVICE static __device__ __forceinline__
 #define KERNEL extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_GROUPS)
+#define END_KERNEL()
 #define GLOBAL
 #define SHARED
 #define SHARED_VARIABLE __shared__

@@ -48,6 +48,15 @@ DEVICE int group_count(void) { return (int)get_num_groups(0); }
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define take_number(counter) atomic_inc(counter)
 
+// PoCL runs a group's threads in a loop from one barrier to the next. Where BIND_ARGUMENTS may return early, it gives
+// each way out of the last stretch an end of its own, and sends all threads the first one's way, whatever their own
+// conditions say. A last barrier leaves that stretch one way out.
+#ifdef ENDS_WITH_BARRIER
+#define END_KERNEL() group_barrier()
+#else
+#define END_KERNEL()
+#endif
+
 DEVICE f32 as_f32(u32 bits) { return as_float(bits); }
 DEVICE u32 as_u32(f32 x) { return as_uint(x); }
 

@@ -56,16 +56,18 @@ KERNEL fold_columns(PARAMETERS, i64 outer, i64 length, i64 inner, i64 chunks, i6
     }
   }
 
-  if (y != 0) return;
-  const Index result = slab * (Index)inner + column;
-  if (chunks == 1) {
-    ConsumeInputs in;
-    fetch_consume(args, result, count, &in);
-    consume(args, result, count, &in, true, totals);
-    return;
+  if (y == 0) {
+    const Index result = slab * (Index)inner + column;
+    if (chunks == 1) {
+      ConsumeInputs in;
+      fetch_consume(args, result, count, &in);
+      consume(args, result, count, &in, true, totals);
+    } else {
+      UNROLL
+      for (int j = 0; j < RUN; ++j) {
+        if (j < count) partials[(result + j) * chunks + chunk] = totals[j];
+      }
+    }
   }
-  UNROLL
-  for (int j = 0; j < RUN; ++j) {
-    if (j < count) partials[(result + j) * chunks + chunk] = totals[j];
-  }
+  END_KERNEL();
 }

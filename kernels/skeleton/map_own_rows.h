@@ -16,8 +16,10 @@ KERNEL map_own_rows(PARAMETERS, i64 size, i64 width, u64 reciprocal) {
     stage_own(args, first * width + k, &own, (int)row * pitch + column);
   }
   group_barrier();
-  if (thread_id() >= rows) return;
-  Inputs in;
-  fetch_produce(args, first + thread_id(), 1, &in);
-  produce(args, first + thread_id(), 1, &in, &own, thread_id() * pitch);
+  if (thread_id() < rows) {
+    Inputs in;
+    fetch_produce(args, first + thread_id(), 1, &in);
+    produce(args, first + thread_id(), 1, &in, &own, thread_id() * pitch);
+  }
+  END_KERNEL();
 }

@@ -58,4 +58,5 @@ KERNEL sweep_tiles(PARAMETERS, i64 depth, i64 height, i64 width, i64 first_round
     FOR_EACH_SWAP(SWAP_CELLS)
   }
   FOR_EACH_CELL(z.rim, y.rim, x.rim, FOR_EACH_STORED(STORE_CELL))
+  END_KERNEL();
 }

@@ -12,5 +12,17 @@ TEST_CASE("a map stores the elements after its last whole tile", "[optimiser]") 
   CHECK(context().run(tripled).to_vector() == std::vector{1001, 1004, 1007, 1010, 1013});
 }
 
+// PoCL let every thread store a result, beyond the end of the array: see END_KERNEL in the prelude. The threads that
+// have no elements would index the table with -1.
+TEST_CASE("only one thread finishes a short fold that trusts an earlier kernel", "[optimiser]") {
+  const Context& device = context();
+  const auto table = device.run(generate(3, [](const auto& i) { return cast<double>(i) * 10.0 + 1.0; }));
+  const auto places = device.run(iota(2) + 1);
+  const auto top = fold(gather(table, places), 0.0, [](const auto& a, const auto& b) { return max(a, b); });
+  const auto [total, found] = device.run(sum(table), table(cast<int>(top) / 10 - 1));
+  CHECK(total == 33.0);
+  CHECK(found == 11.0);
+}
+
 }  // namespace
 }  // namespace keel::test
