@@ -49,10 +49,13 @@ DEVICE Value fold_range(const Args* args, Index first, Index length, Index longe
       Value values[RUN] = {{0}};
       produce(args, first + start + at, count, in + r, values);
       Value value = fold_run(args, values, count);
-#if !COMMUTES
+#if COMMUTES
+      if (count > 0) accumulate(args, &total, &begun, value);
+#else
       value = fold_threads(args, value, team, (int)least_of(divide_up(own - at, RUN) + rank, team), scratch);
+      if (count > 0 && rank == 0) accumulate(args, &total, &begun, value);
+      REJOIN();
 #endif
-      if (count > 0 && (COMMUTES || rank == 0)) accumulate(args, &total, &begun, value);
     }
   }
 #if COMMUTES

@@ -49,5 +49,6 @@ DEVICE void scan_range(const Args* args, Index first, Index length, Value carry,
     if (done + THREADS * RANGE_RUNS * RUN < length) {
       carry = has_carry ? combine(args, carry, scanned[THREADS - 1]) : scanned[THREADS - 1];
     }
+    REJOIN();
   }
 }

@@ -13,7 +13,6 @@ typedef double f64;
 
 #define DEVICE static __device__ __forceinline__
 #define KERNEL extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_GROUPS)
-#define END_KERNEL()
 #define GLOBAL
 #define SHARED
 #define SHARED_VARIABLE __shared__
@@ -27,6 +26,7 @@ DEVICE int thread_id() { return (int)threadIdx.x; }
 DEVICE int group_id() { return (int)blockIdx.x; }
 DEVICE int group_count() { return (int)gridDim.x; }
 DEVICE void group_barrier() { __syncthreads(); }
+#define REJOIN()
 
 DEVICE u32 take_number(u32* counter) { return atomicAdd(counter, 1u); }
 

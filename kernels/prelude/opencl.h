@@ -48,13 +48,13 @@ DEVICE int group_count(void) { return (int)get_num_groups(0); }
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define take_number(counter) atomic_inc(counter)
 
-// PoCL runs a group's threads in a loop from one barrier to the next. Where BIND_ARGUMENTS may return early, it gives
-// each way out of the last stretch an end of its own, and sends all threads the first one's way, whatever their own
-// conditions say. A last barrier leaves that stretch one way out.
-#ifdef ENDS_WITH_BARRIER
-#define END_KERNEL() group_barrier()
+// PoCL runs a group's threads in a loop from one barrier to the next. If such a stretch has several ways out, it sends
+// all threads the first one's way. Its optimiser makes those out of the threads' own branches, by merging them with a
+// loop's test or with the early return of BIND_ARGUMENTS. A barrier after the branches leaves one way out.
+#ifdef REJOINS_AT_BARRIERS
+#define REJOIN() group_barrier()
 #else
-#define END_KERNEL()
+#define REJOIN()
 #endif
 
 DEVICE f32 as_f32(u32 bits) { return as_float(bits); }

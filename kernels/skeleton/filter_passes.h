@@ -29,7 +29,7 @@ KERNEL count_chunks(PARAMETERS, i64 chunk_length, GLOBAL i64* counts) {
   }
   count_before(kept, sums, &kept);
   if (thread_id() == 0) counts[group_id()] = kept;
-  END_KERNEL();
+  REJOIN();
 }
 
 KERNEL filter_chunks(PARAMETERS, i64 size, i64 chunk_length, GLOBAL const i64* counts) {
@@ -56,7 +56,8 @@ KERNEL filter_chunks(PARAMETERS, i64 size, i64 chunk_length, GLOBAL const i64* c
       }
     }
     before_tile += in_tile;
+    REJOIN();
   }
   if (end == size && thread_id() == 0) write_count(args, before_tile);
-  END_KERNEL();
+  REJOIN();
 }

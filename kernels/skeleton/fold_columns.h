@@ -69,5 +69,5 @@ KERNEL fold_columns(PARAMETERS, i64 outer, i64 length, i64 inner, i64 chunks, i6
       }
     }
   }
-  END_KERNEL();
+  REJOIN();
 }

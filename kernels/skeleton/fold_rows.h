@@ -26,5 +26,5 @@ KERNEL fold_rows(PARAMETERS, i64 rows, i64 length, i64 chunks, i64 chunk_length,
   const Value whole = fold_stored(args, partials, (Index)chunks, THREADS, scratch);
   if (thread_id() == 0) consume_one(args, 0, true, whole);
 #endif
-  END_KERNEL();
+  REJOIN();
 }

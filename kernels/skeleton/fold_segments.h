@@ -128,7 +128,7 @@ KERNEL fold_segments(PARAMETERS, i64 length, i64 segments, i64 tiles, GLOBAL con
       consume_one(args, row * (Index)segments + first_segment + s, ends[s] > first_step(ends, s), results[s]);
     }
   }
-  END_KERNEL();
+  REJOIN();
 }
 
 // How many tiles before `tile` hold part of the first segment that ends in it.
@@ -168,6 +168,7 @@ KERNEL join_segments(PARAMETERS, i64 items, i64 segments, i64 tiles, GLOBAL cons
     const Index span = tiles_crossed(args, theirs % (Index)tiles, splits);
     const Value total = fold_stored(args, tails + theirs - span, span, THREADS, scratch);
     if (thread_id() == 0) finish_segment(args, theirs, total, segments, tiles, splits, heads);
+    REJOIN();
   }
-  END_KERNEL();
+  REJOIN();
 }

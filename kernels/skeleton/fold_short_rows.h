@@ -24,6 +24,7 @@ KERNEL fold_short_rows(PARAMETERS, i64 rows, i64 length, i64 width_log) {
     const int valid = row < rows ? (int)divide_up((Index)length, RUN) : 0;
     const Value total = fold_threads(args, fold_run(args, values, count), width, valid, scratch);
     if (row < rows && column == 0) consume_one(args, row, length > 0, total);
+    REJOIN();
   }
-  END_KERNEL();
+  REJOIN();
 }

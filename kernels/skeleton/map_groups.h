@@ -6,5 +6,5 @@ KERNEL map_groups(PARAMETERS) {
   Inputs in;
   fetch_produce(args, group_id(), 1, &in);
   produce(args, group_id(), 1, &in, thread_id() == 0, words);
-  END_KERNEL();
+  REJOIN();
 }

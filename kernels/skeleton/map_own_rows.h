@@ -21,5 +21,5 @@ KERNEL map_own_rows(PARAMETERS, i64 size, i64 width, u64 reciprocal) {
     fetch_produce(args, first + thread_id(), 1, &in);
     produce(args, first + thread_id(), 1, &in, &own, thread_id() * pitch);
   }
-  END_KERNEL();
+  REJOIN();
 }

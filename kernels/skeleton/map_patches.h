@@ -17,5 +17,5 @@ KERNEL map_patches(PARAMETERS, i64 height, i64 width) {
   UNROLL
   for (int j = 0; j < PATCH_COLUMNS; ++j) columns[j] = least_of(left + j * THREADS, (Index)width - 1);
   produce_patch(args, group_id() / down / across * (Index)(height * width), rows, columns, &staged);
-  END_KERNEL();
+  REJOIN();
 }

@@ -9,5 +9,5 @@ KERNEL map_staged(PARAMETERS, i64 size) {
   Inputs in;
   fetch_produce(args, i, 1, &in);
   produce(args, i, 1, &in, i == global_thread_id(), &staged);
-  END_KERNEL();
+  REJOIN();
 }

@@ -41,5 +41,5 @@ KERNEL map_transposed(PARAMETERS, i64 rows, i64 columns) {
   } else {
     map_tile(args, corner, (Index)columns, height, width, &tile);
   }
-  END_KERNEL();
+  REJOIN();
 }

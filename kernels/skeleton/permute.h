@@ -92,5 +92,5 @@ KERNEL permute_tiles(PARAMETERS, i64 size, i64 cell_count) {
     if (is_touched) update_target(args, target, total);
   }
 #endif
-  END_KERNEL();
+  REJOIN();
 }

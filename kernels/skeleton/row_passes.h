@@ -74,5 +74,5 @@ KERNEL row_passes(PARAMETERS, i64 rows, i64 length, i64 width_log) {
   }
 #endif
   if (size > 0 && rank == 0) consume_one(args, row, true, totals);
-  END_KERNEL();
+  REJOIN();
 }

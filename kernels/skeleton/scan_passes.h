@@ -8,7 +8,7 @@ KERNEL fold_chunks(PARAMETERS, i64 chunk_length, GLOBAL Value* totals) {
   const Index length = (Index)chunk_length;
   const Value total = fold_range(args, group_id() * length, length, length, THREADS, scratch);
   if (thread_id() == 0) totals[group_id()] = total;
-  END_KERNEL();
+  REJOIN();
 }
 
 KERNEL scan_chunks(PARAMETERS, i64 size, i64 chunk_length, GLOBAL const Value* totals) {
@@ -20,5 +20,5 @@ KERNEL scan_chunks(PARAMETERS, i64 size, i64 chunk_length, GLOBAL const Value* t
   group_barrier();
   const Index first = group_id() * (Index)chunk_length;
   scan_range(args, first, least_of((Index)size - first, (Index)chunk_length), scanned[0], scanned);
-  END_KERNEL();
+  REJOIN();
 }

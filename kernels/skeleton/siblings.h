@@ -78,5 +78,5 @@ KERNEL sibling_tiles(PARAMETERS, i64 size, GLOBAL Value* partials) {
   group_barrier();
   FOR_EACH_FIELD(FLUSH)
 #endif
-  END_KERNEL();
+  REJOIN();
 }

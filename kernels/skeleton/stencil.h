@@ -37,5 +37,5 @@ KERNEL stencil_columns(PARAMETERS, i64 size, i64 first_extent, i64 pitch, u64 ru
     fetch_produce(args, at, 1, &in);
     produce(args, at, 1, &in);
   }
-  END_KERNEL();
+  REJOIN();
 }

@@ -54,9 +54,10 @@ KERNEL sweep_tiles(PARAMETERS, i64 depth, i64 height, i64 width, i64 first_round
     for (int phase = 0; phase < PHASES; ++phase) {
       group_barrier();
       FOR_EACH_CELL(REACH_Z, REACH_Y, REACH_X, STEP_EDGE(phase))
+      REJOIN();
     }
     FOR_EACH_SWAP(SWAP_CELLS)
   }
   FOR_EACH_CELL(z.rim, y.rim, x.rim, FOR_EACH_STORED(STORE_CELL))
-  END_KERNEL();
+  REJOIN();
 }

@@ -99,6 +99,7 @@ void Emitter::fold_by_tiles(const Fold& fold, const Names& total, const Staging&
     line("group_barrier();");
     for (const Id load : staging.loads) given_[load] = fmt::format("staged->v{}[j{} - tile]", load, fold.id);
     fold_in_turn(fold, total, "tile", "end");
+    line("REJOIN();");
   });
 }
 
@@ -140,6 +141,7 @@ void Emitter::fold_across_group(const Fold& fold, const Names& total, std::size_
     const std::string takes = fmt::format("takes_from(share{}, gap)", id);
     if (may_fail) line("take_failure(words, gap, {}, &ts{}, &culprit);", takes, id);
     block(fmt::format("if ({} && {})", takes, fold.sound), [&] { accumulate(fold, total, later, ""); });
+    line("REJOIN();");
   });
   assign(total, taken_from("0"));
   if (!may_fail) return;

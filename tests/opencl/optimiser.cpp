@@ -12,7 +12,7 @@ TEST_CASE("a map stores the elements after its last whole tile", "[optimiser]") 
   CHECK(context().run(tripled).to_vector() == std::vector{1001, 1004, 1007, 1010, 1013});
 }
 
-// PoCL let every thread store a result, beyond the end of the array: see END_KERNEL in the prelude. The threads that
+// PoCL let every thread store a result, beyond the end of the array: see REJOIN in the prelude. The threads that
 // have no elements would index the table with -1.
 TEST_CASE("only one thread finishes a short fold that trusts an earlier kernel", "[optimiser]") {
   const Context& device = context();

@@ -27,7 +27,7 @@ Compiler::Compiler(const Hardware& hardware, cl_context context, const Config& c
   if (!config.fast_math && hardware.rounds_division) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
   // Unrolling keeps a GPU's runs in registers. On PoCL it makes a fold take about four times as long to compile.
   if (!hardware.info.is_gpu) options_ += " -DKEEP_LOOPS";
-  if (!hardware.info.is_gpu) options_ += " -DENDS_WITH_BARRIER";
+  if (!hardware.info.is_gpu) options_ += " -DREJOINS_AT_BARRIERS";
   if (!hardware.has_doubles) options_ += " -DNO_DOUBLES";
   if (!hardware.has_wide_atomics) options_ += " -DNO_WIDE_ATOMICS";
   for (const std::string& option : config.opencl_options) options_ += " " + option;
