@@ -30,8 +30,9 @@ typedef float f32;
 // A loop over a run sets only the first `count` elements of an array that starts without values. LLVM 15's loop
 // vectoriser decides whether such an element was set by comparing it with its undefined first value, and the store
 // of the result is then dropped. So these loops must not reach it: they are unrolled, or it is told to leave them.
+// Unrolling keeps a GPU's runs in registers. On PoCL it makes a fold take about four times as long to compile.
 // clang-format off
-#if defined(KEEP_LOOPS) && defined(__clang__)
+#if defined(NO_GPU) && defined(__clang__)
 #define UNROLL _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
 #define UNROLL_SOME UNROLL
 #define UNROLL_MANY UNROLL
@@ -51,7 +52,7 @@ DEVICE int group_count(void) { return (int)get_num_groups(0); }
 // PoCL runs a group's threads in a loop from one barrier to the next. If such a stretch has several ways out, it sends
 // all threads the first one's way. Its optimiser makes those out of the threads' own branches, by merging them with a
 // loop's test or with the early return of BIND_ARGUMENTS. A barrier after the branches leaves one way out.
-#ifdef REJOINS_AT_BARRIERS
+#ifdef NO_GPU
 #define REJOIN() group_barrier()
 #else
 #define REJOIN()

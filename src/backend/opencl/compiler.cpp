@@ -25,9 +25,7 @@ Compiler::Compiler(const Hardware& hardware, cl_context context, const Config& c
   // Not -cl-fast-relaxed-math, which would also assume that there is no NaN or infinity.
   if (config.fast_math) options_ += " -DFAST_MATH -cl-mad-enable -cl-denorms-are-zero";
   if (!config.fast_math && hardware.rounds_division) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
-  // Unrolling keeps a GPU's runs in registers. On PoCL it makes a fold take about four times as long to compile.
-  if (!hardware.info.is_gpu) options_ += " -DKEEP_LOOPS";
-  if (!hardware.info.is_gpu) options_ += " -DREJOINS_AT_BARRIERS";
+  if (!hardware.info.is_gpu) options_ += " -DNO_GPU";
   if (!hardware.has_doubles) options_ += " -DNO_DOUBLES";
   if (!hardware.has_wide_atomics) options_ += " -DNO_WIDE_ATOMICS";
   for (const std::string& option : config.opencl_options) options_ += " " + option;
