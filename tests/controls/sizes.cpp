@@ -59,6 +59,19 @@ TEST_CASE("a value that the device cannot take becomes the nearest that it can")
   CHECK(run_map({{map_size(), is_cpu() ? 5000 : 100}}).second == (is_cpu() ? 4096 : 64));
 }
 
+// NVRTC took minutes over 256 copies of a scatter's code.
+TEST_CASE("the longer a kernel's scalar code, the fewer elements a thread may take", "[tiles]") {
+  const auto runs_with = [](int sines) {
+    const Context own = make_context({.sizes = {{"map.register_tile_size", 16}}});
+    ArrayExpr<float> xs = Array<float>{0, 0};
+    for (int k = 0; k < sines; ++k) xs = sin(xs);
+    CHECK(own.run(xs).at(1) == 0);
+    return size_of(own, "map.register_tile_size").in_use;
+  };
+  CHECK(runs_with(1) == 16);
+  CHECK(runs_with(10) == 4);
+}
+
 TEST_CASE("a name counts before its class, the config before the variable, and that before the file") {
   const Folder folder;
   const Variable sizes("KEEL_SIZES", "map.group_size=2, fold.group_size=2, Group_Size = 4");

@@ -22,6 +22,9 @@ constexpr std::int64_t max_chain = 4096;
 /// In the units of the table of operations. Black-Scholes, which is still bound by memory, costs about 200.
 constexpr int max_unrolled_cost = 400;
 
+/// Of all the copies together. NVRTC takes seconds over that much, and its time grows faster than the code.
+constexpr int max_copied_cost = 4096;
+
 int floor_power(std::int64_t n) {
   return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(std::clamp<std::int64_t>(n, 1, 1 << 20))));
 }
@@ -34,26 +37,34 @@ Tiling tile(const Traffic& traffic, const Limits& limits, int threads, std::int6
       floor_power(std::min<std::int64_t>({threads, limits.max_threads, limits.shared_bytes / shared_bytes}));
   // Wide elements have loads enough without runs, and no registers to spare for them.
   const std::int64_t bytes = std::max(traffic.loaded_bytes, traffic.value_bytes);
-  tiling.run = std::min(access_bytes / traffic.widest_field, floor_power(128 / bytes));
-  tiling.runs = std::min(floor_power(flight_bytes / (tiling.run * bytes)), most_runs);
+  tiling.run = std::min({access_bytes / traffic.widest_field, floor_power(128 / bytes), traffic.most_elements});
+  tiling.most_runs = std::min(traffic.most_elements / tiling.run, 16);
+  tiling.runs = std::min({floor_power(flight_bytes / (tiling.run * bytes)), most_runs, tiling.most_runs});
   tiling.thread_bytes = shared_bytes;
-  tiling.most_runs = 16;
-  if (!traffic.pays_to_unroll) tiling.run = tiling.runs = tiling.most_runs = 1;
   return tiling;
+}
+
+int most_elements_of(const plan::Kernel& kernel, const plan::Stage& produce) {
+  int cost = ir::cost_of(*produce.function);
+  if (kernel.produce.space.empty() || cost > max_unrolled_cost) return 1;
+  if (kernel.combine) cost += ir::cost_of(*kernel.combine);
+  // Other consumers run once for many elements.
+  if (kernel.consume && std::holds_alternative<plan::ScanSkeleton>(kernel.skeleton)) {
+    cost += ir::cost_of(*kernel.consume->function);
+  }
+  return floor_power(max_copied_cost / std::max(cost, 1));
 }
 
 }  // namespace
 
 Traffic traffic_of(const plan::Kernel& kernel) {
   const auto* stencil = std::get_if<plan::StencilSkeleton>(&kernel.skeleton);
-  const std::vector<int> loaded =
-      codegen::streamed_sizes(stencil != nullptr ? stencil->interior : kernel.produce, kernel, false);
+  const plan::Stage& produce = stencil != nullptr ? stencil->interior : kernel.produce;
+  const std::vector<int> loaded = codegen::streamed_sizes(produce, kernel, false);
   std::vector<int> all = joined(loaded, codegen::streamed_sizes(kernel.produce, kernel, true));
   if (kernel.consume) extend(all, codegen::streamed_sizes(*kernel.consume, kernel, true));
   return {all.empty() ? 4 : std::ranges::max(all), std::max(std::reduce(loaded.begin(), loaded.end()), 1),
-          std::max<std::int64_t>(codegen::value_bytes(kernel.value_types), 1),
-          !kernel.produce.space.empty() &&
-              ir::cost_of(*(stencil != nullptr ? stencil->interior : kernel.produce).function) <= max_unrolled_cost};
+          std::max<std::int64_t>(codegen::value_bytes(kernel.value_types), 1), most_elements_of(kernel, produce)};
 }
 
 Tiling tuned(Tiling usual, std::string_view family, const Limits& limits, const plan::Sizes& sizes) {
@@ -91,7 +102,7 @@ Tiling fold_tiling(const Traffic& traffic, const Limits& limits) {
 
 Tiling row_tiling(const Traffic& traffic, const Limits& limits, int threads) {
   // Its values do not stay in registers, so only what it loads counts towards them.
-  Tiling tiling = tile({traffic.widest_field, traffic.loaded_bytes, 1, traffic.pays_to_unroll}, limits, threads, 128, 4,
+  Tiling tiling = tile({traffic.widest_field, traffic.loaded_bytes, 1, traffic.most_elements}, limits, threads, 128, 4,
                        2 * traffic.value_bytes);
   if (threads == 256 && traffic.loaded_bytes <= 4 && traffic.value_bytes <= 8) tiling.resident_groups = 5;
   return tiling;
@@ -101,7 +112,7 @@ Tiling segment_tiling(const Traffic& traffic, const Limits& limits) {
   Tiling tiling = tile(traffic, limits, 128, 128, 4);
   const std::int64_t registers =
       24 + std::int64_t{tiling.run} * tiling.runs * std::max(traffic.loaded_bytes, traffic.value_bytes) / 4;
-  if (traffic.pays_to_unroll && traffic.value_bytes <= 8)
+  if (traffic.pays_to_unroll() && traffic.value_bytes <= 8)
     tiling.resident_groups = static_cast<int>(processor_registers / tiling.threads / registers);
   tiling.least_runs = std::max(2 / tiling.run, 1);
   tiling.runs = std::max(tiling.runs, tiling.least_runs);
@@ -115,8 +126,8 @@ Tiling segment_tiling(const Traffic& traffic, const Limits& limits) {
 Tiling segment_warp_tiling(const Traffic& traffic, const Limits& limits) {
   // A segment begins anywhere, so runs would seldom be aligned.
   Tiling tiling =
-      tile({access_bytes, traffic.loaded_bytes, traffic.value_bytes, traffic.pays_to_unroll}, limits, 512, 64, 2);
-  if (traffic.pays_to_unroll && traffic.value_bytes <= 8) tiling.resident_groups = 4;
+      tile({access_bytes, traffic.loaded_bytes, traffic.value_bytes, traffic.most_elements}, limits, 512, 64, 2);
+  if (traffic.pays_to_unroll() && traffic.value_bytes <= 8) tiling.resident_groups = 4;
   return tiling;
 }
 
@@ -148,7 +159,7 @@ Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy priv
 
 Tiling sibling_tiling(const Traffic& traffic, const Limits& limits) {
   // Values are used up at once, so only what it loads counts towards the registers.
-  Tiling tiling = tile({traffic.widest_field, traffic.loaded_bytes, 1, traffic.pays_to_unroll}, limits, 256, 64, 4,
+  Tiling tiling = tile({traffic.widest_field, traffic.loaded_bytes, 1, traffic.most_elements}, limits, 256, 64, 4,
                        4 * traffic.value_bytes);
   tiling.resident_groups = 4;
   return tiling;

@@ -18,9 +18,11 @@ struct Traffic {
   std::int64_t loaded_bytes = 4;  // Ahead of the arithmetic, into registers.
   std::int64_t value_bytes = 4;
 
-  /// False for a lone scalar, and for code so long that memory is not what it waits for. Copies of it would only
-  /// make the compiler slow.
-  bool pays_to_unroll = true;
+  /// That a thread may take at once. Each has a copy of the kernel's scalar code, and copies make the compiler slow.
+  /// It is 1 for a lone scalar, and for code so long that memory is not what it waits for.
+  int most_elements = 256;
+
+  [[nodiscard]] bool pays_to_unroll() const { return most_elements > 1; }
 };
 
 Traffic traffic_of(const plan::Kernel& kernel);
