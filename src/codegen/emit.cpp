@@ -96,13 +96,15 @@ Emitter::Names Emitter::names_of(std::span<const Id> ids) const {
   return collect(ids, [&](Id id) { return names_[id]; });
 }
 
+// Values and tags are not declared `const`. Clang looks through such variables, down both arms of each `?:`, and so
+// takes exponential time over a chain of them.
 void Emitter::define(Id id, std::string_view expression) {
   names_[id] = fmt::format("v{}", id);
-  line("const {0} v{1} = ({0})({2});", name_of(function_[id].type), id, expression);
+  line("{0} v{1} = ({0})({2});", name_of(function_[id].type), id, expression);
 }
 
 std::string Emitter::define_tag(std::string_view expression) {
-  line("const int t{} = {};", ++tag_count_, expression);
+  line("int t{} = {};", ++tag_count_, expression);
   return fmt::format("t{}", tag_count_);
 }
 

@@ -1,4 +1,6 @@
 // Programs that are deep, wide or heavily shared. A pass that recurses, or loses sharing, does not get through them.
+#include <utility>
+
 #include "support/checks.hpp"
 
 namespace keel::test {
@@ -14,6 +16,20 @@ TEST_CASE("a value squared 100 times is computed once at each step", "[graph]") 
   CHECK(gives(map(xs, squared), expected));
   CHECK(gives(squared(ArrayExpr(xs)), expected));
   CHECK(gives(squared(xs(0)), squared(2U)));
+}
+
+// It is the kernel's compiler that can lose the sharing here.
+TEST_CASE("100 choices, each between the two before it, take linear time", "[graph]") {
+  const auto chosen = [](auto older, auto newer) {
+    for (int k = 0; k < 100; ++k) older = std::exchange(newer, select(older < k, newer, older));
+    return newer;
+  };
+  const auto expected = [](int older, int newer) {
+    for (int k = 0; k < 100; ++k) older = std::exchange(newer, older < k ? newer : older);
+    return newer;
+  };
+  const Array<int> xs{200, 300, 40}, ys{5, 400, 500};
+  CHECK(gives(map(xs, ys, chosen), {expected(200, 5), expected(300, 400), expected(40, 500)}));
 }
 
 TEST_CASE("a chain of 30 stencils, or of 30 arrays each read at two places, takes linear time", "[graph]") {
