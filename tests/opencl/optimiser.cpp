@@ -24,5 +24,15 @@ TEST_CASE("only one thread finishes a short fold that trusts an earlier kernel",
   CHECK(found == 11.0);
 }
 
+// PoCL merged a thread's own branch with the test of the loop over the stencils, which then did not end: see REJOIN.
+TEST_CASE("a chain of stencils in one tile ends", "[optimiser]") {
+  const Context device = make_context({.sizes = {{"sweep_tiles.group_size", 32}, {"sweep_tiles.shared_memory", 2048}}});
+  const auto ramp = device.run(cast<double>(iota(2100)));
+  const auto pairs = stencil(ramp, Boundary::clamp, [](const auto& at) { return at(-3) / 7.0 + at(0); });
+  const auto chain = stencil(pairs, Boundary::clamp, [](const auto& at) { return at(-1) + at(1) + at(-3); });
+  REQUIRE(device.explain(chain).find("sweep") != std::string::npos);
+  CHECK(device.run(chain).to_vector() == Context({.device = "interpreter"}).run(chain).to_vector());
+}
+
 }  // namespace
 }  // namespace keel::test

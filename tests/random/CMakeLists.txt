@@ -32,8 +32,6 @@ endfunction()
 keel_test_at_random(random cpu "" keel_random_programs --count 80)
 keel_test_at_random(random cuda "" keel_random_programs --count 150)
 keel_test_at_random(random opencl full keel_random_programs --first 1000 --count 30)
-# A sweep of two phases, which does not end on PoCL without REJOIN in its loop.
-keel_test_at_random(random.rejoins opencl full keel_random_programs --first 600111 --count 1)
 keel_test_at_random(random emulator full keel_random_programs --first 2000 --count 50)
 keel_test_at_random(edges cpu "" keel_edges_tests)
 keel_test_at_random(edges cuda "" keel_edges_tests)
