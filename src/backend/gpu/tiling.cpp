@@ -44,6 +44,12 @@ Tiling tile(const Traffic& traffic, const Limits& limits, int threads, std::int6
   return tiling;
 }
 
+/// For a kernel whose values do not stay in registers, so that only what it loads counts towards them.
+Traffic only_loads(Traffic traffic) {
+  traffic.value_bytes = 1;
+  return traffic;
+}
+
 int most_elements_of(const plan::Kernel& kernel, const plan::Stage& produce) {
   int cost = ir::cost_of(*produce.function);
   if (kernel.produce.space.empty() || cost > max_unrolled_cost) return 1;
@@ -101,9 +107,7 @@ Tiling fold_tiling(const Traffic& traffic, const Limits& limits) {
 }
 
 Tiling row_tiling(const Traffic& traffic, const Limits& limits, int threads) {
-  // Its values do not stay in registers, so only what it loads counts towards them.
-  Tiling tiling = tile({traffic.widest_field, traffic.loaded_bytes, 1, traffic.most_elements}, limits, threads, 128, 4,
-                       2 * traffic.value_bytes);
+  Tiling tiling = tile(only_loads(traffic), limits, threads, 128, 4, 2 * traffic.value_bytes);
   if (threads == 256 && traffic.loaded_bytes <= 4 && traffic.value_bytes <= 8) tiling.resident_groups = 5;
   return tiling;
 }
@@ -158,9 +162,7 @@ Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy priv
 }
 
 Tiling sibling_tiling(const Traffic& traffic, const Limits& limits) {
-  // Values are used up at once, so only what it loads counts towards the registers.
-  Tiling tiling = tile({traffic.widest_field, traffic.loaded_bytes, 1, traffic.most_elements}, limits, 256, 64, 4,
-                       4 * traffic.value_bytes);
+  Tiling tiling = tile(only_loads(traffic), limits, 256, 64, 4, 4 * traffic.value_bytes);
   tiling.resident_groups = 4;
   return tiling;
 }
