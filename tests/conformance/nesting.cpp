@@ -126,6 +126,15 @@ TEST_CASE("named reductions nest, along an axis and over segments too", "[nested
   CHECK(all_give(generate(2, reduced), {{4, 6.5, 96, 3, 5, 8, 2}, {8, 26, 1536, 3, 10, 16, 3}}, {.relative = 1e-14}));
 }
 
+// g++ 13.3 crashed on this for AVX-512: see the options of the CPU's compiler.
+TEST_CASE("a nested minimum takes bytes that a select has chosen", "[nested]") {
+  const auto bytes = context().run(cast<int8_t>(iota(100) + 7));
+  const auto least = generate(3, [&](const auto& i) {
+    return min(select(bytes < cast<int8_t>(108 - i), bytes + cast<int8_t>(i), int8_t{-128}));
+  });
+  CHECK(all_give(least, {7, 8, -128}));
+}
+
 TEST_CASE("a fold nests through its initial value or its operator alone", "[nested]") {
   const Array<int64_t> xs{3, 4, 5};
   CHECK(gives(generate(2, [&](auto i) { return fold(xs, i, std::plus<>{}); }), {12, 13}));

@@ -78,8 +78,9 @@ Compiler::Compiler(const Config& config) : command_{find_compiler()} {
                "-fvisibility=hidden", "-fPIC", "-shared", "-nostdlib", "-pipe", "-w", "-Wno-narrowing"});
   if (is_clang_ && is_in_libmvec("exp")) command_.emplace_back("-fveclib=libmvec");
   // A second, narrower copy of each loop for its tail costs more to compile than it saves. Partial redundancy
-  // elimination carries conditions across branches, in a form that g++ then cannot vectorise.
-  if (!is_clang_) extend(command_, Words{"--param=vect-epilogues-nomask=0", "-fno-tree-pre"});
+  // elimination carries conditions across branches, in a form that g++ then cannot vectorise. Version 13.3 crashes
+  // on AVX-512 if it has put a load in the place of a masked minimum's temporary.
+  if (!is_clang_) extend(command_, Words{"--param=vect-epilogues-nomask=0", "-fno-tree-pre", "-fno-tree-ter"});
   extend(command_, config.cxx_options);
   identity_ = fmt::format(
       "{}\n{}\n{}\n{}\n{}\n{}", version, build_stamp(command_[0]), fmt::join(command_, "\n"),
