@@ -1,5 +1,6 @@
 // A machine whose compiler is missing or at fault, and how Keel calls one.
 #include <fstream>
+#include <numbers>
 #include <thread>
 
 #include "support/cache_folder.hpp"
@@ -63,6 +64,15 @@ std::filesystem::path wrapped_compiler(const CacheFolder& folder, const std::str
                         << commands << "\n";
   std::filesystem::permissions(script, std::filesystem::perms::owner_all);
   return script;
+}
+
+TEST_CASE("a compiler that cannot link to the vector math library still gives kernels that load") {
+  const CacheFolder folder;
+  const Variable compiler("KEEL_CXX", wrapped_compiler(folder, R"(for word; do
+      shift; test "$word" = -lm || set -- "$@" "$word"
+    done
+    compile "$@")"));
+  CHECK(compare(make_context().run(exp(Array<float>{0, 1})), {1, std::numbers::e_v<float>}, {.relative = 1e-6}));
 }
 
 /// Two kernels, of which only the second has the number.

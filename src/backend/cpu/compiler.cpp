@@ -61,7 +61,8 @@ std::string processor_facts(std::initializer_list<std::string_view> headings) {
 
 /// Whether glibc's vector library has the function for AVX2. It gained most of them in version 2.35.
 bool is_in_libmvec(const std::string& function) {
-  static void* const library = dlopen("libmvec.so.1", RTLD_LAZY | RTLD_LOCAL);
+  // Global, since a compiler that brings an older glibc, as conda's does, cannot link kernels to it.
+  static void* const library = dlopen("libmvec.so.1", RTLD_LAZY | RTLD_GLOBAL);
   return library != nullptr && std::ranges::any_of(std::array{"4v", "8v", "4vv", "8vv"}, [&](const char* form) {
            return dlsym(library, fmt::format("_ZGVdN{}_{}", form, function).c_str()) != nullptr;
          });
