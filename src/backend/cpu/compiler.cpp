@@ -82,6 +82,10 @@ Compiler::Compiler(const Config& config) : command_{find_compiler()} {
   // elimination carries conditions across branches, in a form that g++ then cannot vectorise. Version 13.3 crashes
   // on AVX-512 if it has put a load in the place of a masked minimum's temporary.
   if (!is_clang_) extend(command_, Words{"--param=vect-epilogues-nomask=0", "-fno-tree-pre", "-fno-tree-ter"});
+#ifdef __x86_64__
+  // For Intel's cores g++ would use half of each AVX-512 register, which slows work on blocks by a tenth or more.
+  if (!is_clang_) command_.emplace_back("-mprefer-vector-width=512");
+#endif
   extend(command_, config.cxx_options);
   identity_ = fmt::format(
       "{}\n{}\n{}\n{}\n{}\n{}", version, build_stamp(command_[0]), fmt::join(command_, "\n"),
