@@ -395,7 +395,8 @@ TEST_CASE("eight processes that fill an empty cache many times over keep to its 
   });
   CHECK(warnings.empty());
   CHECK(bytes_in(home / "kernels") <= 32 << 10);
-  CHECK(bytes_in(home / "kernels") >= 28 << 10);
+  // Trimming frees an eighth and the new entry's size, which stays free if that entry replaces another.
+  CHECK(bytes_in(home / "kernels") >= 27 << 10);
   for (std::uint64_t k = 0; k < 100; ++k)
     CHECK(DiskCache().find(key(k)).has_value() == fs::exists(home / "kernels" / name(k)));
 }
