@@ -53,9 +53,10 @@ class PermuteLauncher final : public runtime::Launcher {
     const std::int64_t fitting = std::max(copy_budget, size) / cell_bytes() / places;
     const std::int64_t repaid = forces_private_ ? tasks : size / places / 4;
     const std::int64_t copies = std::min({tasks, most_copies_, fitting, repaid});
-    if (!forces_buckets_ && copies >= std::min(tasks, forces_private_ ? 1 : enough_copies)) {
-      // Counts come out the same from any number of copies, so large ones need not outnumber the cores.
-      static const std::int64_t cores = std::max(1U, std::thread::hardware_concurrency());
+    // Counts come out the same from either skeleton and any number of copies, so only they may go by the cores.
+    static const std::int64_t cores = std::max(1U, std::thread::hardware_concurrency());
+    const std::int64_t enough = counts_ ? std::min(cores, enough_copies) : enough_copies;
+    if (!forces_buckets_ && copies >= std::min(tasks, forces_private_ ? 1 : enough)) {
       through_copies(invocation, size, places,
                      counts_ ? std::min(copies, std::max(cores, size / places / elements_per_cheap_cell)) : copies);
     } else {
