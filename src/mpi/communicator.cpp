@@ -6,10 +6,7 @@
 #include <algorithm>
 
 #include "api/session.hpp"
-
-#if __has_include(<mpi-ext.h>)
-#include <mpi-ext.h>
-#endif
+#include "mpi/cuda_awareness.hpp"
 
 namespace keel::detail::mpi {
 namespace {
@@ -63,11 +60,8 @@ bool Communicator::has_members_of(MPI_Comm other) const {
 }
 
 bool Communicator::takes_cuda_memory() const {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-  return MPIX_Query_cuda_support() != 0;
-#else
-  return false;
-#endif
+  static const bool is_aware = is_cuda_aware();
+  return is_aware;
 }
 
 void Communicator::share(void* data, std::span<const std::int64_t> bounds) {
