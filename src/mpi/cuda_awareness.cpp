@@ -22,7 +22,8 @@ bool claims_cuda_support() {
 /// Whether this MPI has a control variable of that name, and it is not known to be on.
 bool is_switched_off(const char* name) {
   int level = 0, index = 0, count = 0;
-  if (MPI_T_init_thread(MPI_THREAD_SERIALIZED, &level) != MPI_SUCCESS) return true;
+  MPI_Query_thread(&level);  // Open MPI 4 makes the level that a tool asks for the whole program's.
+  if (MPI_T_init_thread(level, &level) != MPI_SUCCESS) return true;
   const bool exists = MPI_T_cvar_get_index(name, &index) == MPI_SUCCESS;
   std::int64_t value = 0;  // Room for any type that a switch may have.
   MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
