@@ -65,7 +65,7 @@ void fetch(Ranks& ranks, Device& device, std::uint64_t step, std::span<const Fie
   for_each_piece(own, own, [&](Position from, Position to, std::int64_t bytes) {
     if (from.address != to.address || from.offset != to.offset) device.copy(to, from, bytes);
   });
-  if (shipment.is_direct()) device.synchronize();
+  device.synchronize();
 
   const std::vector<Ranks::Note> notes =
       ranks.meet(step, {own.own_first, own.own_rows, own.first, own.rows, shipment.is_direct()});
@@ -120,6 +120,7 @@ void route(Ranks& ranks, Device& device, std::uint64_t step, std::span<const Fie
       if (peer != ranks.rank() && received[q] > 0) shipment.receive(peer, target, received[q] * size);
     }
   }
+  device.synchronize();
   shipment.pack();
   ranks.meet(step);
   shipment.deliver();

@@ -9,7 +9,6 @@ bool Shipment::is_direct() const {
 }
 
 void Shipment::pack() {
-  device_.synchronize();
   std::int64_t total = 0;
   for (const Piece& piece : joined(sends_, receives_)) total += piece.bytes;
   for (const Share& share : shares_) total += share.bounds.back();

@@ -22,7 +22,7 @@ class Shipment {
   /// Rank q has the bytes of `buffer` from `bounds[q]` to `bounds[q + 1]`, and all are to get them.
   void share(Address buffer, std::vector<std::int64_t> bounds) { shares_.push_back({buffer, std::move(bounds)}); }
 
-  /// Waits for the device, and takes from it what is to go.
+  /// Takes what is to go from the device, which must have finished its work.
   void pack();
   void deliver();
 
