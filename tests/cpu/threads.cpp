@@ -52,6 +52,15 @@ TEST_CASE("floating results are the same on 1, 2 and 5 threads") {
   }
 }
 
+TEST_CASE("counts are right whether or not each thread can have its own copy") {
+  constexpr int64_t places = n / 12;  // Repays three copies.
+  const auto targets = values_of(n, [&](int64_t i) { return noise_below(places, i); });
+  std::vector<int64_t> counts(places);
+  for (const int64_t target : targets) ++counts[target];
+  for (const int threads : {1, 2, 5})
+    CHECK(compare(with_threads(threads).run(histogram(Array(targets), places)), Array(counts)));
+}
+
 TEST_CASE("a permute of many tasks combines the elements of each place in order") {
   constexpr int64_t count = 1'200'000;
   const auto values = values_of(count, affine_at);

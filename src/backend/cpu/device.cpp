@@ -102,7 +102,7 @@ class Device final : public runtime::Device {
   std::unique_ptr<runtime::Module> load(const std::string& binary) override { return load_module(binary, threads_); }
 
   LauncherPtr make_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) override {
-    const Job job(kernel, runtime, compiler_);
+    const Job job(kernel, runtime, compiler_, threads_ > 0 ? threads_ : omp_get_max_threads());
     return std::visit([&](const auto& skeleton) { return cpu::make_launcher(job, skeleton); }, kernel.skeleton);
   }
 

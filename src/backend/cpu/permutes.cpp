@@ -1,6 +1,5 @@
 // Launching permutes. The numbers of elements and of places pick the skeleton: direct, private copies or buckets.
 #include <algorithm>
-#include <thread>
 
 #include "backend/cpu/launchers.hpp"
 #include "plan/operators.hpp"
@@ -53,12 +52,13 @@ class PermuteLauncher final : public runtime::Launcher {
     const std::int64_t fitting = std::max(copy_budget, size) / cell_bytes() / places;
     const std::int64_t repaid = forces_private_ ? tasks : size / places / 4;
     const std::int64_t copies = std::min({tasks, most_copies_, fitting, repaid});
-    // Counts come out the same from either skeleton and any number of copies, so only they may go by the cores.
-    static const std::int64_t cores = std::max(1U, std::thread::hardware_concurrency());
-    const std::int64_t enough = counts_ ? std::min(cores, enough_copies) : enough_copies;
+    // Counts come out the same from either skeleton and any number of copies, so only they may go by the threads.
+    // For 2^24 elements and 2^20 places, two threads are three times as fast with copies as with buckets.
+    const std::int64_t enough = counts_ ? std::min(job_.threads, enough_copies) : enough_copies;
     if (!forces_buckets_ && copies >= std::min(tasks, forces_private_ ? 1 : enough)) {
-      through_copies(invocation, size, places,
-                     counts_ ? std::min(copies, std::max(cores, size / places / elements_per_cheap_cell)) : copies);
+      through_copies(
+          invocation, size, places,
+          counts_ ? std::min(copies, std::max(job_.threads, size / places / elements_per_cheap_cell)) : copies);
     } else {
       through_buckets(invocation, size);
     }

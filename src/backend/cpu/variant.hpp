@@ -15,8 +15,8 @@ namespace keel::detail::cpu {
 
 /// A kernel, and where it is to run.
 struct Job {
-  Job(const plan::Kernel& what, runtime::Runtime& where, const Compiler& by)
-      : kernel(what), runtime(where), compiler(by), chunking(what, where.options().sizes) {}
+  Job(const plan::Kernel& what, runtime::Runtime& where, const Compiler& by, int team)
+      : kernel(what), runtime(where), compiler(by), threads(team), chunking(what, where.options().sizes) {}
 
   [[nodiscard]] std::int64_t size(std::string_view name, std::int64_t usual, plan::SizeRange range = {}) const {
     return runtime.options().sizes.get(name, usual, range);
@@ -35,6 +35,7 @@ struct Job {
   const plan::Kernel& kernel;
   runtime::Runtime& runtime;
   const Compiler& compiler;
+  std::int64_t threads;  // No result may depend on it.
   Chunking chunking;
 };
 
