@@ -91,10 +91,11 @@ int run_rows(Options options) {
 
   const std::vector<Row> rows = chosen_rows(options, options.table.empty() ? device.backend : options.table);
   Bench bench(device, options.method, rows);
+  const auto versions = bench.versions();  // Waits for the Python peers, whose start would slow the first timings.
   Report report(device, options.log2_size, bench.copy_bandwidth(std::int64_t{1} << options.log2_size));
   for (const Row& row : rows) report.add(row, bench.measure(row));
-  report.print_summary(bench.versions());
-  if (!options.json.empty()) report.save_json(options.json, bench.versions());
+  report.print_summary(versions);
+  if (!options.json.empty()) report.save_json(options.json, versions);
   return report.has_errors() ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -35,8 +35,7 @@ class Timings {
     warms_up_ = seconds / calls_ < long_call_seconds;
   }
 
-  /// An untimed call takes the device and the caches back from the other sides. It also outlasts what a peer's process
-  /// still does on the cores after its own turn.
+  /// An untimed call takes the device and the caches back from the other sides.
   void add_round() {
     if (warms_up_) side_.time(1);
     seconds_.push_back(side_.time(calls_) / calls_);

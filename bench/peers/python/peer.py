@@ -22,6 +22,16 @@ except ImportError as error:
 VERSIONS = primitives.VERSIONS | irregular.VERSIONS | programs.VERSIONS
 
 
+def wait_until_idle() -> None:
+    """JAX frees its temporaries after it has answered, on a core that the next side needs."""
+    pause = 0.01
+    for _ in range(100):
+        used = time.process_time()
+        time.sleep(pause)
+        if time.process_time() - used < pause / 10:
+            return
+
+
 class Peer:
     """Answers keel-bench's requests: a method for each."""
 
@@ -99,6 +109,8 @@ def main() -> None:
             reply = json.dumps({"value": getattr(peer, method)(*arguments)}, allow_nan=False)
         except Exception as error:  # One row fails, and the others go on.
             reply = json.dumps({"error": f"{type(error).__name__}: {error}"})
+        if device == "cpu":
+            wait_until_idle()
         print(reply, file=replies, flush=True)
 
 
