@@ -6,6 +6,7 @@
 #include <keel/context.hpp>
 #include <keel/error.hpp>
 
+#include "absence.hpp"
 #include "harness/report.hpp"
 
 namespace keel::bench {
@@ -83,6 +84,7 @@ int run_rows(Options options) {
   try {
     context.emplace(Config{.device = options.device});
   } catch (const DeviceError& error) {
+    if (!examples::lacks_device(options.device)) throw;
     std::fprintf(stderr, "%s\n", error.what());
     return 77;  // CTest shows this as skipped.
   }

@@ -94,5 +94,8 @@ endif()
 keel_example_test(reports_a_mismatch interpreter
   sh -c [[! "$0" "$1" "$2" > mismatch.log && grep MISMATCH mismatch.log]]
   $<TARGET_FILE:pathfinder> ${data}/pathfinder.in ${data}/pathfinder_wrong.out)
+keel_example_test(fails_if_its_device_does_not_open interpreter
+  sh -c [[test "$(KEEL_STRATEGIES=mistyped=on "$0" "$1" || echo $?)" = 2]]
+  $<TARGET_FILE:pathfinder> ${data}/pathfinder.in)
 keel_example_test(reaction_diffusion interpreter
   sh -c [["$0" small.png 24 5 && head -c 4 small.png | grep -q PNG]] $<TARGET_FILE:reaction_diffusion>)

@@ -5,12 +5,15 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <keel/keel.hpp>
 #include <limits>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
+
+#include "absence.hpp"
 
 #ifdef EXAMPLE_ON_RANKS
 #include <keel/mpi.hpp>
@@ -33,7 +36,7 @@ inline int positive_number(const std::string& text) {
 
 /// Names the default device and runs `body`, or says what went wrong.
 ExitCode on_device(const auto& body) {
-  ExitCode if_it_throws = no_device;
+  bool is_open = false;
   try {
 #ifdef EXAMPLE_ON_RANKS
     const keel::mpi::World world;  // All that a program needs to run on the ranks that `mpirun` has started.
@@ -42,11 +45,12 @@ ExitCode on_device(const auto& body) {
 #endif
     const keel::DeviceInfo& device = keel::default_context().device();
     std::printf("device  %s (%s)\n", device.id.c_str(), device.name.c_str());
-    if_it_throws = failure;
+    is_open = true;
     return body();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
-    return if_it_throws;
+    const char* wanted = std::getenv("KEEL_DEVICE");
+    return !is_open && wanted != nullptr && lacks_device(wanted) ? no_device : failure;
   }
 }
 

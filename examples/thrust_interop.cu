@@ -12,6 +12,8 @@
 #include <iostream>
 #include <keel/keel.hpp>
 
+#include "absence.hpp"
+
 namespace {
 
 constexpr std::int64_t n = 1 << 20;
@@ -51,8 +53,8 @@ std::int64_t count_right(cudaStream_t stream) {
 int main() {
   cudaStream_t stream = nullptr;
   if (const cudaError_t error = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking); error != cudaSuccess) {
-    std::cout << "Skipped: " << cudaGetErrorString(error) << "\n";
-    return 77;
+    std::cerr << cudaGetErrorString(error) << "\n";
+    return examples::lacks_device("cuda") ? 77 : 1;
   }
   const std::int64_t right = count_right(stream);
   cudaStreamDestroy(stream);

@@ -19,7 +19,7 @@ target_link_libraries(keel_test_main PUBLIC keel_test_catch)
 # The device under test, which KEEL_DEVICE names.
 add_library(keel_test_device STATIC support/device.cpp support/opening.cpp)
 keel_enable_warnings(keel_test_device)
-target_include_directories(keel_test_device PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(keel_test_device PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(keel_test_device PUBLIC keel::keel)
 
 # The same device with a test between it and the runtime. What links this can include Keel's internal headers.

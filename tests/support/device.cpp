@@ -1,10 +1,10 @@
 #include "support/device.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 #include <map>
 
+#include "absence.hpp"
 #include "keel/error.hpp"
 
 namespace keel::test {
@@ -20,8 +20,7 @@ bool device_is_present() {
     return true;
   } catch (const DeviceError& error) {
     const std::string wanted = setting("KEEL_DEVICE");
-    const auto is_wanted = [&](const DeviceInfo& device) { return wanted.starts_with(device.backend); };
-    if (wanted.empty() || wanted == "emulator" || std::ranges::any_of(devices(), is_wanted)) throw;
+    if (wanted == "emulator" || !examples::lacks_device(wanted)) throw;
     std::cout << "Skipped: " << error.what() << "\n";
     return false;
   }
