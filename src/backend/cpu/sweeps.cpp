@@ -54,8 +54,17 @@ class SweepLauncher final : public runtime::Launcher {
       const double cell = memory_cost * number(sweep_.moved_bytes) + step * number(rounds);
       return cell * (1 + overlap) / 2 * (1 + row_overhead / number(sides_[2]));
     };
-    return sweep_.best_rounds(std::min(most, sweep_.most_rounds(sides_)),
-                              std::max(step, memory_cost * number(sweep_.unmerged_bytes)), cost_of_trip);
+    const std::int64_t limit = std::min(most, sweep_.most_rounds(sides_));
+    const std::int64_t best =
+        sweep_.best_rounds(limit, std::max(step, memory_cost * number(sweep_.unmerged_bytes)), cost_of_trip);
+    if (best == 0) return 0;
+
+    // A short last trip would pass through memory for little. So trips share the rounds evenly, and may be one fewer.
+    // Each is priced as the longest, which tips a near tie towards fewer.
+    const auto cost_of_all = [&](std::int64_t trips) { return number(trips) * cost_of_trip(ceil_div(most, trips)); };
+    const std::int64_t enough = ceil_div(most, best);
+    const std::int64_t fewer = std::max(enough - 1, ceil_div(most, limit));
+    return ceil_div(most, cost_of_all(fewer) < cost_of_all(enough) ? fewer : enough);
   }
 
   void run(const runtime::Invocation& invocation) override {
