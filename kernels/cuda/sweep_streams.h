@@ -14,7 +14,8 @@ enum {
   WIDTH = RUN + 2 * REACH_X,
   RIM_Z = LEVELS * REACH_Z,
   RIM_Y = LEVELS * REACH_Y,
-  RIM_X = (LEVELS * REACH_X + RUN - 1) / RUN * RUN
+  RIM_X = (LEVELS * REACH_X + RUN - 1) / RUN * RUN,
+  PREFETCH_DISTANCE = 3  // In planes. On an H200, 2 to 5 take a tenth off the time of heat steps, and 8 gains less.
 };
 
 #define DECLARE_FIELD(field, T) T field;
@@ -90,6 +91,11 @@ DEVICE Index on_torus(Index i, Index extent) {
   return Interior ? i : i < 0 ? i + extent : i >= extent ? i - extent : i;
 }
 
+template <bool Interior>
+DEVICE Index start_of_row(const Place& at, Index z, int i) {
+  return (z * at.height + on_torus<Interior>(at.row + i, at.height)) * at.width;
+}
+
 #define OWN(field) plane.cells[REACH_Y + i][REACH_X + j].field
 #define LOAD_ROW(field, T, array)                                                                          \
   {                                                                                                        \
@@ -99,6 +105,7 @@ DEVICE Index on_torus(Index i, Index extent) {
     for (int j = 0; j < RUN; ++j)                                                                          \
       OWN(field) = Interior ? run[j] : LOAD(array + row_start + on_torus<false>(at.column + j, at.width)); \
   }
+#define PREFETCH_ROW(field, T, array) prefetch(array + first);
 #define STORE_ROW(field, T, array)                                                      \
   {                                                                                     \
     T run[RUN];                                                                         \
@@ -112,11 +119,21 @@ DEVICE Plane load_plane(const Args* args, const Place& at, Index z) {
   Plane plane = {};
   UNROLL
   for (int i = 0; i < RUNS; ++i) {
-    const Index row_start =
-        (on_torus<Interior>(z, at.depth) * at.height + on_torus<Interior>(at.row + i, at.height)) * at.width;
+    const Index row_start = start_of_row<Interior>(at, on_torus<Interior>(z, at.depth), i);
     FOR_EACH_LOADED(LOAD_ROW)
   }
   return plane;
+}
+
+// Registers have room for one plane ahead, and a step is over before memory has answered. The cache takes later ones.
+template <bool Interior>
+DEVICE void prefetch_plane(const Args* args, const Place& at, Index z) {
+  UNROLL
+  for (int i = 0; i < RUNS; ++i) {
+    const Index first =
+        start_of_row<Interior>(at, least_of(most_of(z, 0), at.depth - 1), i) + on_torus<Interior>(at.column, at.width);
+    FOR_EACH_LOADED(PREFETCH_ROW)
+  }
 }
 
 template <bool Interior>
@@ -163,7 +180,7 @@ DEVICE void run_phase(const Args* args, const Place& at, Index z, int phase, i64
 }
 
 struct Pipeline {
-  Plane loaded;  // A step ahead, which hides the wait for memory.
+  Plane loaded;  // A step ahead, which hides the wait for the cache.
   Plane windows[LEVELS][DEPTH];
   int turn;
 };
@@ -173,7 +190,10 @@ template <bool Interior>
 DEVICE void advance(const Args* args, const Place& at, Index z, Index first_stored, i64 first_round, Pipeline& pipeline,
                     Seams* seams) {
   Plane plane = pipeline.loaded;
-  if (SIDE_Z != 1) pipeline.loaded = load_plane<Interior>(args, at, z + 1);
+  if (SIDE_Z != 1) {
+    prefetch_plane<Interior>(args, at, z + PREFETCH_DISTANCE);
+    pipeline.loaded = load_plane<Interior>(args, at, z + 1);
+  }
   UNROLL
   for (int level = 0; level < LEVELS; ++level) {
     Plane* const window = pipeline.windows[level];

@@ -43,6 +43,7 @@ DEVICE u64 as_u64(f64 x) { return (u64)__double_as_longlong(x); }
   T* const pointer = &pointer##_itself
 #define arrive take_number
 #define acquire_shared(place) (*(volatile u32*)(place))
+#define prefetch(place) ((void)(place))
 #else
 // `take_number`, ordered with the accesses before and after it. That is quicker than two fences.
 DEVICE u32 arrive(u32* counter) {
@@ -57,6 +58,9 @@ DEVICE u32 acquire_shared(const u32* place) {
   asm volatile("ld.acquire.cta.shared.u32 %0, [%1];" : "=r"(word) : "l"(__cvta_generic_to_shared(place)) : "memory");
   return word;
 }
+
+// Into the second-level cache.
+DEVICE void prefetch(const void* place) { asm volatile("prefetch.global.L2 [%0];" : : "l"(place)); }
 
 // Only memory that the launch asks for can be more than 48 KiB.
 #define LARGE_SHARED_VARIABLE(T, pointer)     \
