@@ -14,8 +14,7 @@ enum {
   WIDTH = RUN + 2 * REACH_X,
   RIM_Z = LEVELS * REACH_Z,
   RIM_Y = LEVELS * REACH_Y,
-  RIM_X = (LEVELS * REACH_X + RUN - 1) / RUN * RUN,
-  PREFETCH_DISTANCE = 3  // In planes. On an H200, 2 to 5 take a tenth off the time of heat steps, and 8 gains less.
+  RIM_X = (LEVELS * REACH_X + RUN - 1) / RUN * RUN
 };
 
 #define DECLARE_FIELD(field, T) T field;
@@ -180,7 +179,7 @@ DEVICE void run_phase(const Args* args, const Place& at, Index z, int phase, i64
 }
 
 struct Pipeline {
-  Plane loaded;  // A step ahead, which hides the wait for the cache.
+  Plane loaded;  // A step ahead, so that its loads overlap the arithmetic.
   Plane windows[LEVELS][DEPTH];
   int turn;
 };
@@ -190,10 +189,8 @@ template <bool Interior>
 DEVICE void advance(const Args* args, const Place& at, Index z, Index first_stored, i64 first_round, Pipeline& pipeline,
                     Seams* seams) {
   Plane plane = pipeline.loaded;
-  if (SIDE_Z != 1) {
-    prefetch_plane<Interior>(args, at, z + PREFETCH_DISTANCE);
-    pipeline.loaded = load_plane<Interior>(args, at, z + 1);
-  }
+  if (SIDE_Z != 1 && PREFETCH_DISTANCE > 0) prefetch_plane<Interior>(args, at, z + PREFETCH_DISTANCE);
+  if (SIDE_Z != 1) pipeline.loaded = load_plane<Interior>(args, at, z + 1);
   UNROLL
   for (int level = 0; level < LEVELS; ++level) {
     Plane* const window = pipeline.windows[level];

@@ -76,6 +76,7 @@ constexpr std::array others{
     Other{"sweep.most_rounds", "The most rounds of a loop over stencils in one trip through memory"},
     Other{"sweep_tiles.shared_memory", "Bytes for a tile of merged stencils, in shared memory or the CPU's cache"},
     Other{"sweep_streams.most_registers", "Registers of a thread for the planes of streamed stencils"},
+    Other{"sweep_streams.prefetch_distance", "How many planes ahead streamed stencils prefetch, or 0 for not at all"},
     Other{"sweep_streams.num_groups", "Groups of streamed stencils that are taken to run at once"},
     Other{"graphs.most_bytes", "The most state that a replayed loop copies back in each round"},
     Other{"mpi.most_gathered_bytes", "A result of up to this many bytes is not left split among the ranks"},

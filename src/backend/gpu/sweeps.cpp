@@ -97,7 +97,7 @@ class Streams {
         sides_(sides_for(sweep, tiling_)),
         rounds_(rounds),
         one_wave_(job.groups("sweep_streams", tiling_.resident_groups)),
-        variant_(job, recipe(skeleton)) {}
+        variant_(job, recipe(job, skeleton)) {}
 
   /// As many as registers allow and as pay. It may be 0.
   static std::int64_t most_rounds(const Job& job, const plan::SweepSkeleton& skeleton, const Sweep& sweep) {
@@ -130,7 +130,7 @@ class Streams {
   [[nodiscard]] double cycles(const Axes& extents) const {
     const Cut cut = cut_up(extents);
     const double cells = real((cut.length + 2 * rim(0)) * sides_[1] * sides_[2]);
-    const double operations = real(rounds_ * (sweep_.operations + step_overhead() * sweep_.phases)) * cells;
+    const double operations = real(cell_operations()) * cells;
     const double each = std::max(operations / operations_per_cycle, cells * moving_cycles(sweep_));
     // A group by itself uses only a part of a processor.
     const double alone = 4 * operations / tiling_.threads;
@@ -155,8 +155,10 @@ class Streams {
     return real(std::max<std::int64_t>(sweep.moved_bytes, 8)) / bytes_per_cycle;
   }
 
-  /// In operations, for trading borders.
-  [[nodiscard]] std::int64_t step_overhead() const { return sweep_.rank == 3 ? 10 : 3; }
+  /// For a cell in one trip, with those that trade borders.
+  [[nodiscard]] std::int64_t cell_operations() const {
+    return rounds_ * (sweep_.operations + (sweep_.rank == 3 ? 10 : 3) * sweep_.phases);
+  }
 
   [[nodiscard]] std::int64_t rim(std::size_t axis) const {
     return round_up(rounds_ * sweep_.phases * sweep_.reach[axis], axis == 2 ? tiling_.run : 1);
@@ -198,9 +200,13 @@ class Streams {
             std::int64_t{32} * tiling.run};
   }
 
-  [[nodiscard]] Variant::Recipe recipe(const plan::SweepSkeleton& skeleton) const {
+  [[nodiscard]] Variant::Recipe recipe(const Job& job, const plan::SweepSkeleton& skeleton) const {
     auto constants = sweep_.constants(sides_);
     constants.emplace_back("ROUNDS", rounds_);
+    // Any distance from 2 to 5 takes a tenth off the time of heat steps. A kernel that keeps memory busy loses by it.
+    const bool memory_idles = real(cell_operations()) / operations_per_cycle > 0.85 * moving_cycles(sweep_);
+    constants.emplace_back("PREFETCH_DISTANCE",
+                           job.size("sweep_streams.prefetch_distance", memory_idles ? 3 : 0, {0, 8}));
     return {.tiling = tiling_,
             .files = {"cuda/sweep_streams.h"},
             .entries = {"sweep_streams"},
