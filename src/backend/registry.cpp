@@ -58,19 +58,28 @@ Opened open(const Named& named, const std::vector<DeviceInfo>& present, std::siz
   return {present[number], named.backend->open != nullptr ? named.backend->open(number, config) : nullptr};
 }
 
+/// Of the GPUs that are present, or of all devices if none is a GPU, the number of the one whose turn it is.
+std::size_t in_turn(const std::vector<DeviceInfo>& present, std::size_t turn) {
+  const bool has_gpu = std::ranges::any_of(present, &DeviceInfo::is_gpu);
+  std::vector<std::size_t> numbers;
+  for (std::size_t number = 0; number < present.size(); ++number) {
+    if (present[number].is_gpu == has_gpu) numbers.push_back(number);
+  }
+  return numbers[turn % numbers.size()];
+}
+
 Opened open_interpreter(std::string_view why_no_cpu) {
   warn_once(
       fmt::format("running on the reference interpreter, which is slow, as there is no cpu device: {}", why_no_cpu));
   return {list_interpreter()[0], nullptr};
 }
 
-Opened open_best(const Config& config) {
+Opened open_best(const Config& config, std::size_t turn) {
   std::string why_not;
   for (const Named& named : backends()) {
     const std::vector<DeviceInfo> present = list(named, why_not);
-    const auto best =
-        std::ranges::find_if(present, [&](const DeviceInfo& info) { return info.is_gpu || named.name == "cpu"; });
-    if (best != present.end()) return open(named, present, static_cast<std::size_t>(best - present.begin()), config);
+    if (std::ranges::any_of(present, [&](const DeviceInfo& info) { return info.is_gpu || named.name == "cpu"; }))
+      return open(named, present, in_turn(present, turn), config);
     if (named.name == "cpu") break;
   }
   return open_interpreter(why_not);
@@ -78,9 +87,9 @@ Opened open_best(const Config& config) {
 
 }  // namespace
 
-Opened open_device(const Config& config) {
+Opened open_device(const Config& config, std::size_t turn) {
   const std::string wanted = normalised(config.device);
-  if (wanted.empty()) return open_best(config);
+  if (wanted.empty()) return open_best(config, turn);
 
   const std::size_t colon = wanted.find(':');
   const std::string which = colon == std::string::npos ? "" : normalised(wanted.substr(colon + 1));
@@ -90,6 +99,7 @@ Opened open_device(const Config& config) {
     if (named.name != normalised(wanted.substr(0, colon))) continue;
     const std::vector<DeviceInfo> present = list(named, why_not);
     if (named.name == "cpu" && present.empty()) return open_interpreter(why_not);
+    if (which.empty() && !present.empty()) return open(named, present, in_turn(present, turn), config);
     // A number that no device has may still be part of a name, as in `cuda:4090`.
     auto found = std::ranges::find(present, fmt::format("{}:{}", named.name, which), &DeviceInfo::id);
     if (found == present.end() && (!by_number || which.size() > 2)) {

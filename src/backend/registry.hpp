@@ -20,7 +20,8 @@ struct Opened {
   std::shared_ptr<runtime::Device> device;  // Null for the interpreter.
 };
 
-/// The device that `config` names, or else the best one.
-Opened open_device(const Config& config);
+/// The device that `config` names, or else the best one. Where several are as good, callers with successive values of
+/// `turn` take them in turn. Only the drivers that the choice needs are loaded, since one can take tens of MiB.
+Opened open_device(const Config& config, std::size_t turn = 0);
 
 }  // namespace keel::detail::backend

@@ -4,22 +4,9 @@
 #include "keel/mpi.hpp"
 #include "mpi/communicator.hpp"
 #include "support/environment.hpp"
-#include "support/text.hpp"
 
 namespace keel::mpi {
 namespace {
-
-/// The ranks of a machine take the devices that are like the best one in turn.
-std::string device_for(const std::string& wanted, int place) {
-  if (wanted.find(':') != std::string::npos) return wanted;
-  std::vector<DeviceInfo> found = devices();
-  std::erase_if(found, [&](const DeviceInfo& device) { return !wanted.empty() && device.backend != wanted; });
-  if (found.empty()) return wanted;
-  std::erase_if(found, [best = found[0]](const DeviceInfo& device) {
-    return device.backend != best.backend || device.is_gpu != best.is_gpu;
-  });
-  return found[static_cast<std::size_t>(place) % found.size()].id;
-}
 
 using detail::mpi::Communicator;
 using detail::runtime::Ranks;
@@ -34,9 +21,8 @@ Context context_of(const std::shared_ptr<Communicator>& ranks, const Config& con
   std::shared_ptr<detail::Session> session;
   ranks->together(step, [&] {
     Config own = detail::completed(config);
-    own.device = device_for(detail::normalised(own.device), place.rank);
     if (own.threads == 0 && detail::environment("OMP_NUM_THREADS").empty()) own.threads = place.cores;
-    detail::backend::Opened opened = detail::backend::open_device(own);
+    detail::backend::Opened opened = detail::backend::open_device(own, static_cast<std::size_t>(place.rank));
     if (!opened.device)
       throw UsageError("the interpreter cannot be distributed. It can read split arrays from a context of its own.");
     session = std::make_shared<detail::Session>(own, std::move(opened), ranks);

@@ -9,7 +9,7 @@ target_link_libraries(keel_test_ranks PUBLIC keel_test_device keel::mpi)
 
 add_executable(keel_mpi_conformance_tests $<TARGET_OBJECTS:keel_conformance_tests>)
 add_dependencies(keel_mpi_conformance_tests keel_conformance_tests)
-add_executable(keel_mpi_tests arrays.cpp cuda_awareness.cpp errors.cpp exchanges.cpp)
+add_executable(keel_mpi_tests arrays.cpp cuda_awareness.cpp devices.cpp errors.cpp exchanges.cpp)
 target_include_directories(keel_mpi_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 keel_enable_warnings(keel_mpi_tests)
 foreach(program IN ITEMS keel_mpi_conformance_tests keel_mpi_tests)
@@ -35,6 +35,9 @@ endforeach()
 keel_test_on_ranks(conformance cuda 2 full ${conformance})
 keel_test_on_ranks(own cpu 3 "" $<TARGET_FILE:keel_mpi_tests>)
 keel_test_on_ranks(own cuda 2 "" $<TARGET_FILE:keel_mpi_tests>)
+# Each needs processes in which no other test has started a driver.
+keel_test_on_ranks(drivers cpu 2 "" $<TARGET_FILE:keel_mpi_tests> "[drivers]")
+keel_test_on_ranks(turns opencl 3 "" env "POCL_DEVICES=pthread pthread" $<TARGET_FILE:keel_mpi_tests> "[turns]")
 keel_test_on_ranks(random cpu 3 full $<TARGET_FILE:keel_mpi_random_programs> --first 3000 --count 60)
 
 if(KEEL_BUILD_COMMAND AND KEEL_NUMPY_PYTHON)
