@@ -1,4 +1,4 @@
-# The tests of the OpenCL back end, on the first OpenCL device and under Oclgrind.
+# The tests of the OpenCL back end, on the best OpenCL device and under Oclgrind.
 get_property(has_opencl GLOBAL PROPERTY KEEL_HAS_OPENCL)
 if(NOT has_opencl)
   return()
