@@ -37,8 +37,8 @@ keel_test_on_ranks(own cpu 3 "" $<TARGET_FILE:keel_mpi_tests>)
 keel_test_on_ranks(own cuda 2 "" $<TARGET_FILE:keel_mpi_tests>)
 # These two need processes in which no other test has started a driver.
 keel_test_on_ranks(drivers cpu 2 "" $<TARGET_FILE:keel_mpi_tests> "[drivers]")
-# A CUDA-aware MPI would load CUDA's driver itself.
-set_property(TEST mpi.drivers.cpu.2 APPEND PROPERTY ENVIRONMENT OMPI_MCA_opal_cuda_support=0)
+# Open MPI would load drivers itself, if it is CUDA-aware or hwloc has its plugins.
+set_property(TEST mpi.drivers.cpu.2 APPEND PROPERTY ENVIRONMENT OMPI_MCA_opal_cuda_support=0 HWLOC_PLUGINS_PATH=)
 keel_test_on_ranks(turns opencl 3 "" env "POCL_DEVICES=pthread pthread" $<TARGET_FILE:keel_mpi_tests> "[turns]")
 keel_test_on_ranks(random cpu 3 full $<TARGET_FILE:keel_mpi_random_programs> --first 3000 --count 60)
 
