@@ -20,13 +20,13 @@ std::int64_t integer_in(const runtime::Result& scalar) {
   return value;
 }
 
-/// Extents are among them.
-std::vector<std::int64_t> numbers_among(std::span<const runtime::Argument> arguments) {
-  std::vector<std::int64_t> numbers;
-  for (const runtime::Argument& argument : arguments) {
-    if (const auto* word = std::get_if<ir::Word>(&argument)) numbers.push_back(ir::from_word<std::int64_t>(*word));
-  }
-  return numbers;
+/// What must be the same on all ranks: the numbers, which include extents, and which split arrays they are.
+std::vector<std::int64_t> marks_of(std::span<const runtime::Argument> arguments, const Ranks& ranks) {
+  return collect(arguments, [&](const runtime::Argument& argument) {
+    const auto* word = std::get_if<ir::Word>(&argument);
+    return word != nullptr ? ir::from_word<std::int64_t>(*word)
+                           : std::get<runtime::StoragePtr>(argument)->serial_among(ranks);
+  });
 }
 
 }  // namespace
@@ -73,8 +73,8 @@ Distributed::Binding Distributed::bind(std::span<const runtime::Argument> argume
           "a rank's `part` was given to a program of all ranks. Use an ordinary Context for work on it, or join the "
           "parts with `from_parts`.");
     }
-    const std::shared_ptr<const Blocks> blocks = storage != nullptr ? (*storage)->blocks() : nullptr;
-    if (!blocks || !blocks->ranks->has_members_of(*ranks)) continue;
+    if (storage == nullptr || !(*storage)->is_split_among(*ranks)) continue;
+    const std::shared_ptr<const Blocks> blocks = (*storage)->blocks();
     *storage = (*storage)->part();
     form.kind = Form::Kind::even;
     if (blocks->starts == even_blocks(ranks, blocks->starts.back())->starts) continue;
@@ -99,7 +99,7 @@ std::vector<runtime::Result> Distributed::run(std::span<const runtime::Argument>
   const std::shared_ptr<Ranks>& ranks = runtime_->ranks();
   const std::int64_t most_gathered = runtime_->options().sizes.get("mpi.most_gathered_bytes", 1 << 16);
   std::vector<runtime::Result> results;
-  ranks->together(Ranks::step(name_, numbers_among(arguments)), [&] {
+  ranks->together(Ranks::step(name_, marks_of(arguments, *ranks)), [&] {
     const Binding binding = bind(arguments);
     Version& version = version_for(binding.forms);
     results = version.executor.run(binding.arguments);

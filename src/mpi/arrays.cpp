@@ -27,20 +27,16 @@ Values joined_as(Fields part, const std::shared_ptr<const Blocks>& blocks) {
   return hold(collect(part, [&](const Value& field) { return split_array(result_of(field), blocks); }));
 }
 
-bool is_split_among(const Ranks& ranks, const Value& field) {
-  const std::shared_ptr<const Blocks>& blocks = storage_of(field).blocks();
-  return blocks && blocks->ranks->has_members_of(ranks);
-}
-
 /// Those of the first field that is split among these ranks, and else even ones.
 std::vector<std::int64_t> starts_for(const std::shared_ptr<Ranks>& ranks, Fields array) {
-  const auto split = std::ranges::find_if(array, [&](const Value& field) { return is_split_among(*ranks, field); });
+  const auto split =
+      std::ranges::find_if(array, [&](const Value& field) { return storage_of(field).is_split_among(*ranks); });
   return (split != array.end() ? storage_of(*split).blocks() : even_blocks(ranks, stored_extent(array[0], 0)))->starts;
 }
 
 runtime::StoragePtr own_rows(const Ranks& ranks, const Value& field, const std::vector<std::int64_t>& starts) {
   runtime::Storage& storage = storage_of(field);
-  if (is_split_among(ranks, field) && storage.blocks()->starts == starts) return storage.part();
+  if (storage.is_split_among(ranks) && storage.blocks()->starts == starts) return storage.part();
   const auto own = static_cast<std::size_t>(ranks.rank());
   const std::int64_t row_bytes = storage.bytes() / std::max<std::int64_t>(starts.back(), 1);
   const std::shared_ptr<const void> all = storage.unchanging_on_host();
@@ -55,7 +51,7 @@ void funnel(Ranks& ranks, npy::Encoder& encoder, const Sink& write) {
     std::string_view piece = ranks.rank() == sender ? encoder.next(piece_bytes) : "";
     received.resize(ranks.rank() == 0 ? piece_bytes : 0);
     const std::int64_t bytes =
-        ranks.meet(Ranks::step("saving"), {std::ssize(piece)})[static_cast<std::size_t>(sender)][0];
+        ranks.meet(Ranks::step("passing on a piece"), {std::ssize(piece)})[static_cast<std::size_t>(sender)][0];
     if (sender != 0 && ranks.rank() == sender)
       ranks.move(std::array{Ranks::Message{0, const_cast<char*>(piece.data()), bytes}}, {});
     if (sender != 0 && ranks.rank() == 0) {
@@ -133,7 +129,9 @@ Values read_npy(const Context& context, const std::filesystem::path& path, const
 
 void write_npy(const Context& context, const std::filesystem::path& path, const DescribedArray& array) {
   const std::shared_ptr<Ranks> ranks = ranks_of(context);
-  ranks->together(Ranks::step("ending a save"), [&] {
+  const auto serials =
+      collect(array.fields, [&](const Value& field) { return storage_of(field).serial_among(*ranks); });
+  ranks->together(Ranks::step("saving an array", joined(array.shape, serials)), [&] {
     if (array.shape.empty()) return ranks->rank() == 0 ? detail::write_npy(path, array) : void();
     npy::Encoder encoder({array.element, array.shape, own_part(context, array.fields)});
     if (ranks->rank() == 0) return write_file(path, [&](const Sink& write) { funnel(*ranks, encoder, write); });

@@ -7,6 +7,7 @@
 #include "ir/op_table.hpp"
 #include "runtime/frame.hpp"
 #include "runtime/shipment.hpp"
+#include "support/failure.hpp"
 #include "support/host_memory.hpp"
 
 namespace keel::detail::runtime {
@@ -100,7 +101,8 @@ void fetch(Ranks& ranks, Device& device, std::uint64_t step, std::span<const Fie
   shipment.deliver();
 }
 
-void route(Ranks& ranks, Device& device, std::uint64_t step, std::span<const Field> fields, Address cut_buffer) {
+void route(Ranks& ranks, Device& device, std::uint64_t step, std::span<const Field> fields, Address cut_buffer,
+           std::int64_t room, Location where) {
   const auto count = static_cast<std::size_t>(ranks.count());
   std::vector<std::int64_t> cuts(count + 1), sent(count + 1);
   device.download(cuts.data(), cut_buffer, 0, std::ssize(cuts) * size_of(Type::i64));
@@ -108,6 +110,10 @@ void route(Ranks& ranks, Device& device, std::uint64_t step, std::span<const Fie
   sent.erase(sent.begin());
   ranks.meet(step);
   const std::vector<std::int64_t> received = ranks.trade(sent);
+  if (std::reduce(received.begin(), received.end()) != room) {
+    fail(ErrorKind::usage, where,
+         "the ranks have computed different sizes for this array. An ordinary Array must be the same on all ranks.");
+  }
 
   Shipment shipment(ranks, device);
   for (const auto& [from, to, size] : fields) {
@@ -158,7 +164,8 @@ void Executor::Frame::perform(const plan::Exchange& exchange, const plan::Step& 
   extend(details, collect(fields, &Field::size));
   const std::uint64_t name = Ranks::step(exchange.how.purpose, details);
   if (fetches) return fetch(*runtime_.ranks(), runtime_.device(), name, fields, window, exchange.how.rule);
-  route(*runtime_.ranks(), runtime_.device(), name, fields, buffers_[exchange.extras[0]]->address());
+  route(*runtime_.ranks(), runtime_.device(), name, fields, buffers_[exchange.extras[0]]->address(),
+        element_count(space_, exchange.source), exchange.source);
 }
 
 }  // namespace keel::detail::runtime

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "support/host_memory.hpp"
 
@@ -47,7 +48,11 @@ std::uint64_t Ranks::step(std::string_view what, std::span<const std::int64_t> d
   return digest(words).low;
 }
 
+std::uint64_t Ranks::placed(std::uint64_t step) const { return digest(std::array{enclosing_step_, step}).low; }
+
 std::vector<Ranks::Word> Ranks::hear(const Word& own) {
+  ++meetings_;
+  serials_ = 0;
   std::vector<Word> words(static_cast<std::size_t>(count()), own);
   std::vector<std::int64_t> bounds{0};
   while (bounds.size() <= words.size()) bounds.push_back(bounds.back() + std::int64_t{sizeof own});
@@ -69,14 +74,14 @@ std::string Ranks::share_failure(std::span<const Word> words, const std::string&
 
 std::vector<Ranks::Note> Ranks::meet(std::uint64_t step, const Note& note, const std::exception_ptr& failure) {
   const std::string own = failure ? encoded(failure, rank()) : "";
-  const std::vector<Word> words = hear({step, std::ssize(own), note});
+  const std::vector<Word> words = hear({placed(step), std::ssize(own), note});
   have_all_thrown_ = true;
   if (const std::string first = share_failure(words, own); !first.empty()) Errors::raise(first[0], first.substr(1));
   const auto stray = std::ranges::find_if(words, [&](const Word& word) { return word.step != words[0].step; });
   if (stray != words.end()) {
     throw UsageError(
         fmt::format("ranks 0 and {} are at different places in the program. All ranks must run the same programs "
-                    "on the same numbers, and read the same elements of a split array, in the same order.",
+                    "on the same numbers and arrays, and read the same elements of a split array, in the same order.",
                     stray - words.begin()));
   }
   have_all_thrown_ = false;
@@ -87,13 +92,15 @@ std::vector<Ranks::Note> Ranks::meet(std::uint64_t step, const Note& note) { ret
 
 void Ranks::together(std::uint64_t step, const std::function<void()>& work) {
   have_all_thrown_ = false;
+  const std::uint64_t outer = std::exchange(enclosing_step_, placed(step));
   std::exception_ptr failure;
   try {
     work();
   } catch (const std::exception&) {
-    if (have_all_thrown_) throw;
     failure = std::current_exception();
   }
+  enclosing_step_ = outer;
+  if (failure && have_all_thrown_) std::rethrow_exception(failure);
   meet(step, {}, failure);
 }
 

@@ -53,8 +53,13 @@ class Ranks {
   /// Gives the notes of all ranks. If any has failed, all throw its error. To be at another step is a `UsageError`.
   std::vector<Note> meet(std::uint64_t step, const Note& note = {});
 
-  /// Does `work`, which may hold meetings, and then meets. What it throws on any rank, it throws on all.
+  /// Does `work`, and then meets. What it throws on any rank, it throws on all. The meetings that it holds are within
+  /// `step`, so ranks at different steps are told so before they move a byte.
   void together(std::uint64_t step, const std::function<void()>& work);
+
+  /// Tells apart the things that all ranks make together. It counts from the last meeting, so a rank that failed to
+  /// make one is in step again after the next.
+  std::int64_t new_serial() { return static_cast<std::int64_t>(step("serial", std::array{meetings_, ++serials_})); }
 
   /// Waits until all have come here. Whatever else they start meanwhile fails.
   void leave();
@@ -69,11 +74,14 @@ class Ranks {
     Note note;
   };
 
+  [[nodiscard]] std::uint64_t placed(std::uint64_t step) const;
   std::vector<Word> hear(const Word& own);
   std::vector<Note> meet(std::uint64_t step, const Note& note, const std::exception_ptr& failure);
   std::string share_failure(std::span<const Word> words, const std::string& own);
 
   bool have_all_thrown_ = false;
+  std::uint64_t enclosing_step_ = 0;
+  std::int64_t meetings_ = 0, serials_ = 0;
   std::shared_ptr<void> staging_;
   std::int64_t staging_bytes_ = 0;
 };

@@ -54,7 +54,7 @@ void Storage::read_blocks(char* to, std::int64_t offset, std::int64_t bytes) {
     return std::clamp<std::int64_t>(start * row_bytes - offset, 0, bytes);
   });
   const auto own = static_cast<std::size_t>(ranks.rank());
-  ranks.together(Ranks::step("reading an array", std::array{bytes_, offset, bytes}), [&] {
+  ranks.together(Ranks::step("reading an array", std::array{serial_, offset, bytes}), [&] {
     part_->read(to + bounds[own], offset + bounds[own] - blocks_->starts[own] * row_bytes,
                 bounds[own + 1] - bounds[own]);
   });

@@ -35,11 +35,21 @@ class Storage {
 
   /// An array that is split, of which this rank has `part`. All ranks must then read it together.
   Storage(std::shared_ptr<Storage> part, std::shared_ptr<const Blocks> blocks, std::int64_t row_bytes)
-      : bytes_(blocks->starts.back() * row_bytes), part_(std::move(part)), blocks_(std::move(blocks)) {}
+      : bytes_(blocks->starts.back() * row_bytes),
+        part_(std::move(part)),
+        blocks_(std::move(blocks)),
+        serial_(blocks_->ranks->new_serial()) {}
 
   /// Null unless it is split.
   [[nodiscard]] const std::shared_ptr<Storage>& part() const { return part_; }
   [[nodiscard]] const std::shared_ptr<const Blocks>& blocks() const { return blocks_; }
+
+  [[nodiscard]] bool is_split_among(const Ranks& ranks) const {
+    return blocks_ && blocks_->ranks->has_members_of(ranks);
+  }
+
+  /// By which those ranks see that they mean the same array. It is 0 unless it is split among them.
+  [[nodiscard]] std::int64_t serial_among(const Ranks& ranks) const { return is_split_among(ranks) ? serial_ : 0; }
 
   /// Whether the user has it as one rank's part of an array. A program of all ranks would take it to be the same on
   /// each.
@@ -77,6 +87,7 @@ class Storage {
   const OutcomePtr outcome_;
   const std::shared_ptr<Storage> part_;
   const std::shared_ptr<const Blocks> blocks_;
+  const std::int64_t serial_ = 0;
 
   std::atomic<bool> differs_among_ranks_ = false;
   std::recursive_mutex mutex_;

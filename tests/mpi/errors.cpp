@@ -47,6 +47,38 @@ TEST_CASE("ranks that run different programs are told so") {
   check_context_works();
 }
 
+TEST_CASE("ranks that give a histogram different sizes are told so before any receives too much") {
+  const std::int64_t bins = own_rank() == 0 ? 10 : 2000;
+  const ArrayExpr<std::int64_t> own_bins = Array<std::int64_t>{bins};
+  const auto digits = iota(400'000) % 10;
+  CHECK_THAT(message_of<UsageError>([&] { context().run(histogram(digits, bins)); }), contains("the same numbers"));
+  CHECK_THAT(message_of<UsageError>([&] { context().run(histogram(digits, own_bins(0))); }),
+             contains("different sizes") && contains("errors.cpp"));
+  check_context_works();
+}
+
+TEST_CASE("ranks that take different split arrays of one size are told so") {
+  const auto [ones, twos] = context().run(fill(100'000, 1), fill(100'000, 2));
+  const auto joined = mpi::from_parts(Context({.device = "interpreter"}).run(fill(9, 3)), context());
+  const auto next = context().run(fill(joined.size(), 4));
+  const CommonFolder folder;
+  for (const Array<int>& mixed : {own_rank() == 0 ? ones : twos, own_rank() == 0 ? joined : next}) {
+    CHECK_THAT(message_of<UsageError>([&] { std::ignore = mixed.to_vector(); }), contains("different places"));
+    CHECK_THAT(message_of<UsageError>([&] { context().run(sum(mixed)); }), contains("different places"));
+    CHECK_THAT(message_of<UsageError>([&] { mpi::save_npy(folder / "x.npy", mixed, context()); }),
+               contains("different places"));
+  }
+  CHECK(context().run(sum(ones + twos)) == 300'000);
+}
+
+TEST_CASE("tuning is for an ordinary context") {
+  const auto total = context().compile([](const ArrayExpr<int>& xs) { return sum(xs); });
+  CHECK_THAT(message_of<UsageError>([&] {
+               total.tune({.seconds = 0}, Array<int>{1, 2});
+             }),
+             contains("ordinary Context"));
+}
+
 TEST_CASE("a rank's part is for an ordinary context") {
   const auto own = mpi::part(context().run(fill(7 * (last_rank() + 1), 2)), context());
   CHECK_THAT(message_of<UsageError>([&] { evaluate(sum(own)); }), contains("ordinary Context"));
