@@ -207,6 +207,8 @@ class Search {
 
 Tuning tune_program(const Program& program, const TuningOptions& options, Fields arguments) {
   if (!(options.seconds >= 0)) throw UsageError(fmt::format("the tuner cannot search for {} seconds", options.seconds));
+  if (program.session().ranks())
+    throw UsageError("the tuner times one device. Tune in an ordinary Context, on one rank's `part` of the arrays.");
   return Search(program, options, arguments).run();
 }
 
