@@ -45,7 +45,7 @@ endfunction()
 set(data ${CMAKE_CURRENT_SOURCE_DIR}/data)
 set(published ${CMAKE_CURRENT_SOURCE_DIR}/check_published)
 foreach(device IN ITEMS interpreter cpu cuda opencl)
-  foreach(program IN ITEMS bfs hotspot pathfinder srad)
+  foreach(program IN ITEMS bfs hotspot kmeans pathfinder srad)
     keel_example_test(${program}.small ${device} ${program} ${data}/${program}.in ${data}/${program}.out)
   endforeach()
   keel_example_test(hotspot.published ${device} ${published} $<TARGET_FILE:hotspot> hotspot/64.in hotspot/64.out)
@@ -80,6 +80,8 @@ if(TARGET keel::mpi)
       $<TARGET_FILE:hotspot_mpi> ${data}/hotspot.in ${data}/hotspot.out)
     keel_test_on_ranks(hotspot.published ${device} ${ranks} "${labels}"
       ${published} $<TARGET_FILE:hotspot_mpi> hotspot/64.in hotspot/64.out)
+    keel_test_on_ranks(kmeans.small ${device} ${ranks} "${labels}"
+      $<TARGET_FILE:kmeans_mpi> ${data}/kmeans.in ${data}/kmeans.out)
     keel_test_on_ranks(kmeans.204800 ${device} ${ranks} full
       ${published} $<TARGET_FILE:kmeans_mpi> kmeans/204800.in.gz kmeans/204800.out)
     keel_test_on_ranks(nas_cg.S ${device} ${ranks} full $<TARGET_FILE:nas_cg_mpi> S)
