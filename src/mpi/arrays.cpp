@@ -44,6 +44,15 @@ runtime::StoragePtr own_rows(const Ranks& ranks, const Value& field, const std::
   return std::make_shared<runtime::Storage>(rows, (starts[own + 1] - starts[own]) * row_bytes);
 }
 
+void check_same_extent(Ranks& ranks, std::string_view subject, std::size_t axis, std::int64_t extent, Location source) {
+  const std::vector<Ranks::Note> extents = ranks.meet(Ranks::step("comparing extents"), {extent});
+  const auto other = std::ranges::find_if(extents, [&](const Ranks::Note& note) { return note != extents[0]; });
+  if (other == extents.end()) return;
+  fail(ErrorKind::shape, source,
+       fmt::format("{}: axis {} has the extent {} on rank 0, and {} on rank {}", subject, axis, extents[0][0],
+                   (*other)[0], other - extents.begin()));
+}
+
 /// Each rank in turn offers pieces, which rank 0 passes on.
 void funnel(Ranks& ranks, npy::Encoder& encoder, const Sink& write) {
   std::string received;
@@ -75,14 +84,8 @@ Values join_parts(const Context& context, Fields part, Location source) {
         fail(ErrorKind::usage, source, "from_parts was given an array that is split already");
     }
   });
-  for (std::size_t axis = 1; axis < shape.size(); ++axis) {
-    const std::vector<Ranks::Note> extents = ranks->meet(Ranks::step("comparing parts"), {shape[axis]});
-    const auto other = std::ranges::find_if(extents, [&](const Ranks::Note& extent) { return extent != extents[0]; });
-    if (other == extents.end()) continue;
-    fail(ErrorKind::shape, source,
-         fmt::format("from_parts: axis {} has the extent {} on rank 0, and {} on rank {}", axis, extents[0][0],
-                     (*other)[0], other - extents.begin()));
-  }
+  for (std::size_t axis = 1; axis < shape.size(); ++axis)
+    check_same_extent(*ranks, "from_parts", axis, shape[axis], source);
   return joined_as(part, blocks_of(ranks, shape[0]));
 }
 
@@ -116,7 +119,9 @@ Values read_npy(const Context& context, const std::filesystem::path& path, const
                 std::size_t rank) {
   const std::shared_ptr<Ranks> ranks = ranks_of(context);
   const auto own = static_cast<std::size_t>(ranks->rank());
+  std::int64_t rows_in_file = 0;
   const auto even_share = [&](std::int64_t rows) {
+    rows_in_file = rows;
     const std::vector<std::int64_t> starts = even_blocks(ranks, rows)->starts;
     return std::pair{starts[own], starts[own + 1] - starts[own]};
   };
@@ -124,7 +129,11 @@ Values read_npy(const Context& context, const std::filesystem::path& path, const
   ranks->together(Ranks::step("loading"), [&] {
     part = npy::read_array(*open_file(path), element, rank, rank > 0 ? even_share : npy::RowChoice{});
   });
-  return rank > 0 ? join_parts(context, part, {}) : part;
+  if (rank == 0) return part;
+  const std::vector<std::int64_t> shape = stored_shape(part[0]);
+  for (std::size_t axis = 0; axis < rank; ++axis)
+    check_same_extent(*ranks, path.string(), axis, axis == 0 ? rows_in_file : shape[axis], {});
+  return joined_as(part, blocks_of(ranks, shape[0]));
 }
 
 void write_npy(const Context& context, const std::filesystem::path& path, const DescribedArray& array) {

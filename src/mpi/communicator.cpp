@@ -38,6 +38,7 @@ Communicator::Communicator(MPI_Comm original) {
   MPI_Comm_set_errhandler(handle_, MPI_ERRORS_RETURN);
   MPI_Comm_rank(handle_, &rank_);
   MPI_Comm_size(handle_, &count_);
+  agree_on_identity();
 }
 
 Communicator::~Communicator() {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <random>
 #include <utility>
 
 #include "support/host_memory.hpp"
@@ -102,6 +103,15 @@ void Ranks::together(std::uint64_t step, const std::function<void()>& work) {
   enclosing_step_ = outer;
   if (failure && have_all_thrown_) std::rethrow_exception(failure);
   meet(step, {}, failure);
+}
+
+void Ranks::agree_on_identity() {
+  const std::int64_t drawn = std::random_device()();
+  identity_ = meet(step("agreeing on an identity"), {drawn})[0][0];
+}
+
+std::int64_t Ranks::new_serial() {
+  return static_cast<std::int64_t>(step("serial", std::array{identity_, meetings_, ++serials_}));
 }
 
 void Ranks::leave() {

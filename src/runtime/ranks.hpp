@@ -59,13 +59,17 @@ class Ranks {
 
   /// Tells apart the things that all ranks make together. It counts from the last meeting, so a rank that failed to
   /// make one is in step again after the next.
-  std::int64_t new_serial() { return static_cast<std::int64_t>(step("serial", std::array{meetings_, ++serials_})); }
+  std::int64_t new_serial();
 
   /// Waits until all have come here. Whatever else they start meanwhile fails.
   void leave();
 
   /// Host memory for elements on their way between a device and the other ranks. It serves until the next call.
   char* staging(Device& device, std::int64_t bytes);
+
+ protected:
+  /// Sets the serials of these ranks apart from those of another `Ranks` with the same members. All call it first.
+  void agree_on_identity();
 
  private:
   struct Word {
@@ -81,7 +85,7 @@ class Ranks {
 
   bool have_all_thrown_ = false;
   std::uint64_t enclosing_step_ = 0;
-  std::int64_t meetings_ = 0, serials_ = 0;
+  std::int64_t identity_ = 0, meetings_ = 0, serials_ = 0;
   std::shared_ptr<void> staging_;
   std::int64_t staging_bytes_ = 0;
 };

@@ -36,6 +36,17 @@ TEST_CASE("a file that one rank cannot read or write fails on all") {
   check_context_works();
 }
 
+TEST_CASE("ranks that load files of different shapes are told so") {
+  const Folder own;
+  const auto refusal_of = [&](Shape<2> on_rank_1) {
+    save_npy(own / "x.npy", by_position(own_rank() == 1 ? on_rank_1 : Shape<2>{10, 3}, noise));
+    return message_of<ShapeError>([&] { mpi::load_npy<uint32_t, 2>(own / "x.npy", context()); });
+  };
+  CHECK_THAT(refusal_of({11, 3}), contains("x.npy: axis 0 has the extent 10 on rank 0, and 11 on rank 1"));
+  CHECK_THAT(refusal_of({10, 4}), contains("x.npy: axis 1 has the extent 3 on rank 0, and 4 on rank 1"));
+  check_context_works();
+}
+
 TEST_CASE("ranks that run different programs are told so") {
   const auto work = [&] { own_rank() == 0 ? evaluate(sum(iota(99))) : evaluate(iota(99)); };
   CHECK_THAT(message_of<UsageError>(work), contains("different places"));
@@ -69,6 +80,17 @@ TEST_CASE("ranks that take different split arrays of one size are told so") {
                contains("different places"));
   }
   CHECK(context().run(sum(ones + twos)) == 300'000);
+}
+
+TEST_CASE("the arrays of two contexts of the same ranks are told apart") {
+  MPI_Comm backwards = MPI_COMM_NULL;  // Its contexts do not share the World's meetings.
+  MPI_Comm_split(MPI_COMM_WORLD, 0, last_rank() - own_rank(), &backwards);
+  const Context first = mpi::make_context(backwards), second = mpi::make_context(backwards);
+  MPI_Comm_free(&backwards);
+  const auto ones = first.run(fill(100'000, 1)), twos = second.run(fill(100'000, 2));
+  CHECK_THAT(message_of<UsageError>([&] { first.run(sum(own_rank() == 0 ? ones : twos)); }),
+             contains("different places"));
+  CHECK(first.run(sum(ones + twos)) == 300'000);
 }
 
 TEST_CASE("tuning is for an ordinary context") {
