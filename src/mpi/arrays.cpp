@@ -119,21 +119,21 @@ Values read_npy(const Context& context, const std::filesystem::path& path, const
                 std::size_t rank) {
   const std::shared_ptr<Ranks> ranks = ranks_of(context);
   const auto own = static_cast<std::size_t>(ranks->rank());
-  std::int64_t rows_in_file = 0;
+  std::shared_ptr<const Blocks> blocks;
   const auto even_share = [&](std::int64_t rows) {
-    rows_in_file = rows;
-    const std::vector<std::int64_t> starts = even_blocks(ranks, rows)->starts;
-    return std::pair{starts[own], starts[own + 1] - starts[own]};
+    blocks = even_blocks(ranks, rows);
+    return std::pair{blocks->starts[own], blocks->starts[own + 1] - blocks->starts[own]};
   };
   Values part;
   ranks->together(Ranks::step("loading"), [&] {
     part = npy::read_array(*open_file(path), element, rank, rank > 0 ? even_share : npy::RowChoice{});
   });
   if (rank == 0) return part;
-  const std::vector<std::int64_t> shape = stored_shape(part[0]);
-  for (std::size_t axis = 0; axis < rank; ++axis)
-    check_same_extent(*ranks, path.string(), axis, axis == 0 ? rows_in_file : shape[axis], {});
-  return joined_as(part, blocks_of(ranks, shape[0]));
+  std::vector<std::int64_t> shape = stored_shape(part[0]);
+  shape[0] = blocks->starts.back();
+  ranks->meet(Ranks::step("comparing files", std::array{std::ssize(part), std::ssize(shape)}));
+  for (std::size_t axis = 0; axis < rank; ++axis) check_same_extent(*ranks, path.string(), axis, shape[axis], {});
+  return joined_as(part, blocks);
 }
 
 void write_npy(const Context& context, const std::filesystem::path& path, const DescribedArray& array) {

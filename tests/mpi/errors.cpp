@@ -47,6 +47,19 @@ TEST_CASE("ranks that load files of different shapes are told so") {
   check_context_works();
 }
 
+TEST_CASE("ranks that load elements with different numbers of fields are told so") {
+  const Folder own;
+  const auto save_and_load = [&]<class T>(const Array<T>& array) {
+    save_npy(own / "x.npy", array);
+    mpi::load_npy<T>(own / "x.npy", context());
+  };
+  const auto work = [&] {
+    own_rank() == 1 ? save_and_load(Array<std::tuple<int, int>>{std::tuple{1, 2}}) : save_and_load(Array<int>{1});
+  };
+  CHECK_THAT(message_of<UsageError>(work), contains("different places"));
+  check_context_works();
+}
+
 TEST_CASE("ranks that run different programs are told so") {
   const auto work = [&] { own_rank() == 0 ? evaluate(sum(iota(99))) : evaluate(iota(99)); };
   CHECK_THAT(message_of<UsageError>(work), contains("different places"));
