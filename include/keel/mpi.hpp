@@ -83,7 +83,7 @@ Array<T, R> whole(const Array<T, R>& array) {
 }
 
 /// As `keel::load_npy`, but each rank reads only its own rows. The file must be at that path for all. Files of
-/// different shapes are a `ShapeError`.
+/// different extents are a `ShapeError`.
 template <class T, std::size_t R = 1>
 Array<T, R> load_npy(const std::filesystem::path& path, const Context& context = default_context()) {
   return detail::Access::make<Array<T, R>>(detail::mpi::read_npy(context, path, detail::describe_element<T>(), R));

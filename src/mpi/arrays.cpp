@@ -5,6 +5,7 @@
 
 #include "api/session.hpp"
 #include "io/npy.hpp"
+#include "io/signature.hpp"
 #include "keel/mpi.hpp"
 #include "mpi/communicator.hpp"
 #include "support/output.hpp"
@@ -44,6 +45,7 @@ runtime::StoragePtr own_rows(const Ranks& ranks, const Value& field, const std::
   return std::make_shared<runtime::Storage>(rows, (starts[own + 1] - starts[own]) * row_bytes);
 }
 
+/// All ranks call it, and all throw if any two differ.
 void check_same_extent(Ranks& ranks, std::string_view subject, std::size_t axis, std::int64_t extent, Location source) {
   const std::vector<Ranks::Note> extents = ranks.meet(Ranks::step("comparing extents"), {extent});
   const auto other = std::ranges::find_if(extents, [&](const Ranks::Note& note) { return note != extents[0]; });
@@ -125,13 +127,13 @@ Values read_npy(const Context& context, const std::filesystem::path& path, const
     return std::pair{blocks->starts[own], blocks->starts[own + 1] - blocks->starts[own]};
   };
   Values part;
-  ranks->together(Ranks::step("loading"), [&] {
+  const std::array type{std::ssize(fields_of_element(element)), static_cast<std::int64_t>(rank)};
+  ranks->together(Ranks::step("loading", type), [&] {
     part = npy::read_array(*open_file(path), element, rank, rank > 0 ? even_share : npy::RowChoice{});
   });
   if (rank == 0) return part;
   std::vector<std::int64_t> shape = stored_shape(part[0]);
   shape[0] = blocks->starts.back();
-  ranks->meet(Ranks::step("comparing files", std::array{std::ssize(part), std::ssize(shape)}));
   for (std::size_t axis = 0; axis < rank; ++axis) check_same_extent(*ranks, path.string(), axis, shape[axis], {});
   return joined_as(part, blocks);
 }

@@ -47,16 +47,21 @@ TEST_CASE("ranks that load files of different shapes are told so") {
   check_context_works();
 }
 
-TEST_CASE("ranks that load elements with different numbers of fields are told so") {
+TEST_CASE("ranks that load different numbers of fields or of axes are told so") {
   const Folder own;
-  const auto save_and_load = [&]<class T>(const Array<T>& array) {
+  const auto save_and_load = [&]<class T, std::size_t R>(const Array<T, R>& array) {
     save_npy(own / "x.npy", array);
-    mpi::load_npy<T>(own / "x.npy", context());
+    mpi::load_npy<T, R>(own / "x.npy", context());
   };
-  const auto work = [&] {
-    own_rank() == 1 ? save_and_load(Array<std::tuple<int, int>>{std::tuple{1, 2}}) : save_and_load(Array<int>{1});
+  const auto refusal_of = [&](const auto& on_rank_1, const auto& on_others) {
+    return message_of<UsageError>([&] { own_rank() == 1 ? save_and_load(on_rank_1) : save_and_load(on_others); });
   };
-  CHECK_THAT(message_of<UsageError>(work), contains("different places"));
+  const std::tuple pair{1, 2};
+  const Array<int, 0> scalar(Shape<0>{}, std::vector{1});
+  CHECK_THAT(refusal_of(Array<std::tuple<int, int>>{pair}, Array<int>{1}), contains("different places"));
+  CHECK_THAT(refusal_of(scalar, Array<int>{1}), contains("different places"));
+  CHECK_THAT(refusal_of(Array<std::tuple<int, int>, 0>(Shape<0>{}, std::vector{pair}), scalar),
+             contains("different places"));
   check_context_works();
 }
 
