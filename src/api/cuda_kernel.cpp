@@ -2,6 +2,7 @@
 #include "keel/cuda_kernel.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <deque>

@@ -1,5 +1,6 @@
 // Results that go into the caller's memory: written there by their kernels where that is safe, and else copied.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,7 @@
 // DLPack tensors, in and out. Only their descriptions are translated; the elements stay where they are.
 #include <dlpack/dlpack.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <bit>

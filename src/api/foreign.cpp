@@ -2,6 +2,7 @@
 #include "api/foreign.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

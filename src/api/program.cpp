@@ -1,6 +1,7 @@
 #include "api/program.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "api/foreign.hpp"
 #include "io/signature.hpp"

@@ -2,6 +2,7 @@
 #include "keel/detail/storage.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ostream>

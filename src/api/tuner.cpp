@@ -2,7 +2,7 @@
 //
 // Each trial has a session of its own, and must give the first results. One that seems faster must win again beside the
 // best.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

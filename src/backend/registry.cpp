@@ -1,6 +1,7 @@
 #include "backend/registry.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

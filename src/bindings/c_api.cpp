@@ -1,5 +1,5 @@
 // The C API. Each function runs its body through `guarded`, which turns every exception into a status.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

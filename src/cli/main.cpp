@@ -1,5 +1,5 @@
 // The `keel` command: its flags and subcommands. It exits with 2 after misuse, and with 1 after any other error.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>

@@ -1,7 +1,7 @@
 // A floating literal is written as its bits, so no compiler or locale can round it.
 #include "codegen/c_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace keel::detail::codegen {
 namespace {

@@ -1,6 +1,7 @@
 #include "codegen/cpu_preamble.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

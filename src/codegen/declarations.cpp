@@ -1,6 +1,7 @@
 #include "codegen/declarations.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

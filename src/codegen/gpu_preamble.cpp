@@ -1,6 +1,7 @@
 #include "codegen/gpu_preamble.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

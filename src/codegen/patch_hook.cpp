@@ -1,6 +1,6 @@
 #include "codegen/patch_hook.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "codegen/c_text.hpp"
 #include "codegen/emit.hpp"

@@ -1,6 +1,7 @@
 #include "codegen/sweep_hooks.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "codegen/c_text.hpp"
 #include "codegen/emit.hpp"

@@ -1,6 +1,7 @@
 #include "codegen/targets.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "codegen/c_text.hpp"
 #include "plan/operators.hpp"

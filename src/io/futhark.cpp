@@ -1,7 +1,7 @@
 // FutharkReader: picks text or binary by a value's first byte, and gives a fault its path and line.
 #include "io/futhark.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <new>
 #include <utility>

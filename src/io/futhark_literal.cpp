@@ -2,7 +2,7 @@
 //
 // A literal is first a value of its own type, which is its suffix or else the type asked for, and is then converted.
 // So `0.1f32` read as a double is the float nearest 0.1, just as it would be from a binary file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

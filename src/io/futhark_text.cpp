@@ -1,7 +1,7 @@
 // A Futhark value in text: a literal, nested `[a, b, ...]` with rows of equal length, or `empty([2][0]f32)`.
 //
 // The descent goes no deeper than the rank asked for. The first row along each axis fixes that axis's extent.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 // Reads a Matrix Market file in three steps: its lines become entries, with their mirror images; those are sorted and
 // their duplicates added; and the values are narrowed to the type asked for.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

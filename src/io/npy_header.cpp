@@ -1,5 +1,5 @@
 // Reads the header of a NumPy file. Every size that follows from it is checked to fit in 64 bits here.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -3,7 +3,7 @@
 // The names are the file format. Operations and types stand by name, so the order of Keel's own enums may change.
 #include "io/program_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <mutex>

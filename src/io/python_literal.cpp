@@ -1,7 +1,7 @@
 // A recursive descent, of limited depth. Python 2's `3L` and `u'name'` are accepted, since old files have them.
 #include "io/python_literal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

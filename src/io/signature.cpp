@@ -1,6 +1,7 @@
 #include "io/signature.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ir/word.hpp"
 #include "support/text.hpp"

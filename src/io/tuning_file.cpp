@@ -1,6 +1,6 @@
 // Tuning files: lines of `name=value`, with comments after `#`. The name `format` gives the version, which is 1 if
 // absent.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

@@ -1,5 +1,6 @@
 // The text that `explain` gives.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "runtime/kernel_files.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 

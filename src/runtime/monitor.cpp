@@ -1,6 +1,6 @@
 #include "runtime/monitor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace keel::detail::runtime {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime/watched_device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/forwarding_device.hpp"
 

@@ -1,6 +1,7 @@
 #include "support/host_memory.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 
 #include <algorithm>

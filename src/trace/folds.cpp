@@ -2,7 +2,7 @@
 #include "trace/folds.hpp"
 #include "trace/nested.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace keel::detail {
 namespace trace {

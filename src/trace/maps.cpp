@@ -1,5 +1,5 @@
 // Making arrays, reading their elements, and mapping over them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

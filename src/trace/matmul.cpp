@@ -1,5 +1,5 @@
 // The matrix product: a nested fold for each element of the result.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "trace/view.hpp"
 

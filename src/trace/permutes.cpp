@@ -1,5 +1,5 @@
 // Scatters and histograms. Targets are checked and made flat by a map, which then fuses into the permute.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "keel/permute.hpp"
 #include "trace/library.hpp"

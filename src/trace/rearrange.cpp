@@ -1,5 +1,6 @@
 // The same elements in other places: views where strides can say it, and index functions where they cannot.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

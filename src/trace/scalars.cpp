@@ -1,5 +1,5 @@
 // The scalar operations. On constants they are worked out at once, which settles most questions about shapes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

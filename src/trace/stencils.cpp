@@ -1,5 +1,5 @@
 // Stencils and padding: the two operations that look beyond the edges of an array.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

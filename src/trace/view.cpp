@@ -1,6 +1,6 @@
 #include "trace/view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "keel/control.hpp"
 #include "keel/math.hpp"

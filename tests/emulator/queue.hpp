@@ -1,7 +1,7 @@
 // The emulator's stream. It does its work at once, unless a recording is taking it.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <vector>

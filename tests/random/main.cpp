@@ -1,5 +1,6 @@
 // keel_random_programs: runs random programs on the device that KEEL_DEVICE names, and on the interpreter.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>

@@ -1,6 +1,7 @@
 #include "random/program.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "api/program.hpp"
 #include "plan/size_table.hpp"

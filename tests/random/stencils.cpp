@@ -1,5 +1,6 @@
 // Recipes that look beyond the edges of arrays: padding, stencils, and the chains and loops of them that can be merged.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "random/operands.hpp"
 

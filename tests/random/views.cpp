@@ -1,5 +1,6 @@
 // Recipes that make and rearrange arrays. All of them may be nested in a scalar function.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,5 @@
 // The CPU as a device. Its memory is the host's, and a launch has finished when it returns.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // It is made in the first of TMPDIR, /tmp and /dev/shm where no other user can replace it.
 #include "backend/cpu/temporary_folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "backend/cpu/variant.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "codegen/cpu_preamble.hpp"
 #include "codegen/embedded.hpp"

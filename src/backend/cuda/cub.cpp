@@ -1,6 +1,6 @@
 #include "backend/cuda/cub.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

@@ -1,7 +1,7 @@
 // The CUDA back end: memory, modules and launches on one stream.
 #include "backend/gpu/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

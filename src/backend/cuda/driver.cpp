@@ -1,6 +1,6 @@
 #include "backend/cuda/driver.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "keel/error.hpp"
 #include "support/shared_library.hpp"

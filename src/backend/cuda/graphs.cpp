@@ -1,6 +1,6 @@
 #include "backend/cuda/graphs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #include "backend/cuda/module.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "backend/cuda/ranges.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
 
 namespace keel::detail::cuda {

@@ -1,6 +1,6 @@
 #include "backend/cuda/sharing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "backend/cuda/stream.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "keel/error.hpp"
 

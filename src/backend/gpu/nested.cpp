@@ -1,5 +1,5 @@
 // Launching maps with nested folds.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,5 +1,5 @@
 // Launching permutes: by atomics, in cells first where the targets fit, or under locks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

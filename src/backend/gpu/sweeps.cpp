@@ -1,6 +1,6 @@
 // Launching sweeps: tiles in shared memory where launches are what takes the time, and streams through registers where
 // memory is. Costs are in cycles of one processor, as measured on an H100.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

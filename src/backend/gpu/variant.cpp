@@ -1,6 +1,6 @@
 #include "backend/gpu/variant.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

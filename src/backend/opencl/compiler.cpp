@@ -1,6 +1,6 @@
 #include "backend/opencl/compiler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "keel/error.hpp"
 #include "support/environment.hpp"
