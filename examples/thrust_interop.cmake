@@ -23,5 +23,5 @@ target_compile_options(thrust_interop PRIVATE -std=c++20)  # CUDA_STANDARD 20 wo
 target_link_libraries(thrust_interop PRIVATE keel::keel)
 if(KEEL_BUILD_TESTS)
   add_test(NAME example.thrust_interop.cuda COMMAND thrust_interop)
-  set_tests_properties(example.thrust_interop.cuda PROPERTIES SKIP_RETURN_CODE 77 LABELS "example;cuda")
+  set_tests_properties(example.thrust_interop.cuda PROPERTIES SKIP_RETURN_CODE 77 LABELS "example;cuda;full")
 endif()

@@ -7,6 +7,10 @@ on:
   schedule:
     - cron: "17 3 * * 1"
   workflow_dispatch:
+    inputs:
+      stages:
+        description: Stages from `.ci/run --list`, or --full
+        default: --full
 
 permissions:
   contents: read
@@ -23,7 +27,6 @@ jobs:
         with:
           fetch-depth: 0
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - if: github.event_name == 'push' || github.event_name == 'pull_request'
-        run: .ci/run
-      - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
-        run: .ci/run --full
+      - run: .ci/run $STAGES
+        env:
+          STAGES: ${{ github.event_name == 'schedule' && '--full' || inputs.stages }}

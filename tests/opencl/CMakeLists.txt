@@ -15,7 +15,7 @@ set(pocl_quick POCL_WORK_GROUP_SPECIALIZATION=0 POCL_EXTRA_BUILD_FLAGS=-cl-opt-d
 set(driver_defaults "")
 
 function(keel_test_on_opencl name labels settings)
-  set(cache ${CMAKE_CURRENT_BINARY_DIR}/kernel-cache)
+  set(cache ${PROJECT_BINARY_DIR}/tests/kernel-cache)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 77 TIMEOUT 7200
     ENVIRONMENT "KEEL_DEVICE=opencl;KEEL_CACHE_DIR=${cache};POCL_CACHE_DIR=${cache}/pocl/${settings};${${settings}}")
