@@ -2,9 +2,11 @@
 // through it, so that no array is held twice.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 #include <zip.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <memory>
 #include <set>
 #include <system_error>
@@ -133,6 +135,38 @@ zip_int64_t serve_member(void* state, void* data, zip_uint64_t length, zip_sourc
   }
 }
 
+struct ArchiveOutput {
+  int descriptor;
+  ZipError error{};
+};
+
+/// libzip's callback, by which it writes an archive to an empty `ArchiveOutput`. Given a path, it would make a draft of
+/// its own.
+zip_int64_t take_archive(void* state, void* data, zip_uint64_t length, zip_source_cmd_t command) {
+  auto& [descriptor, error] = *static_cast<ArchiveOutput*>(state);
+  const auto checked = [&cause = error](zip_int64_t result) {
+    if (result < 0) zip_error_set(&cause, ZIP_ER_WRITE, errno);
+    return result;
+  };
+  switch (command) {
+    case ZIP_SOURCE_WRITE:
+      for (zip_uint64_t done = 0; done < length;) {
+        const zip_int64_t count = checked(write(descriptor, static_cast<const char*>(data) + done, length - done));
+        if (count < 0) return count;
+        done += static_cast<zip_uint64_t>(count);
+      }
+      return static_cast<zip_int64_t>(length);
+    case ZIP_SOURCE_SEEK_WRITE: {
+      const auto* seek = static_cast<const zip_source_args_seek_t*>(data);
+      return std::min<zip_int64_t>(checked(lseek(descriptor, seek->offset, seek->whence)), 0);
+    }
+    case ZIP_SOURCE_TELL_WRITE: return checked(lseek(descriptor, 0, SEEK_CUR));
+    case ZIP_SOURCE_ERROR: return zip_error_to_data(&error, data, length);
+    case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
+    default: return 0;
+  }
+}
+
 bool add_member(zip_t* zip, const std::string& name, npy::Encoder& encoder, Compression compression) {
   zip_source_t* source = zip_source_function(zip, serve_member, &encoder);
   const zip_int64_t index = zip_file_add(zip, (name + std::string(extension)).c_str(), source, ZIP_FL_ENC_GUESS);
@@ -179,9 +213,11 @@ void save_npz(const std::filesystem::path& path, const std::vector<NamedArray>& 
     encoders.emplace_back(detail::Access::values(array));
   }
 
-  detail::replace_file(path, [&](const std::filesystem::path& draft) {
+  detail::replace_file(path, [&](int draft) {
+    detail::ArchiveOutput output{draft};
     detail::ZipError error;
-    detail::Zip zip = detail::open_zip(zip_source_file_create(draft.c_str(), 0, 0, &error), ZIP_TRUNCATE, error);
+    detail::Zip zip =
+        detail::open_zip(zip_source_function_create(detail::take_archive, &output, &error), ZIP_TRUNCATE, error);
     if (!zip) detail::fail_to_write(path, zip_error_strerror(&error));
     bool is_well = true;
     for (std::size_t k = 0; is_well && k < arrays.size(); ++k) {

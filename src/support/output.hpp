@@ -7,8 +7,8 @@
 
 namespace keel::detail {
 
-/// `write` fills the draft whose path it is given. A link is followed, and the old file's permissions are kept.
-void replace_file(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& write);
+/// `write` fills the draft whose descriptor it is given. A symbolic link is followed, and only the contents change.
+void replace_file(const std::filesystem::path& path, const std::function<void(int)>& write);
 
 using Sink = std::function<void(std::string_view)>;
 
