@@ -62,8 +62,8 @@ class Context {
   }
 
   /// Puts the result into the caller's `Memory`, or a tuple of results into a tuple of those. Another shape is a
-  /// `ShapeError`. Host memory is filled when this returns. CUDA memory is filled in the order of the context's stream,
-  /// and `sync` throws the errors that come later.
+  /// `ShapeError`. The place is filled when this returns or, for CUDA memory and a stream that the caller has named, in
+  /// that stream's order. For CUDA memory, `sync` throws what the device meets.
   template <class Place, detail::Operand X>
   void run_into(const Place& place, const X& expression, detail::Location source = detail::here()) const {
     run_values_into(detail::root_values(source, expression),

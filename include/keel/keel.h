@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-/// One for each of the errors in keel/error.hpp.
+/// One for each of the errors in keel/error.hpp, and one for a call that was stopped.
 typedef enum keel_status {
   KEEL_OK = 0,
   KEEL_USAGE_ERROR = 1,
@@ -25,6 +25,7 @@ typedef enum keel_status {
   KEEL_OUT_OF_MEMORY = 7,
   KEEL_DEVICE_ERROR = 8,
   KEEL_INTERNAL_ERROR = 9,
+  KEEL_STOPPED = 10,
 } keel_status;
 
 /// The text of the calling thread's latest error, until its next.
@@ -44,7 +45,8 @@ void keel_config_free(keel_config* config);
 /// ("profile", "1"), ("sizes", "group_size=128"). A list or a map gains the new items.
 keel_status keel_config_set(keel_config* config, const char* name, const char* value);
 
-/// `stream` is a `cudaStream_t`, for the context to do all its work on.
+/// `stream` is a `cudaStream_t`, for the context to do all its work on. Calls then return without waiting until they
+/// have finished with the caller's CUDA memory, and the caller orders other work by that stream.
 keel_status keel_config_set_cuda_stream(keel_config* config, void* stream);
 
 // Contexts.
@@ -73,13 +75,14 @@ keel_status keel_context_resume_profiling(const keel_context* context);
 keel_status keel_context_clear_profile(const keel_context* context);
 keel_status keel_context_clear_caches(const keel_context* context);
 
-/// The `cudaStream_t` that a context on CUDA works on.
+/// The `cudaStream_t` that a context on CUDA works on. From then on it is as if the caller had given that stream.
 keel_status keel_context_cuda_stream(const keel_context* context, void** stream);
 
-// Arrays. They are immutable and row-major, and their elements are numbers. A scalar is an array of rank 0.
+// Arrays. They are row-major, and their elements are numbers. A scalar is an array of rank 0.
 
 typedef struct keel_array keel_array;
 struct DLManagedTensor;
+struct DLManagedTensorVersioned;
 
 typedef enum keel_type {
   KEEL_BOOL = 0,  // One byte, 0 or 1.
@@ -111,8 +114,11 @@ typedef struct keel_array_info {
 keel_status keel_array_new(keel_type type, int32_t rank, const int64_t* shape, const void* data, keel_array** array);
 
 /// An array over a tensor's elements, on the host or on the context's GPU, with no copy. Keel calls the tensor's
-/// deleter when it has finished with them, even if this fails.
+/// deleter when it has finished with them, even if this fails. On CUDA they must be ready for work on the default
+/// stream or, if the caller has given or asked for the context's stream, on that.
 keel_status keel_array_from_dlpack(const keel_context* context, struct DLManagedTensor* tensor, keel_array** array);
+keel_status keel_array_from_dlpack_versioned(const keel_context* context, struct DLManagedTensorVersioned* tensor,
+                                             keel_array** array);
 
 void keel_array_free(keel_array* array);
 keel_status keel_array_describe(const keel_array* array, keel_array_info* info);
@@ -120,9 +126,20 @@ keel_status keel_array_describe(const keel_array* array, keel_array_info* info);
 /// Waits for the array, and copies it to the host, where `bytes` must be its size.
 keel_status keel_array_read(const keel_array* array, void* data, int64_t bytes);
 
-/// A tensor over the array's elements, which must not be written to. On CUDA they are ready for work on the
-/// `cudaStream_t` that `stream` points to or, if it is null, for any.
+/// Flags for an export. With none it is a copy only if anything but the array holds the elements.
+enum {
+  KEEL_EXPORT_COPY = 1,
+  KEEL_EXPORT_NO_COPY = 2,  // A copy that is needed is a KEEL_USAGE_ERROR.
+  KEEL_EXPORT_ON_HOST = 4,  // Even if the array is on a GPU.
+};
+
+/// A tensor of the array's elements, which may be written to. Unless it is a copy, the array shows what is written. On
+/// CUDA they are ready for work on the `cudaStream_t` that `stream` points to or, if it is null, for any.
 keel_status keel_array_to_dlpack(const keel_array* array, void* const* stream, struct DLManagedTensor** tensor);
+
+/// The same in the form of DLPack 1, whose own flags say whether it is a copy and whether it is read-only.
+keel_status keel_array_to_dlpack_versioned(const keel_array* array, void* const* stream, uint32_t flags,
+                                           struct DLManagedTensorVersioned** tensor);
 
 // Programs. A parameter or result with compound elements counts as one for each of their numbers.
 
@@ -155,6 +172,25 @@ keel_status keel_program_explain(const keel_program* program, char** text);
 /// read of a result, or else by `keel_context_sync`.
 keel_status keel_program_call(const keel_program* program, const keel_array* const* arguments, size_t argument_count,
                               keel_array** results, size_t result_count);
+
+// Stopping a call.
+
+typedef struct keel_stop keel_stop;
+
+keel_status keel_stop_new(keel_stop** stop);
+void keel_stop_free(keel_stop* stop);
+
+/// Stops the calls that have been or will be given `stop`. Any thread or signal handler may call it.
+void keel_stop_request(keel_stop* stop);
+
+/// 1 if the program has a loop or a nested fold, and so may run for long on small arrays. Otherwise 0.
+keel_status keel_program_has_loops(const keel_program* program, int32_t* has_loops);
+
+/// As `keel_program_call`, but after a request it gives KEEL_STOPPED within a few rounds of a loop, and the context
+/// goes on. A kernel that has started runs to its end. `stop` may be null.
+keel_status keel_program_call_stoppable(const keel_program* program, const keel_array* const* arguments,
+                                        size_t argument_count, keel_array** results, size_t result_count,
+                                        const keel_stop* stop);
 
 #ifdef __cplusplus
 }

@@ -27,6 +27,7 @@ struct Foreign {
   void* data = nullptr;
   bool on_cuda = false;
   Owner owner;
+  bool is_read_only = false;
 };
 
 /// The size of the elements. Throws if no array can have that shape or lie at that address.
@@ -77,6 +78,7 @@ Memory<T, R> make_memory(T* data, const Shape<R>& shape, bool on_cuda, Owner own
   using Element = std::remove_const_t<T>;
   Foreign memory{
       field_types<Element>[0], { shape.begin(), shape.end() }, const_cast<Element*>(data), on_cuda, std::move(owner)};
+  memory.is_read_only = std::is_const_v<T>;
   checked_bytes(memory, source);
   return Access::construct<Memory<T, R>>(std::move(memory));
 }

@@ -8,12 +8,17 @@ typedef unsigned long long u64;
 extern "C" __device__ __cudart_builtin__ void cudaGraphSetConditional(u64 condition, u32 value);
 #endif
 
+// A loop pauses when it has no rounds left, and the host starts it again if it goes on.
+struct Progress {
+  u64 rounds_left, goes_on;
+};
+
 #define FOR_EACH_COPY(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
 #define DECLARE_COPY(k) , uint4 *to##k, const uint4 *from##k, u64 bytes##k
 #define COPY(k) \
   if (i < bytes##k / sizeof(uint4)) to##k[i] = from##k[i];
 
-extern "C" __global__ void end_round(u32* record, const bool* verdict, u64* rounds,
+extern "C" __global__ void end_round(u32* record, const bool* verdict, Progress* progress,
                                      u64 condition FOR_EACH_COPY(DECLARE_COPY)) {
   const u64 i = blockIdx.x * 256ull + threadIdx.x;
   FOR_EACH_COPY(COPY)
@@ -24,7 +29,8 @@ extern "C" __global__ void end_round(u32* record, const bool* verdict, u64* roun
   if (has_failed) *record = 0x7fffffff;
 #if REPEATS
   if (!verdict) return;
-  ++*rounds;
-  cudaGraphSetConditional(condition, *verdict && !has_failed);
+  const bool goes_on = *verdict && !has_failed;
+  progress->goes_on = goes_on;
+  cudaGraphSetConditional(condition, --progress->rounds_left != 0 && goes_on);
 #endif
 }

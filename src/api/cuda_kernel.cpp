@@ -8,6 +8,7 @@
 #include <deque>
 
 #include "api/session.hpp"
+#include "runtime/live_use.hpp"
 #include "runtime/user_code.hpp"
 #include "support/host_memory.hpp"
 
@@ -75,7 +76,8 @@ class Binding {
   runtime::BufferPtr on_device(const Value& field) {
     storage_of(field).check();
     std::vector<runtime::OutcomePtr> none_unsettled;
-    return held_.emplace_back(storage_of(field).on_device(pool_, none_unsettled));
+    live_use_.add(*held_.emplace_back(storage_of(field).on_device(pool_, none_unsettled)));
+    return held_.back();
   }
 
   void pass(const runtime::BufferPtr& buffer) {
@@ -88,6 +90,7 @@ class Binding {
   std::vector<std::span<const std::byte>> values_;
   std::deque<runtime::Address> addresses_;
   std::vector<runtime::BufferPtr> held_;
+  runtime::LiveUse live_use_;
   std::vector<runtime::Result> outputs_;
   std::int64_t bytes_ = 0;
 };

@@ -16,12 +16,15 @@ Delivery::Delivery(Session& session, std::span<const Foreign> places, Location s
       source_(source) {
   places_.reserve(places.size());
   for (const Foreign& memory : places) {
+    if (memory.is_read_only)
+      fail(ErrorKind::usage, source, "run_into was given a read-only tensor as a place. Give it a writable one.");
     const std::int64_t bytes = checked_bytes(memory, source);
     for (const Place& other : places_) {
       if (overlap(memory.data, bytes, other.memory->data, other.bytes))
         fail(ErrorKind::usage, source, "run_into was given places that overlap each other");
     }
     places_.push_back({&memory, bytes, memory.on_cuda ? borrow_cuda(session, memory, source) : nullptr});
+    if (memory.on_cuda) live_use_.add(*places_.back().buffer);
   }
 }
 

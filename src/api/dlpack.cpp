@@ -1,25 +1,21 @@
-// DLPack tensors, in and out. Only their descriptions are translated; the elements stay where they are.
-#include <dlpack/dlpack.h>
+// DLPack tensors, in and out. Only their descriptions are translated here.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <array>
-#include <bit>
 
-#include "api/foreign.hpp"
+#include "api/export.hpp"
 #include "api/session.hpp"
-#include "keel/interop.hpp"
+#include "support/dlpack.hpp"
 
 namespace keel::detail {
 namespace {
-
-constexpr std::uint8_t bool_code = 6;  // kDLBool, which headers before version 0.8 lack.
 
 constexpr std::array exchanged_types{Type::boolean, Type::i8,  Type::i16, Type::i32,  Type::i64, Type::u8, Type::u16,
                                      Type::u32,     Type::u64, Type::f16, Type::bf16, Type::f32, Type::f64};
 
 DLDataType dlpack_type(Type type) {
-  std::uint8_t code = bool_code;
+  std::uint8_t code = dlpack::bool_code;
   if (is_signed(type)) code = kDLInt;
   if (is_unsigned(type)) code = kDLUInt;
   if (is_floating(type)) code = type == Type::bf16 ? kDLBfloat : kDLFloat;
@@ -73,20 +69,34 @@ void check_strides(std::span<const std::int64_t> shape, std::span<const std::int
   }
 }
 
-struct Exported {
-  DLManagedTensor managed{};
-  Owner elements;
-  std::vector<std::int64_t> shape, strides;
-};
+template <class Managed>
+Managed* make_tensor(const Value& value, const Export& exported) {
+  struct Holder {
+    Owner elements;
+    std::vector<std::int64_t> shape, strides = row_major_strides(shape);
+    Managed managed{};
+  };
+  auto* const holder = new Holder{exported.elements, stored_shape(value)};
+  holder->managed.dl_tensor = {const_cast<void*>(exported.elements.get()),
+                               {exported.cuda_device ? kDLCUDA : kDLCPU, exported.cuda_device.value_or(0)},
+                               static_cast<int>(holder->shape.size()),
+                               dlpack_type(value.term()->types[value.result()]),
+                               holder->shape.data(),
+                               holder->strides.data(),
+                               0};
+  holder->managed.manager_ctx = holder;
+  holder->managed.deleter = [](Managed* self) { delete static_cast<Holder*>(self->manager_ctx); };
+  return &holder->managed;
+}
 
-}  // namespace
-
-Foreign import_tensor(DLManagedTensor* tensor, Location source) {
-  if (tensor == nullptr) refuse(source, "the pointer to it is null");
-  Owner owner = std::shared_ptr<DLManagedTensor>(tensor, [](DLManagedTensor* self) {
+template <class Managed>
+Owner own(Managed* tensor) {
+  return std::shared_ptr<Managed>(tensor, [](Managed* self) {
     if (self->deleter != nullptr) self->deleter(self);
   });
-  const DLTensor& given = tensor->dl_tensor;
+}
+
+Foreign memory_of(const DLTensor& given, Owner owner, Location source) {
   const auto rank = static_cast<std::size_t>(given.ndim);
   if (rank > max_rank) refuse(source, fmt::format("its rank is {}, and an array's is 0 to {}", given.ndim, max_rank));
   if (rank > 0 && given.shape == nullptr) refuse(source, "it has no shape");
@@ -101,7 +111,20 @@ Foreign import_tensor(DLManagedTensor* tensor, Location source) {
   return memory;
 }
 
-Foreign import_tensor(DLManagedTensor* tensor, Type type, std::size_t rank, Location source) {
+}  // namespace
+
+Foreign import_tensor(AnyTensor tensor, Location source) {
+  if (tensor.unversioned != nullptr) return memory_of(tensor.unversioned->dl_tensor, own(tensor.unversioned), source);
+  if (tensor.versioned == nullptr) refuse(source, "the pointer to it is null");
+  Owner owner = own(tensor.versioned);  // Every version has its deleter in the same place.
+  if (const auto [major, minor] = tensor.versioned->version; major != dlpack::major_version)
+    refuse(source, fmt::format("its version is {}.{}, and Keel reads version {}", major, minor, dlpack::major_version));
+  Foreign memory = memory_of(tensor.versioned->dl_tensor, std::move(owner), source);
+  memory.is_read_only = (tensor.versioned->flags & dlpack::read_only_flag) != 0;
+  return memory;
+}
+
+Foreign import_tensor(AnyTensor tensor, Type type, std::size_t rank, Location source) {
   Foreign memory = import_tensor(tensor, source);
   if (memory.type != type) {
     refuse(source, fmt::format("its dtype is {}, and {} was asked for", describe(dlpack_type(memory.type)),
@@ -112,26 +135,17 @@ Foreign import_tensor(DLManagedTensor* tensor, Type type, std::size_t rank, Loca
   return memory;
 }
 
-DLManagedTensor* export_tensor(const Value& value, std::optional<CudaStream> stream) {
-  auto exported = std::make_unique<Exported>();
-  DLTensor& tensor = exported->managed.dl_tensor;
-  if (const runtime::BufferPtr buffer = share_on_cuda(value, stream)) {
-    exported->elements = Owner(buffer, std::bit_cast<const void*>(buffer->address()));
-    tensor.device = {kDLCUDA, buffer->pool().device().sharing()->number()};
-  } else {
-    exported->elements = storage_of(value).on_host();
-    tensor.device = {kDLCPU, 0};
-  }
-  exported->shape = stored_shape(value);
-  exported->strides = row_major_strides(exported->shape);
-  tensor.data = const_cast<void*>(exported->elements.get());
-  tensor.ndim = static_cast<int>(exported->shape.size());
-  tensor.dtype = dlpack_type(value.term()->types[value.result()]);
-  tensor.shape = exported->shape.data();
-  tensor.strides = exported->strides.data();
-  exported->managed.manager_ctx = exported.get();
-  exported->managed.deleter = [](DLManagedTensor* self) { delete static_cast<Exported*>(self->manager_ctx); };
-  return &exported.release()->managed;
+DLManagedTensor* export_tensor(const Value& value, const DlpackOptions& options) {
+  return make_tensor<DLManagedTensor>(value, export_elements(value, options, false, {}));
+}
+
+DLManagedTensorVersioned* export_versioned_tensor(const Value& value, const DlpackOptions& options, Location source) {
+  const Export exported = export_elements(value, options, true, source);
+  auto* const tensor = make_tensor<DLManagedTensorVersioned>(value, exported);
+  tensor->version = {dlpack::major_version, 0};
+  tensor->flags =
+      (exported.is_read_only ? dlpack::read_only_flag : 0) | (exported.is_copy ? dlpack::is_copied_flag : 0);
+  return tensor;
 }
 
 }  // namespace keel::detail

@@ -65,34 +65,33 @@ Values wrap_foreign(const Context* context, const Foreign& memory, Location sour
   } else {
     storage = std::make_shared<runtime::Storage>(memory.data, bytes, memory.owner);
   }
+  if (memory.is_read_only) storage->mark_as_read_only();
   return hold({{memory.type, memory.shape, std::move(storage)}});
 }
 
-runtime::BufferPtr share_on_cuda(const Value& value, std::optional<CudaStream> stream) {
-  runtime::Storage& storage = storage_of(value);
-  storage.check();
-  const runtime::BufferPtr& buffer = storage.home();
-  if (!buffer || buffer->pool().device().sharing() == nullptr) return nullptr;
-  runtime::Device& device = buffer->pool().device();
-  stream ? device.sharing()->order_before(*stream) : device.synchronize();
-  return buffer;
+runtime::Sharing* gpu_of(const runtime::Storage& storage) {
+  return storage.home() ? storage.home()->pool().device().sharing() : nullptr;
 }
 
 const void* cuda_address(const Value& value, std::optional<CudaStream> stream, Location source) {
-  const runtime::BufferPtr buffer = share_on_cuda(value, stream);
-  if (storage_of(value).blocks())
+  runtime::Storage& storage = storage_of(value);
+  storage.check();
+  if (storage.blocks())
     fail(ErrorKind::usage, source, "cuda_pointer of an array that is split among ranks. Take its keel::mpi::part.");
-  if (!buffer) {
+  if (gpu_of(storage) == nullptr) {
     fail(ErrorKind::usage, source,
          "cuda_pointer of an array that is not on a CUDA GPU. Pass it to `run` on a cuda context, and use the result.");
   }
-  return std::bit_cast<const void*>(buffer->address());
+  storage.home()->hand_out(stream);
+  return std::bit_cast<const void*>(storage.home()->address());
 }
 
 }  // namespace detail
 
 CudaStream cuda_stream(const Context& context, detail::Location source) {
-  return detail::sharing_of(*detail::session_of(context), "cuda_stream", source).stream();
+  detail::runtime::Sharing& sharing = detail::sharing_of(*detail::session_of(context), "cuda_stream", source);
+  sharing.set_named(true);
+  return sharing.stream();
 }
 
 }  // namespace keel

@@ -7,6 +7,7 @@
 
 #include "keel/memory.hpp"
 #include "runtime/executor.hpp"
+#include "runtime/live_use.hpp"
 
 namespace keel::detail {
 
@@ -15,13 +16,13 @@ class Session;
 /// CUDA memory as a buffer of the session's device. If that cannot use it, a `UsageError` that says why.
 runtime::BufferPtr borrow_cuda(Session& session, const Foreign& memory, Location source);
 
-/// The buffer of an array on a CUDA GPU, made ready for `stream` or else for any. Null if the array is elsewhere.
-runtime::BufferPtr share_on_cuda(const Value& value, std::optional<CudaStream> stream);
+/// The CUDA GPU that holds an array. Null if the array is elsewhere.
+runtime::Sharing* gpu_of(const runtime::Storage& storage);
 
 /// Gets the results of one run into their places. It holds their owners until that work has been queued.
 class Delivery {
  public:
-  /// Throws if a place is of no use to the device, or overlaps another.
+  /// Throws if a place is read-only, is of no use to the device, or overlaps another.
   Delivery(Session& session, std::span<const Foreign> places, Location source);
 
   /// The places that kernels may write while they read these arguments.
@@ -38,6 +39,7 @@ class Delivery {
   };
 
   std::vector<Place> places_;
+  runtime::LiveUse live_use_;
   bool device_uses_host_memory_;
   Location source_;
 };

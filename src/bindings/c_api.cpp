@@ -5,12 +5,15 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "api/foreign.hpp"
 #include "api/program.hpp"
 #include "api/settings.hpp"
 #include "io/signature.hpp"
+#include "ir/op_table.hpp"
 #include "keel/interop.hpp"
 #include "keel/keel.h"
 #include "support/host_memory.hpp"
+#include "support/stop.hpp"
 #include "trace/library.hpp"
 
 namespace detail = keel::detail;
@@ -33,6 +36,10 @@ struct keel_program {
   std::vector<keel_value_info> parameters, results;
   std::string text;
 };
+
+struct keel_stop {
+  std::atomic<bool> is_requested = false;
+};
 // NOLINTEND(readability-identifier-naming)
 
 namespace {
@@ -54,6 +61,7 @@ keel_status status_of(const std::exception& error) {
   if (is<keel::RequirementError>(error)) return KEEL_REQUIREMENT_ERROR;
   if (is<keel::FormatError>(error)) return KEEL_FORMAT_ERROR;
   if (is<keel::OutOfMemory>(error) || is<std::bad_alloc>(error)) return KEEL_OUT_OF_MEMORY;
+  if (is<detail::Stopped>(error)) return KEEL_STOPPED;
   return is<keel::DeviceError>(error) ? KEEL_DEVICE_ERROR : KEEL_INTERNAL_ERROR;
 }
 
@@ -119,7 +127,7 @@ detail::Value copy_from_host(int type, std::int32_t rank, const std::int64_t* ex
 keel_array_info describe(const detail::Value& value) {
   const std::vector<std::int64_t> shape = detail::stored_shape(value);
   const detail::runtime::Storage& storage = detail::storage_of(value);
-  const detail::runtime::Sharing* const gpu = storage.home() ? storage.home()->pool().device().sharing() : nullptr;
+  const detail::runtime::Sharing* const gpu = detail::gpu_of(storage);
   keel_array_info info{static_cast<keel_type>(detail::trace::type_of(value)),
                        static_cast<std::int32_t>(shape.size()),
                        {},
@@ -127,6 +135,29 @@ keel_array_info describe(const detail::Value& value) {
                        gpu != nullptr ? gpu->number() : -1};
   std::ranges::copy(shape, info.shape);
   return info;
+}
+
+keel_status import_array(const keel_context* context, detail::AnyTensor tensor, keel_array** array) {
+  return guarded([&] {
+    const detail::Foreign memory = detail::import_tensor(tensor, {});
+    keel_array*& result = need(array, "array");
+    result = new keel_array{detail::wrap_foreign(&context_of(context), memory, {})[0]};
+  });
+}
+
+keel::DlpackOptions export_options(void* const* stream, std::uint32_t flags) {
+  const std::uint32_t copy = flags & ~std::uint32_t{KEEL_EXPORT_ON_HOST};
+  if (copy > KEEL_EXPORT_NO_COPY) throw keel::UsageError(fmt::format("an export cannot have the flags {}", flags));
+  keel::DlpackOptions options{.on_host = copy != flags};
+  if (copy != 0) options.copy = copy == KEEL_EXPORT_COPY ? keel::DlpackCopy::always : keel::DlpackCopy::never;
+  if (stream != nullptr) options.stream = static_cast<keel::CudaStream>(*stream);
+  return options;
+}
+
+bool has_loop(const detail::ir::Node& node) {
+  if (const auto* control = node.as<detail::ir::Control>()) return detail::ir::is_loop(control->op);
+  const detail::ir::Function* const function = detail::ir::function_of(node.operation);
+  return function != nullptr && function->has_loop();
 }
 
 }  // namespace
@@ -197,11 +228,12 @@ keel_status keel_array_new(keel_type type, int32_t rank, const int64_t* shape, c
 }
 
 keel_status keel_array_from_dlpack(const keel_context* context, DLManagedTensor* tensor, keel_array** array) {
-  return guarded([&] {
-    const detail::Foreign memory = detail::import_tensor(tensor, {});
-    keel_array*& result = need(array, "array");
-    result = new keel_array{detail::wrap_foreign(&context_of(context), memory, {})[0]};
-  });
+  return import_array(context, tensor, array);
+}
+
+keel_status keel_array_from_dlpack_versioned(const keel_context* context, DLManagedTensorVersioned* tensor,
+                                             keel_array** array) {
+  return import_array(context, tensor, array);
 }
 
 void keel_array_free(keel_array* array) { delete array; }
@@ -222,10 +254,14 @@ keel_status keel_array_read(const keel_array* array, void* data, int64_t bytes) 
 }
 
 keel_status keel_array_to_dlpack(const keel_array* array, void* const* stream, DLManagedTensor** tensor) {
+  return give(tensor, "tensor",
+              [&] { return detail::export_tensor(need(array, "array").value, export_options(stream, 0)); });
+}
+
+keel_status keel_array_to_dlpack_versioned(const keel_array* array, void* const* stream, uint32_t flags,
+                                           DLManagedTensorVersioned** tensor) {
   return give(tensor, "tensor", [&] {
-    return detail::export_tensor(need(array, "array").value, stream != nullptr
-                                                                 ? std::optional(static_cast<keel::CudaStream>(*stream))
-                                                                 : std::nullopt);
+    return detail::export_versioned_tensor(need(array, "array").value, export_options(stream, flags), {});
   });
 }
 
@@ -253,7 +289,30 @@ keel_status keel_program_explain(const keel_program* program, char** text) {
 
 keel_status keel_program_call(const keel_program* program, const keel_array* const* arguments, size_t argument_count,
                               keel_array** results, size_t result_count) {
+  return keel_program_call_stoppable(program, arguments, argument_count, results, result_count, nullptr);
+}
+
+keel_status keel_stop_new(keel_stop** stop) {
+  return give(stop, "stop", [] { return new keel_stop; });
+}
+
+void keel_stop_free(keel_stop* stop) { delete stop; }
+
+void keel_stop_request(keel_stop* stop) {
+  if (stop != nullptr) stop->is_requested = true;
+}
+
+keel_status keel_program_has_loops(const keel_program* program, int32_t* has_loops) {
+  return give(has_loops, "has_loops", [&] {
+    return std::ranges::any_of(need(program, "program").program->definition()->graph.nodes, has_loop) ? 1 : 0;
+  });
+}
+
+keel_status keel_program_call_stoppable(const keel_program* program, const keel_array* const* arguments,
+                                        size_t argument_count, keel_array** results, size_t result_count,
+                                        const keel_stop* stop) {
   return guarded([&] {
+    const detail::StopScope stoppable(stop != nullptr ? &stop->is_requested : nullptr);
     const detail::Program& callee = *need(program, "program").program;
     if (result_count != program->results.size()) {
       throw keel::UsageError(fmt::format("the program {} gives {} results, and there is room for {}", program->text,

@@ -1,6 +1,7 @@
 #include "interpreter/interpreter.hpp"
 
 #include "interpreter/operations.hpp"
+#include "support/stop.hpp"
 
 namespace keel::detail::interpreter {
 namespace {
@@ -29,6 +30,7 @@ class Interpreter {
   }
 
   std::vector<HostArray> run_region(ir::Id region, const Data& arguments) {
+    throw_if_stopped();
     const ir::Graph::Region& code = graph_.regions[region];
     for (std::size_t k = 0; k < arguments.size(); ++k)
       values_[code.parameters[k].node] = {{.shape{}, .data = arguments[k]}};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "support/stop.hpp"
 #include "support/utility.hpp"
 
 namespace keel::detail::ir {
@@ -38,6 +39,7 @@ void Evaluator::run_body(Id region) {
 }
 
 std::vector<Evaluator::Cell> Evaluator::run_region(Id region, std::span<const Cell> arguments) {
+  throw_if_stopped();
   const Function::Region& code = function_->regions[region];
   for (std::size_t k = 0; k < arguments.size(); ++k) cells_[code.parameters[k]] = arguments[k];
   run_body(region);

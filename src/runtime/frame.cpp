@@ -23,7 +23,8 @@ Executor::Frame::Frame(Executor& executor, std::span<const Destination> destinat
       runtime_(*executor.runtime_),
       destinations_(plan_, runtime_.pool(), destinations),
       scalars_(plan_.initial_scalars),
-      buffers_(scalars_.size()) {}
+      buffers_(scalars_.size()),
+      pacer_(runtime_.device()) {}
 
 Executor::Frame::~Frame() {
   if (opened_) runtime_.ledger().close(outcome_, !finished_);
@@ -51,6 +52,7 @@ void Executor::Frame::bind(std::span<const Argument> arguments) {
     if (const auto* storage = std::get_if<StoragePtr>(&arguments[k])) {
       Pool& pool = runtime_.pool();
       buffers_[slot] = runtime_.is_rehearsing() ? pool.allocate(0, {}) : (*storage)->on_device(pool, inputs);
+      live_use_.add(*buffers_[slot]);
     } else {
       scalars_[slot] = std::get<ir::Word>(arguments[k]);
     }

@@ -4,6 +4,8 @@
 
 #include "ir/evaluate.hpp"
 #include "runtime/executor.hpp"
+#include "runtime/live_use.hpp"
+#include "runtime/pacer.hpp"
 
 namespace keel::detail::runtime {
 
@@ -76,6 +78,8 @@ class Executor::Frame {
   Destinations destinations_;
   std::vector<ir::Word> scalars_;
   std::vector<BufferPtr> buffers_;
+  LiveUse live_use_;
+  Pacer pacer_;
 
   OutcomePtr outcome_;
   bool opened_ = false;  // Whether the outcome is this run's own.

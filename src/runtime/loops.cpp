@@ -86,7 +86,9 @@ class Executor::Frame::Loop {
   void count_trips(std::int64_t trips) {
     const bool is_due = (trips_ + trips) / trips_between_checks != trips_ / trips_between_checks;
     trips_ += trips;
-    if (is_due && frame_.replay_ == nullptr) frame_.check_failures();
+    if (frame_.replay_ != nullptr) return;
+    if (is_due) frame_.check_failures();
+    if (!runtime_.is_rehearsing()) frame_.pacer_.count(trips);
   }
 
   static Address address_of(const Content& content) { return content.buffer ? content.buffer->address() : 0; }
@@ -97,7 +99,7 @@ class Executor::Frame::Loop {
     std::int64_t copied_bytes = 0;
     for (std::size_t k = 0; k < state_.size(); ++k) {
       const BufferPtr& buffer = state_[k].buffer;
-      if (buffer && buffer->is_foreign()) return false;
+      if (buffer && buffer->is_live()) return false;
       if (buffer && (buffer->address() != addresses_[k] || buffer.use_count() > 1)) copied_bytes += buffer->capacity();
     }
     return is_eager_ || copied_bytes <= most_copied_bytes_;

@@ -24,16 +24,29 @@ std::int64_t size_class(std::int64_t bytes) {
 Buffer::Buffer(std::shared_ptr<Pool> pool, Address address, std::int64_t bytes, std::int64_t capacity)
     : pool_(std::move(pool)), address_(address), bytes_(bytes), capacity_(capacity) {}
 
-Buffer::Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory, std::int64_t bytes, bool foreign)
+Buffer::Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory, std::int64_t bytes, bool live)
     : pool_(std::move(pool)),
       address_(std::bit_cast<Address>(memory.get())),
       bytes_(bytes),
       borrowed_(std::move(memory)),
-      foreign_(foreign) {}
+      live_(live) {}
 
 Buffer::~Buffer() {
-  if (capacity_ > 0) pool_->give_back(address_, capacity_);
-  if (foreign_ && borrowed_.use_count() > 0) pool_->retire(borrowed_);
+  if (capacity_ > 0)
+    is_on_other_streams() ? pool_->quarantine(address_, capacity_) : pool_->give_back(address_, capacity_);
+  if (live_ && borrowed_.use_count() > 0) pool_->retire(borrowed_);
+}
+
+void Buffer::hand_out(std::optional<CudaStream> stream) {
+  Sharing& sharing = *pool_->device().sharing();
+  stream ? sharing.order_before(*stream) : pool_->device().synchronize();
+  handed_out_ = capacity_ > 0;
+  if (!stream || !sharing.is_named_stream(*stream)) left_named_stream_ = true;
+}
+
+// A stream ceases to be named when its context is destroyed.
+bool Buffer::is_on_other_streams() const {
+  return handed_out_ && (left_named_stream_ || !pool_->device().sharing()->is_named());
 }
 
 // Once the other constructor has returned, a failure here runs the destructor.
@@ -50,7 +63,7 @@ Pool::Pool(std::shared_ptr<Device> device, std::int64_t limit)
     : device_(std::move(device)), limit_(limit > 0 ? limit : no_limit) {}
 
 std::optional<Address> Pool::take_from_device(std::int64_t capacity) {
-  const std::int64_t room = limit_ - in_use_ - capacity;  // For unused blocks.
+  const std::int64_t room = limit_ - in_use_ - quarantined_bytes_ - capacity;  // For unused blocks.
   if (room < 0 || capacity > device_->info().memory_bytes) return std::nullopt;
   // Sizes that keep changing must not pile up: hold no more unused than was ever in use.
   trim_to(std::min(std::max(peak_, 64 * mebibyte), room));
@@ -79,6 +92,10 @@ BufferPtr Pool::allocate(std::int64_t bytes, Location source) {
     blocks->second.pop_back();
     unused_bytes_ -= capacity;
   } else {
+    if (must_end_quarantine(capacity)) {
+      end_quarantine();
+      if (quarantined_.empty()) return allocate(bytes, source);
+    }
     address = take_from_device(capacity);
   }
   if (!address) {
@@ -123,6 +140,31 @@ void Pool::give_back(Address address, std::int64_t capacity) noexcept {
   unused_bytes_ += capacity;
 }
 
+void Pool::quarantine(Address address, std::int64_t capacity) noexcept {
+  const std::scoped_lock lock(mutex_);
+  in_use_ -= capacity;
+  quarantined_.emplace_back(address, capacity);
+  quarantined_bytes_ += capacity;
+  if (closed_) trim();
+}
+
+bool Pool::must_end_quarantine(std::int64_t capacity) const {
+  constexpr std::size_t max_blocks = 64;
+  return !quarantined_.empty() && (quarantined_.size() >= max_blocks || quarantined_bytes_ >= 64 * mebibyte ||
+                                   quarantined_bytes_ > limit_ - in_use_ - capacity);
+}
+
+void Pool::end_quarantine() noexcept {
+  if (quarantined_.empty() || mode_ == Mode::recording) return;
+  try {
+    device_->sharing()->synchronize_all_streams();
+  } catch (const Error&) {
+    return;  // The device is lost, or other code is recording a CUDA graph. Either way the blocks may still be in use.
+  }
+  for (const auto& [address, capacity] : std::exchange(quarantined_, {})) unused_[capacity].push_back(address);
+  unused_bytes_ += std::exchange(quarantined_bytes_, 0);
+}
+
 void Pool::trim_to(std::int64_t bytes) {
   while (unused_bytes_ > bytes && mode_ != Mode::recording) {
     const auto largest = std::prev(unused_.end());
@@ -134,6 +176,7 @@ void Pool::trim_to(std::int64_t bytes) {
 
 void Pool::trim() {
   const std::scoped_lock lock(mutex_);
+  end_quarantine();
   trim_to(0);
 }
 
@@ -142,7 +185,7 @@ void Pool::close() {
   const std::scoped_lock lock(mutex_);
   passed.swap(retired_);
   closed_ = true;
-  trim_to(0);
+  trim();
 }
 
 bool Pool::is_closed() const {

@@ -1,6 +1,8 @@
 // Device memory, kept for reuse in size classes.
 //
 // A device works in order, so a block can be handed out again while the kernel that last used it is still queued.
+// That does not hold for a block that other CUDA streams may use. It is quarantined until the whole GPU has been
+// synchronised, which is put off until the memory is needed, and then serves many blocks at once.
 #pragma once
 
 #include <atomic>
@@ -22,8 +24,8 @@ class Buffer {
  public:
   Buffer(std::shared_ptr<Pool> pool, Address address, std::int64_t bytes, std::int64_t capacity);
 
-  /// Memory that the device can use as it is. It is `foreign` if it is the caller's, who may change it between runs.
-  Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory, std::int64_t bytes, bool foreign);
+  /// Memory that the device can use as it is. It is `live` if other code may change it between runs.
+  Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory, std::int64_t bytes, bool live);
 
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -34,7 +36,17 @@ class Buffer {
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
   [[nodiscard]] std::int64_t capacity() const { return capacity_; }  // 0 if it is not the pool's.
   [[nodiscard]] Pool& pool() const { return *pool_; }
-  [[nodiscard]] bool is_foreign() const { return foreign_; }
+  [[nodiscard]] bool is_live() const { return live_; }
+  void make_live() { live_ = true; }
+
+  /// What keeps its memory alive, if that is not the pool's.
+  [[nodiscard]] const std::shared_ptr<const void>& borrowed() const { return borrowed_; }
+
+  /// On CUDA: makes it ready for other code's work on `stream`, or else on any stream.
+  void hand_out(std::optional<CudaStream> stream);
+
+  /// Whether it is the pool's, and work that is not in the order of the device's stream may use it.
+  [[nodiscard]] bool is_on_other_streams() const;
 
  private:
   std::shared_ptr<Pool> pool_;
@@ -42,7 +54,8 @@ class Buffer {
   std::int64_t bytes_;
   std::int64_t capacity_ = 0;
   std::shared_ptr<const void> borrowed_;
-  bool foreign_ = false;
+  std::atomic<bool> live_ = false;
+  std::atomic<bool> handed_out_ = false, left_named_stream_ = false;
 };
 
 using BufferPtr = std::shared_ptr<Buffer>;
@@ -101,7 +114,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
     if (has_retired_.load(std::memory_order_relaxed)) release_passed();
   }
 
-  /// Gives all unused blocks back to the device.
+  /// Gives all unused and quarantined blocks back to the device.
   void trim();
 
   /// Trims, and keeps nothing from now on. For when the context is gone and some of its arrays are not.
@@ -125,6 +138,9 @@ class Pool : public std::enable_shared_from_this<Pool> {
   void retire(const std::shared_ptr<const void>& owner) noexcept;
   void release_passed();
   void give_back(Address address, std::int64_t capacity) noexcept;
+  void quarantine(Address address, std::int64_t capacity) noexcept;
+  [[nodiscard]] bool must_end_quarantine(std::int64_t capacity) const;
+  void end_quarantine() noexcept;
   void trim_to(std::int64_t bytes);
   std::optional<Address> take_from_device(std::int64_t capacity);
   std::optional<Address> allocate_or_trim(std::int64_t bytes);
@@ -134,6 +150,8 @@ class Pool : public std::enable_shared_from_this<Pool> {
   mutable std::recursive_mutex mutex_;
   std::map<std::int64_t, std::vector<Address>> unused_;
   std::int64_t unused_bytes_ = 0;
+  std::vector<std::pair<Address, std::int64_t>> quarantined_;  // With their capacities.
+  std::int64_t quarantined_bytes_ = 0;
   std::int64_t in_use_ = 0;
   std::int64_t peak_ = 0;
   bool closed_ = false;

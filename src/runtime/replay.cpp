@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/pacer.hpp"
+
 namespace keel::detail::runtime {
 namespace {
 
@@ -9,6 +11,11 @@ namespace {
 constexpr std::size_t copies_per_launch = 8;
 constexpr int threads = 256;
 constexpr std::int64_t bytes_per_thread = 16;
+
+struct Progress {
+  std::int64_t rounds_left = 0;
+  std::int64_t goes_on = 1;
+};
 
 struct Copy {
   Address to = 0, from = 0;
@@ -26,10 +33,7 @@ Replay::Replay(Runtime& runtime, std::span<BufferPtr> state, bool repeats)
     if (buffer && buffer.use_count() > 1) buffer = copy_of(buffer);
   }
   homes_ = joined(state);
-  if (repeats) {
-    rounds_ = runtime.pool().allocate(sizeof(std::int64_t), {});
-    runtime.device().clear(rounds_->address(), sizeof(std::int64_t));
-  }
+  if (repeats) progress_ = runtime.pool().allocate(sizeof(Progress), {});
   recording_ = runtime.device().recorder()->record(repeats);
   launches_ = -runtime.launches();
 }
@@ -56,7 +60,7 @@ void Replay::finish(std::span<BufferPtr> state, Address record) {
   for (bool is_last = copies.empty() && record == 0 && !verdict_; !is_last;) {
     is_last = copies.size() <= copies_per_launch;
     const auto if_last = [&](const BufferPtr& buffer) { return is_last && buffer ? buffer->parameter() : Parameter{}; };
-    std::vector<Parameter> parameters{{record, true}, if_last(verdict_), if_last(rounds_), {recording_->condition()}};
+    std::vector<Parameter> parameters{{record, true}, if_last(verdict_), if_last(progress_), {recording_->condition()}};
     std::int64_t most_bytes = 1;
     for (std::size_t k = 0; k < copies_per_launch; ++k) {
       const Copy copy = copies.empty() ? Copy{} : copies.back();
@@ -83,10 +87,16 @@ void Replay::run() {
 }
 
 void Replay::run_to_end() {
-  recording_->replay();
-  std::int64_t rounds = 0;
-  runtime_.device().download(&rounds, rounds_->address(), 0, sizeof rounds);
-  count_runs(rounds);
+  Device& device = runtime_.device();
+  Pacer pacer(device);
+  for (Progress progress; progress.goes_on != 0;) {
+    const std::int64_t allowed = progress.rounds_left = pacer.trips_left();
+    device.upload(progress_->address(), 0, &progress, sizeof progress);
+    recording_->replay();
+    device.download(&progress, progress_->address(), 0, sizeof progress);
+    count_runs(allowed - progress.rounds_left);
+    pacer.count(allowed - progress.rounds_left);
+  }
 }
 
 }  // namespace keel::detail::runtime

@@ -32,7 +32,7 @@ class Replay {
   /// Queues the rounds once, without waiting.
   void run();
 
-  /// Queues one that repeats, and waits for its end.
+  /// Queues one that repeats, and waits for its end. If the call can be stopped, it does so in batches of rounds.
   void run_to_end();
 
  private:
@@ -42,7 +42,7 @@ class Replay {
   Runtime& runtime_;
   Pool::Reservation reservation_;
   std::vector<BufferPtr> homes_;
-  BufferPtr verdict_, rounds_;
+  BufferPtr verdict_, progress_;
   std::shared_ptr<Module> module_;
   std::unique_ptr<Entry> end_round_;
   std::unique_ptr<Recording> recording_;

@@ -13,7 +13,9 @@ Runtime::Runtime(std::shared_ptr<Device> device, const Config& config, const pla
       pool_(std::make_shared<Pool>(device_, config.memory_limit)),
       ledger_(std::make_shared<Ledger>(pool_)),
       ranks_(std::move(ranks)),
-      kernels_(config, *device_, monitor_.get()) {}
+      kernels_(config, *device_, monitor_.get()) {
+  if (Sharing* const sharing = device_->sharing()) sharing->set_named(config.cuda_stream.has_value());
+}
 
 Runtime::~Runtime() {
   try {
@@ -23,7 +25,10 @@ Runtime::~Runtime() {
   } catch (const Error&) {
     // The driver is shutting down, or the device is lost. Reading a result will say so.
   }
-  if (Sharing* const sharing = device_->sharing()) sharing->leave_stream();
+  if (Sharing* const sharing = device_->sharing()) {
+    sharing->leave_stream();
+    sharing->set_named(false);
+  }
   pool_->close();
 }
 

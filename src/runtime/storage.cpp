@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "runtime/live_use.hpp"
 #include "support/host_memory.hpp"
 #include "support/utility.hpp"
 
@@ -15,16 +16,42 @@ const void* Storage::origin() const {
   return home_ ? std::bit_cast<const void*>(home_->address()) : host_.get();
 }
 
+// A run holds the storage before it asks for a buffer, which takes the lock. So none can slip between test and change.
+bool Storage::make_live(const StoragePtr& storage) {
+  Storage& self = *storage;
+  const std::scoped_lock lock(self.mutex_);
+  if (storage.use_count() > 1 || self.part_) return false;
+  if (self.exported_) return true;
+  if (self.home_) {
+    Device& device = self.home_->pool().device();
+    if (!device.uses_host_memory() && device.sharing() == nullptr) return false;
+    self.host_.reset();
+  }
+  self.copies_.clear();
+  if (self.host_.use_count() > 1) return false;
+  if (self.home_) {
+    if (self.home_.use_count() > 1 || self.home_->borrowed().use_count() > 1) return false;
+    self.home_->make_live();
+  }
+  self.exported_ = true;
+  return true;
+}
+
 std::shared_ptr<const void> Storage::on_host() {
   check();
   const std::scoped_lock lock(mutex_);
   if (part_ && !host_) host_ = copy_to_host();
   if (host_ || !home_) return host_;
-  if (home_->pool().device().uses_host_memory()) return {home_, std::bit_cast<const void*>(home_->address())};
-  return foreign_ ? copy_to_host() : host_ = copy_to_host();
+  if (!home_->pool().device().uses_host_memory()) return is_live() ? copy_to_host() : host_ = copy_to_host();
+  // Borrowed memory is given as it is, so that one count covers all its holders.
+  if (home_->borrowed()) return home_->borrowed();
+  return {home_, std::bit_cast<const void*>(home_->address())};
 }
 
-std::shared_ptr<const void> Storage::unchanging_on_host() { return foreign_ ? copy_to_host() : on_host(); }
+std::shared_ptr<const void> Storage::unchanging_on_host() {
+  const std::scoped_lock lock(mutex_);
+  return is_live() ? copy_to_host() : on_host();
+}
 
 std::shared_ptr<const void> Storage::copy_to_host() {
   std::shared_ptr<void> memory;
@@ -43,6 +70,8 @@ void Storage::read(void* to, std::int64_t offset, std::int64_t bytes) {
   } else if (part_) {
     read_blocks(static_cast<char*>(to), offset, bytes);
   } else {
+    LiveUse use;
+    use.add(*home_);
     home_->pool().device().download(to, home_->address(), offset, bytes);
   }
 }
@@ -66,31 +95,32 @@ void Storage::read_all(void* to) { read(to, 0, bytes_); }
 void Storage::read_part(void* to, std::int64_t offset, std::int64_t bytes) {
   // Who reads one element usually reads more, so all are fetched at once unless that would take long.
   constexpr std::int64_t mirror_limit = std::int64_t{64} << 20;
-  if (!foreign_ && bytes < bytes_ && bytes_ <= mirror_limit) on_host();
+  if (!is_live() && bytes < bytes_ && bytes_ <= mirror_limit) on_host();
   read(to, offset, bytes);
 }
 
 BufferPtr Storage::on_device(Pool& pool, std::vector<OutcomePtr>& unsettled) {
+  const std::scoped_lock lock(mutex_);
   if (home_ && &home_->pool() == &pool) {
     if (outcome_ && outcome_->check_without_waiting() && std::ranges::find(unsettled, outcome_) == unsettled.end()) {
       unsettled.push_back(outcome_);
     }
     return home_;
   }
-  const std::scoped_lock lock(mutex_);
   for (const BufferPtr& copy : copies_) {
     if (&copy->pool() == &pool) return copy;
   }
   std::erase_if(copies_, [](const BufferPtr& copy) { return copy->pool().is_closed(); });
   const std::shared_ptr<const void> host = on_host();
   if (pool.device().uses_host_memory()) {
-    auto view = std::make_shared<Buffer>(pool.shared_from_this(), host, bytes_, foreign_ && !home_);
+    const bool is_snapshot = is_live() && host.get() != origin();
+    auto view = std::make_shared<Buffer>(pool.shared_from_this(), host, bytes_, is_live() && !is_snapshot);
     // The hold that stays here is also what keeps a permute from updating the caller's memory in place.
-    return foreign_ && home_ ? view : copies_.emplace_back(std::move(view));
+    return is_snapshot ? view : copies_.emplace_back(std::move(view));
   }
   BufferPtr copy = pool.allocate(bytes_, {});
   if (bytes_ > 0) pool.device().upload(copy->address(), 0, host.get(), bytes_);
-  return foreign_ ? copy : copies_.emplace_back(std::move(copy));
+  return is_live() ? copy : copies_.emplace_back(std::move(copy));
 }
 
 }  // namespace keel::detail::runtime

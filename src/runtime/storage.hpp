@@ -1,6 +1,7 @@
 // The elements of one field of an Array, wherever they are. They never change, so copies on several devices agree.
 //
-// The exception is foreign memory, which its owner may change between runs. No copy of that is ever kept.
+// The exception is live memory, which other code may change between runs: foreign memory, and what has been exported.
+// No copy of that is ever kept.
 #pragma once
 
 #include <atomic>
@@ -31,7 +32,7 @@ class Storage {
 
   /// The result of a run, or foreign memory on a device. `outcome` is null if it cannot have failed.
   Storage(BufferPtr buffer, std::int64_t bytes, OutcomePtr outcome)
-      : bytes_(bytes), foreign_(buffer->is_foreign()), home_(std::move(buffer)), outcome_(std::move(outcome)) {}
+      : bytes_(bytes), foreign_(buffer->is_live()), home_(std::move(buffer)), outcome_(std::move(outcome)) {}
 
   /// An array that is split, of which this rank has `part`. All ranks must then read it together.
   Storage(std::shared_ptr<Storage> part, std::shared_ptr<const Blocks> blocks, std::int64_t row_bytes)
@@ -59,6 +60,16 @@ class Storage {
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
   [[nodiscard]] const BufferPtr& home() const { return home_; }
 
+  [[nodiscard]] bool is_foreign() const { return foreign_; }
+
+  /// Whether it is foreign memory that its owner lets nobody write.
+  [[nodiscard]] bool is_read_only() const { return read_only_; }
+  void mark_as_read_only() { read_only_ = true; }
+
+  /// Lets other code write to the elements from now on. It declines if anything but `storage` and earlier exports holds
+  /// them, or if they are not at one address on the host or a CUDA GPU.
+  [[nodiscard]] static bool make_live(const std::shared_ptr<Storage>& storage);
+
   /// Where the elements first were, on the host or a device. For comparing only.
   [[nodiscard]] const void* origin() const;
 
@@ -78,6 +89,7 @@ class Storage {
   BufferPtr on_device(Pool& pool, std::vector<OutcomePtr>& unsettled);
 
  private:
+  [[nodiscard]] bool is_live() const { return foreign_ || exported_; }
   void read(void* to, std::int64_t offset, std::int64_t bytes);
   void read_blocks(char* to, std::int64_t offset, std::int64_t bytes);
 
@@ -90,6 +102,7 @@ class Storage {
   const std::int64_t serial_ = 0;
 
   std::atomic<bool> differs_among_ranks_ = false;
+  std::atomic<bool> read_only_ = false, exported_ = false;
   std::recursive_mutex mutex_;
   std::shared_ptr<const void> host_;
   std::vector<BufferPtr> copies_;

@@ -90,7 +90,11 @@ inline std::vector<int> read_on(CUstream stream, const int* from, std::size_t n)
 /// Holds up a stream until it is opened. Loading a kernel or allocating may wait for all streams, so do those first.
 class Gate {
  public:
-  explicit Gate(CUstream stream) : stream_(stream) {
+  /// For a call that should wait for the stream, it gives way `soon`.
+  static constexpr std::chrono::milliseconds soon{300};
+
+  explicit Gate(CUstream stream, std::chrono::milliseconds patience = std::chrono::seconds(20))
+      : stream_(stream), patience_(patience) {
     must(driver_function<decltype(&cuLaunchHostFunc)>("cuLaunchHostFunc")(stream, hold, this));
   }
 
@@ -109,10 +113,11 @@ class Gate {
   // It gives way at last, so that a call that wrongly waits fails its test and does not hang.
   static void hold(void* gate) {
     Gate& self = *static_cast<Gate*>(gate);
-    self.gave_way_ = self.opened_.wait_for(std::chrono::seconds(20)) == std::future_status::timeout;
+    self.gave_way_ = self.opened_.wait_for(self.patience_) == std::future_status::timeout;
   }
 
   CUstream stream_;
+  std::chrono::milliseconds patience_;
   std::promise<void> opening_;
   std::future<void> opened_ = opening_.get_future();
   bool is_open_ = false;

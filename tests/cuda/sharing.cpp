@@ -1,7 +1,10 @@
 // Streams, events and kinds of pointer on a real GPU. Cases tagged [gate] need launches that do not block.
 #include <algorithm>
+#include <thread>
 
+#include "api/session.hpp"
 #include "cuda/caller.hpp"
+#include "support/dlpack.hpp"
 
 namespace keel::test {
 namespace {
@@ -15,6 +18,111 @@ auto warm_doubler(const Context& own, const int* input) {
   doubler(wrap(own, cuda_memory(input, n)));
   own.sync();
   return doubler;
+}
+
+/// Unlike `cuda_stream`, it does not name the stream.
+CUstream unnamed_stream(const Context& own) { return detail::session_of(own)->pool()->device().sharing()->stream(); }
+
+TEST_CASE("an argument may change, and a place is filled, as soon as the call has returned", "[gate]") {
+  const Caller caller;
+  const auto in = on_device(n, 4), zeros = on_device(n, 0), out = on_device(n, 0);
+  const Context own = make_context();
+  const auto doubler = warm_doubler(own, zeros.get());
+  copy_on(caller.stream(), out.get(), zeros.get(), n);  // The driver may load a kernel for its first copy.
+  must(driver().cuStreamSynchronize(caller.stream()));
+
+  Gate gate(unnamed_stream(own), Gate::soon);
+  if (GENERATE(false, true)) {
+    const Array<int> result = doubler(wrap(own, cuda_memory(in.get(), n)));
+    copy_on(caller.stream(), in.get(), zeros.get(), n);
+    must(driver().cuStreamSynchronize(caller.stream()));
+    CHECK(result.to_vector() == Ints(n, 8));
+  } else {
+    own.run_into(cuda_memory(out.get(), n), doubler(wrap(own, cuda_memory(in.get(), n))));
+    Gate again(unnamed_stream(own), Gate::soon);
+    doubler.run_into(cuda_memory(out.get(), n), wrap(own, cuda_memory(out.get(), n)));
+    CHECK(read_on(caller.stream(), out.get(), n) == Ints(n, 16));
+  }
+}
+
+TEST_CASE("a call follows the default stream's work on its argument", "[gate]") {
+  const Caller caller;
+  const auto in = on_device(n, 0), fives = on_device(n, 5), spare = on_device(n, 0);
+  const Context own = make_context();
+  const auto doubler = warm_doubler(own, in.get());
+  copy_on(nullptr, spare.get(), fives.get(), n);  // The driver may load a kernel for its first copy.
+
+  const Gate gate(nullptr, Gate::soon);
+  copy_on(nullptr, in.get(), fives.get(), n);
+  CHECK(doubler(wrap(own, cuda_memory(in.get(), n))).to_vector() == Ints(n, 10));
+}
+
+TEST_CASE("a result that is dropped while another stream reads it is not reused", "[gate]") {
+  const Caller told, reader;
+  const auto out = on_device(n, 0), zeros = on_device(n, 0);
+  const Context own = make_context({.memory_limit = 4096});  // It has room for one result.
+  const auto filler = own.compile([](Expr<int> x) { return fill(n, x); });
+  copy_on(reader.stream(), out.get(), zeros.get(), n);  // The driver may load a kernel for its first copy.
+  std::optional result = filler(7);
+  DLManagedTensor* const tensor = GENERATE(false, true) ? to_dlpack(*result, told.stream()) : nullptr;
+  const int* const elements = tensor != nullptr ? static_cast<int*>(tensor->dl_tensor.data) : cuda_pointer(*result);
+  own.sync();
+
+  Gate gate(reader.stream(), Gate::soon);
+  copy_on(reader.stream(), out.get(), elements, n);
+  result.reset();
+  if (tensor != nullptr) tensor->deleter(tensor);
+  CHECK(filler(8).at(0) == 8);
+  gate.open();
+  CHECK(read_on(reader.stream(), out.get(), n) == Ints(n, 7));
+}
+
+TEST_CASE("neither dropping a result nor a run that shares nothing waits for other streams", "[gate]") {
+  const Caller reader;
+  const Context own = make_context();
+  const auto filler = own.compile([](Expr<int> x) { return fill(n, x); });
+  std::optional result = filler(7);
+  filler(0);  // The pool has a second block.
+  cuda_pointer(*result);
+
+  Gate gate(reader.stream());
+  result.reset();
+  for (int round = 0; round < 100; ++round) filler(round);
+  own.sync();
+  CHECK(gate.open());
+}
+
+TEST_CASE("Keel sees what another stream has written to an export", "[gate]") {
+  const Caller writer;
+  const auto fives = on_device(n, 5), spare = on_device(n, 0);
+  const Context own = make_context();
+  const Array<int> xs = own.run(fill(n, 0));
+  const auto doubler = warm_doubler(own, fives.get());
+  copy_on(writer.stream(), spare.get(), fives.get(), n);  // The driver may load a kernel for its first copy.
+  DLManagedTensor* const tensor = to_dlpack(xs);
+
+  const Gate gate(writer.stream(), Gate::soon);
+  copy_on(writer.stream(), static_cast<int*>(tensor->dl_tensor.data), fives.get(), n);
+  tensor->deleter(tensor);
+  CHECK((GENERATE(false, true) ? doubler(xs).at(0) / 2 : xs.at(0)) == 5);
+}
+
+TEST_CASE("reclaiming memory that was handed out does not spoil another thread's recorded loop") {
+  const Context sharing = make_context({.memory_limit = 4096});
+  const auto filler = sharing.compile([](Expr<int> x) { return fill(n, x); });
+  const auto looper = make_context({.strategies = {{"graphs", "on"}}}).compile([](ArrayExpr<int> xs) {
+    return for_loop(0, 20, xs, [](auto, const auto& state) { return reverse(state) + 1; });
+  });
+  auto loops = std::async(std::launch::async, [&] {
+    int total = 0;
+    for (int round = 0; round < 300; ++round) total += looper(Array<int>{0, 0}).at(0);
+    return total;
+  });
+  while (loops.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+    const Array<int> result = filler(1);
+    cuda_pointer(result);
+  }
+  CHECK(loops.get() == 300 * 20);
 }
 
 TEST_CASE("a context works on the caller's stream, between the caller's work and without waiting", "[gate]") {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 
 #include "api/session.hpp"
 #include "api/settings.hpp"
@@ -80,10 +81,41 @@ class Module final : public runtime::Module {
   std::uint64_t seed_;
 };
 
+class OtherStreams {
+ public:
+  void add(CudaStream stream, Queue::Work work) {
+    const std::scoped_lock lock(mutex_);
+    pending_.emplace_back(stream, std::move(work));
+  }
+
+  /// That stream's work, or that of all.
+  void finish(std::optional<CudaStream> only) {
+    const std::scoped_lock lock(mutex_);
+    for (auto& [stream, work] : std::exchange(pending_, {})) {
+      if (only && stream != *only) {
+        pending_.emplace_back(stream, std::move(work));
+      } else {
+        work();
+      }
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::pair<CudaStream, Queue::Work>> pending_;
+};
+
+OtherStreams& other_streams() {
+  static auto* const streams = new OtherStreams;  // Static contexts use it to the end.
+  return *streams;
+}
+
 /// Any host memory passes for the GPU's. A launch has ended when it returns, but a fence admits that only after a wait,
 /// as on a slow GPU.
 class Sharing final : public runtime::Sharing {
  public:
+  explicit Sharing(Queue& queue) : queue_(queue) {}
+
   [[nodiscard]] int number() const override { return 0; }
   [[nodiscard]] CudaStream stream() const override { return nullptr; }
   [[nodiscard]] std::optional<std::string> objection_to(const void* /*data*/, std::int64_t /*bytes*/) const override {
@@ -91,11 +123,26 @@ class Sharing final : public runtime::Sharing {
   }
 
   void order_before(CudaStream /*other*/) override {}
-  std::unique_ptr<runtime::Fence> fence() noexcept override { return std::make_unique<Fence>(waits_); }
+  void order_after(CudaStream other) override { other_streams().finish(other); }
+
+  void synchronize_all_streams() override {
+    queue_.refuse_if_recording();
+    finish_other_streams();
+    wait();
+  }
+
+  std::unique_ptr<runtime::Fence> fence() noexcept override {
+    return queue_.is_busy ? std::make_unique<Fence>(waits_) : nullptr;
+  }
+
   std::shared_ptr<void> allocate_pinned(std::int64_t bytes) override { return detail::allocate_host(bytes, {}); }
   void call_out(const std::function<void()>& code) override { code(); }
   void leave_stream() noexcept override {}
-  void wait() { ++waits_; }
+
+  void wait() {
+    queue_.is_busy = false;
+    ++waits_;
+  }
 
  private:
   class Fence final : public runtime::Fence {
@@ -108,6 +155,7 @@ class Sharing final : public runtime::Sharing {
     int before_;
   };
 
+  Queue& queue_;
   std::atomic<int> waits_ = 0;
 };
 
@@ -172,13 +220,18 @@ class Device final : public detail::gpu::Device {
 
   DeviceInfo info_{"emulator:0", "emulator", "CUDA emulator", std::int64_t{2} << 30};
   Setup setup_;
-  Sharing sharing_;
   Queue queue_;
+  Sharing sharing_{queue_};
   std::string identity_ = host_compiler_identity() + setup_.edit_name;
   std::function<void(const std::string&)> check_with_nvrtc_;
 };
 
 }  // namespace
+
+void queue_on_other_stream(CudaStream stream, std::function<void()> work) {
+  other_streams().add(stream, std::move(work));
+}
+void finish_other_streams() { other_streams().finish(std::nullopt); }
 
 Context make_context(const Config& given, const Setup& setup) {
   const Config config = detail::completed(given);

@@ -22,4 +22,9 @@ struct Setup {
 
 Context make_context(const Config& config, const Setup& setup = {});
 
+/// Queues other code's work on one of its streams. That is as slow as can be: it is done only when an emulator waits
+/// for the stream, or by `finish_other_streams`.
+void queue_on_other_stream(CudaStream stream, std::function<void()> work);
+void finish_other_streams();
+
 }  // namespace keel::test::emulator

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <functional>
 #include <vector>
 
@@ -16,7 +17,13 @@ class Queue final : public detail::runtime::Recorder {
  public:
   using Work = std::function<void()>;
 
-  void add(Work work) { tape != nullptr ? tape->push_back(std::move(work)) : work(); }
+  void add(Work work) {
+    is_busy = true;
+    tape != nullptr ? tape->push_back(std::move(work)) : work();
+  }
+
+  /// Whether work was added since the host last waited, which a slow GPU would still be doing.
+  std::atomic<bool> is_busy = false;
 
   void refuse_if_recording() const {
     if (tape != nullptr) throw DeviceError("CUDA cannot record a copy that the host waits for");

@@ -106,6 +106,41 @@ static void check_calls(const keel_context* context, const keel_program* gather)
   free_all(arrays, 4);
 }
 
+static void check_versioned_tensors(const keel_context* context) {
+  const int64_t two = 2;
+  const int32_t values[2] = {10, 20};
+  int32_t got[2] = {0, 0};
+  keel_array* arrays[2] = {make(KEEL_I32, 1, &two, values), NULL};
+  struct DLManagedTensorVersioned* tensor = NULL;
+  FAILS(keel_array_to_dlpack_versioned(arrays[0], NULL, KEEL_EXPORT_COPY | KEEL_EXPORT_NO_COPY, &tensor),
+        KEEL_USAGE_ERROR, "flags 3");
+  OK(keel_array_to_dlpack_versioned(arrays[0], NULL, KEEL_EXPORT_NO_COPY | KEEL_EXPORT_ON_HOST, &tensor));
+  OK(keel_array_from_dlpack_versioned(context, tensor, arrays + 1));
+  OK(keel_array_read(arrays[1], got, sizeof got));
+  CHECK(got[0] == 10 && got[1] == 20);
+  free_all(arrays, 2);
+}
+
+static void check_stopping(const keel_context* context, const keel_program* gather) {
+  const int64_t one = 1;
+  const int64_t zero = 0;
+  const int64_t endless = INT64_MAX;
+  keel_array* arrays[3] = {make(KEEL_I64, 1, &one, &zero), make(KEEL_I64, 0, NULL, &endless), NULL};
+  keel_program* loop = NULL;
+  keel_stop* stop = NULL;
+  int32_t has_loops = 0;
+  OK(keel_program_load(context, "for_loop.keel", &loop));
+  CHECK(keel_program_has_loops(loop, &has_loops) == KEEL_OK && has_loops == 1);
+  CHECK(keel_program_has_loops(gather, &has_loops) == KEEL_OK && has_loops == 0);
+  OK(keel_stop_new(&stop));
+  keel_stop_request(stop);
+  FAILS(keel_program_call_stoppable(loop, (const keel_array* const*)arrays, 2, arrays + 2, 1, stop), KEEL_STOPPED,
+        "stopped");
+  keel_stop_free(stop);
+  keel_program_free(loop);
+  free_all(arrays, 2);
+}
+
 static void check_interface(void) {
   keel_context* const context = open_profiling();
   keel_program* gather = NULL;
@@ -131,6 +166,8 @@ static void check_interface(void) {
   OK(keel_program_explain(gather, &text));
   CHECK(strstr(text, "kernel 1: map") != NULL);
   keel_text_free(text);
+  check_versioned_tensors(context);
+  check_stopping(context, gather);
   keel_program_free(gather);
   keel_context_free(context);
 }

@@ -1,9 +1,15 @@
 """The Python package. Cases with PyTorch, JAX or CuPy run where those are installed."""
 
+import contextlib
 import gc
 import importlib
 import importlib.util
 import json
+import os
+import signal
+import subprocess
+import sys
+import threading
 import unittest
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +27,20 @@ def check_hotspot(steps, temperature, power, expected):
 
 def ints(*values):
     return np.array(values, np.int32)
+
+
+def framework(name):
+    if importlib.util.find_spec(name) is None:
+        raise unittest.SkipTest(f"needs {name}")
+    return importlib.import_module(name)
+
+
+def contexts():
+    """One for each back end that is present."""
+    for device in ("interpreter", "cpu", "opencl", "cuda"):
+        with contextlib.suppress(keel.DeviceError):
+            present = keel.Context(device)
+            yield present
 
 
 class WithNumpy(unittest.TestCase):
@@ -42,10 +62,39 @@ class WithNumpy(unittest.TestCase):
             self.assertRaises(keel.UsageError, mixed, *fields, 1, wrong)
         self.assertRaises(keel.ShapeError, mixed, fields[0], np.uint8([3]), 1, 1)
 
-    def test_bfloat16_is_rounded_and_read_as_float32(self):
+    def test_a_number_is_rounded_to_bfloat16(self):
         result = keel.load("narrow.keel")(np.float32([0, 1]), 0.1)
-        self.assertEqual(result.dtype, "bfloat16")
         self.assertEqual(np.asarray(result).tolist(), [0.10009765625, 1.1015625])
+
+    def test_bfloat16_goes_in_and_comes_back(self):
+        bfloat16 = framework("ml_dtypes").bfloat16
+        result = keel.load("twice.keel")(np.array([1.5, 0, -3], bfloat16)[::2])
+        self.assertEqual((result.dtype, result.numpy().dtype), (bfloat16, bfloat16))
+        self.assertEqual(result.numpy().tolist(), [3, -6])
+
+    def test_bfloat16_is_read_as_float32_without_ml_dtypes(self):
+        code = """if True:
+            import sys, keel, numpy
+            sys.modules["ml_dtypes"] = None
+            result = keel.load("narrow.keel")(numpy.float32([1]), 0.5)
+            print(result.dtype, repr(result.numpy()))"""
+        printed = subprocess.check_output([sys.executable, "-B", "-c", code], text=True)
+        self.assertEqual(printed, "float32 array([1.5], dtype=float32)\n")
+
+    def test_dtype_suits_numpy(self):
+        result = self.gather(ints(1), np.int64([0]))
+        self.assertEqual(np.result_type(result, np.int8), np.int32)
+
+    def test_dtype_suits_jax(self):
+        converted = framework("jax").numpy.asarray(self.gather(ints(1, 2), np.int64([1])))
+        self.assertEqual((converted.dtype, converted.tolist()), (np.int32, [2]))
+
+    def test_a_mask_is_not_lost(self):
+        at = np.int64([1])
+        with self.assertRaisesRegex(keel.UsageError, "filled"):
+            self.gather(np.ma.array(ints(1, 2), mask=[False, True]), at)
+        self.assertRaisesRegex(keel.UsageError, "filled", keel.load("constant.keel"), np.ma.masked)
+        self.assertEqual(self.gather(np.ma.array(ints(1, 2), mask=False), at).numpy().tolist(), [2])
 
     def test_any_layout_of_numpy_serves(self):
         xs = np.arange(8, dtype=np.int32)
@@ -109,13 +158,120 @@ class WithNumpy(unittest.TestCase):
             self.assertEqual(list(pool.map(call, range(200))), [-k for k in range(200)])
 
 
+class Producer:
+    """Offers a NumPy array through DLPack alone."""
+
+    def __init__(self, values):
+        self.values = values
+
+    def __dlpack_device__(self):
+        return self.values.__dlpack_device__()
+
+    def __dlpack__(self, **options):
+        return self.values.__dlpack__(**options)
+
+
+class OldProducer(Producer):
+    def __dlpack__(self, stream=None):
+        return self.values.__dlpack__()
+
+
+@unittest.skipIf(np.lib.NumpyVersion(np.__version__) < "2.2.5", "needs NumPy's DLPack 1")
+class Dlpack(unittest.TestCase):
+    def test_a_write_to_an_export_does_not_reach_a_captured_constant(self):
+        for context in contexts():
+            constant = context.load("constant.keel")
+            np.from_dlpack(constant(0), device="cpu")[:] = 0
+            self.assertEqual(constant(0).numpy().tolist(), [1, 2, 3], context.device)
+
+    def test_a_result_shows_what_is_written_to_its_export(self):
+        result = keel.Context("cpu").load("gather.keel")(ints(1, 2), np.int64([1]))
+        np.from_dlpack(result, copy=True)[:] = 8
+        self.assertEqual(result.numpy().tolist(), [2])
+        np.from_dlpack(result, copy=False)[:] = 9
+        self.assertEqual(result.numpy().tolist(), [9])
+
+    def test_what_cannot_be_given_is_a_buffer_error(self):
+        constant = keel.Context("cpu").load("constant.keel")
+        self.assertRaisesRegex(
+            BufferError, "without a copy", np.from_dlpack, constant(0), copy=False
+        )
+        self.assertRaises(BufferError, constant(0).__dlpack__, dl_device=(2, 0))
+
+    def test_the_capsule_has_the_version_that_the_consumer_reads(self):
+        result = keel.Context("cpu").load("constant.keel")(0)
+        for version, name in (
+            (None, ""),
+            ((0, 8), ""),
+            ((1, 0), "_versioned"),
+            ((2, 1), "_versioned"),
+        ):
+            self.assertIn(f'"dltensor{name}"', repr(result.__dlpack__(max_version=version)))
+        self.assertEqual(np.from_dlpack(OldProducer(result)).tolist(), [1, 2, 3])
+
+    def test_producers_of_both_versions_serve(self):
+        read_only = ints(1, 2)
+        read_only.flags.writeable = False  # NumPy gives such an array only to DLPack 1.
+        result = keel.load("gather.keel")(Producer(read_only), OldProducer(np.int64([1])))
+        self.assertEqual(result.numpy().tolist(), [2])
+
+    def test_pytorch_may_zero_a_captured_constant(self):
+        torch = framework("torch")
+        for context in contexts():
+            constant = context.load("constant.keel")
+            torch.from_dlpack(constant(0)).zero_()
+            self.assertEqual(torch.from_dlpack(constant(0)).tolist(), [1, 2, 3], context.device)
+
+
+class CtrlC(unittest.TestCase):
+    """The loops never end by themselves."""
+
+    def setUp(self):
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        self.addCleanup(signal.signal, signal.SIGINT, before)
+
+    def check_stops(self, loop):
+        zeros = np.zeros(3, np.int64)
+        self.assertEqual(loop(zeros, 300).numpy().tolist(), [300] * 3)
+        with self.assertRaises(KeyboardInterrupt):
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            loop(zeros, 1 << 62).numpy()
+        self.assertEqual(loop(zeros, 40).numpy().tolist(), [40] * 3)
+
+    def test_a_loop_over_arrays_stops_and_the_context_goes_on(self):
+        for context in contexts():
+            for name in ("for_loop.keel", "while_loop.keel"):
+                with self.subTest(device=context.device, program=name):
+                    self.check_stops(context.load(name))
+
+    def test_a_scalar_loop_stops_on_the_interpreter(self):
+        self.check_stops(keel.Context("interpreter").load("scalar_loop.keel"))
+
+    def test_a_long_kernel_holds_up_neither_the_interrupt_nor_the_exit(self):
+        code = """if True:
+            import os, signal, threading, keel, numpy
+            loop = keel.load("scalar_loop.keel")
+            loop(numpy.int64([0]), 1).numpy()
+            try:
+                threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+                loop(numpy.int64([0]), 1 << 62).numpy()
+            except KeyboardInterrupt:
+                print("interrupted")"""
+        printed = subprocess.check_output([sys.executable, "-B", "-c", code], text=True)
+        self.assertEqual(printed, "interrupted\n")
+
+    def test_sync_raises_the_errors_of_calls_before_and_after_a_loop_was_loaded(self):
+        context = keel.Context("cpu")
+        gather = context.load("gather.keel")
+        gather(ints(1), np.int64([5]))
+        context.load("for_loop.keel")
+        self.assertRaises(keel.IndexError, context.sync)
+        gather(ints(1), np.int64([5]))
+        self.assertRaises(keel.IndexError, context.sync)
+
+
 @unittest.skipUnless(keel.default_context().device.startswith("cuda"), "needs a CUDA GPU")
 class OnCuda(unittest.TestCase):
-    def framework(self, name):
-        if importlib.util.find_spec(name) is None:
-            self.skipTest(f"needs {name}")
-        return importlib.import_module(name)
-
     def check_stays_on_the_gpu(self, to_gpu, from_keel, to_host):
         case = "published" if Path("published.case").exists() else "small"
         steps, temperature, power, expected = cases.read_case(case)
@@ -128,21 +284,21 @@ class OnCuda(unittest.TestCase):
         self.assertEqual([copy["name"] for copy in report["copies"]], [])
 
     def test_pytorch(self):
-        torch = self.framework("torch")
+        torch = framework("torch")
         self.check_stays_on_the_gpu(
             lambda x: torch.from_numpy(x).cuda(), torch.from_dlpack, lambda x: x.cpu().numpy()
         )
 
     def test_jax(self):
-        jnp = self.framework("jax").numpy
+        jnp = framework("jax").numpy
         self.check_stays_on_the_gpu(jnp.asarray, jnp.from_dlpack, np.asarray)
 
     def test_cupy(self):
-        cupy = self.framework("cupy")
+        cupy = framework("cupy")
         self.check_stays_on_the_gpu(cupy.asarray, cupy.from_dlpack, cupy.asnumpy)
 
     def test_keel_waits_for_a_tensor_that_is_still_being_computed(self):
-        torch = self.framework("torch")
+        torch = framework("torch")
         gather = keel.load("gather.keel")
         xs = torch.zeros(4, dtype=torch.int32, device="cuda")
         at = torch.tensor([3], device="cuda")
@@ -151,6 +307,49 @@ class OnCuda(unittest.TestCase):
             torch.cuda._sleep(200_000_000)
             xs += 7
             self.assertEqual(torch.from_dlpack(gather(xs, at)).tolist(), [7])
+
+    def test_an_argument_may_change_once_the_call_has_returned(self):
+        torch = framework("torch")
+        context = keel.Context("cuda")
+        gather, slow = context.load("gather.keel"), context.load("scalar_loop.keel")
+        xs = torch.full((4,), 7, dtype=torch.int32, device="cuda")
+        at = torch.tensor([3], device="cuda")
+        zeros = slow(np.int64([0]), 0)
+        for _ in range(2):  # The first round loads the kernels.
+            xs.fill_(7)
+            slow(zeros, 20_000_000)
+            result = gather(xs, at)
+            xs.zero_()
+            self.assertEqual(result.numpy().tolist(), [7])
+
+    def test_a_result_may_be_dropped_while_any_stream_reads_it(self):
+        torch = framework("torch")
+        gather = keel.Context("cuda").load("gather.keel")
+        at = torch.tensor([0], device="cuda")
+        seven, eight = (torch.tensor([x], dtype=torch.int32, device="cuda") for x in (7, 8))
+        side = torch.cuda.Stream()
+        for _ in range(2):  # The first round loads the kernels.
+            result = torch.from_dlpack(gather(seven, at))
+            torch.cuda.synchronize()
+            with torch.cuda.stream(side):
+                torch.cuda._sleep(200_000_000)
+                seen = result + 0
+            del result
+            gather(eight, at).numpy()
+            torch.cuda.synchronize()
+            self.assertEqual(seen.tolist(), [7])
+
+    def test_a_named_stream_is_not_waited_for(self):
+        torch = framework("torch")
+        stream = torch.cuda.current_stream()
+        gather = keel.Context("cuda", cuda_stream=stream.cuda_stream).load("gather.keel")
+        xs = torch.tensor([7], dtype=torch.int32, device="cuda")
+        at = torch.tensor([0], device="cuda")
+        gather(xs, at).numpy()
+        torch.cuda._sleep(2_000_000_000)
+        result = gather(xs, at)
+        self.assertFalse(stream.query())
+        self.assertEqual(torch.from_dlpack(result).tolist(), [7])
 
 
 if __name__ == "__main__":

@@ -33,6 +33,27 @@ void write_case(const fs::path& name, const fs::path& stem) {
   write(out, FutharkReader(stem.string() + ".out").array<float, 2>().to_vector());
 }
 
+/// Each takes zeros and a number of rounds, and gives that number in every element.
+void save_loops(const Context& context) {
+  using Counts = ArrayExpr<std::int64_t>;
+  using Count = Expr<std::int64_t>;
+  const auto step = [](const auto& xs) { return reverse(xs) + 1; };
+  context
+      .compile([&](Counts xs, Count n) { return for_loop(0, n, xs, [&](auto, const auto& ys) { return step(ys); }); })
+      .save("for_loop.keel");
+  context
+      .compile([&](Counts xs, Count n) {
+        return while_loop(
+            xs, [&](const auto& ys) { return max(ys) < n; }, step);
+      })
+      .save("while_loop.keel");
+  // The result depends on every round, so that no compiler drops the loop. It never meets that number.
+  const auto churn = [](auto i, auto x) { return x * x + i; };
+  const auto count = [&](Count x, Count n) { return n + cast<std::int64_t>(for_loop(0, n, x, churn) == 123456789); };
+  context.compile([&](Counts xs, Count n) { return map(xs, [&](auto x) { return count(x, n); }); })
+      .save("scalar_loop.keel");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -47,6 +68,9 @@ int main(int argc, char** argv) {
       })
       .save("mixed.keel");
   context.compile([](ArrayExpr<float> xs, Expr<bfloat16> x) { return cast<bfloat16>(xs) + x; }).save("narrow.keel");
+  context.compile([](ArrayExpr<bfloat16> xs) { return xs + xs; }).save("twice.keel");
+  context.compile([](Expr<int> /*unused*/) { return ArrayExpr<int>(Array<int>{1, 2, 3}); }).save("constant.keel");
+  save_loops(context);
 
   write_case("small.case", fs::path(argv[1]) / "hotspot");
   fs::remove("published.case");

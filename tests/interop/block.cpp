@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "api/session.hpp"
+#include "support/host_memory.hpp"
 
 namespace keel::test {
 namespace {
@@ -38,6 +39,16 @@ std::vector<Side> sides() {
 
 bool is_direct(Side side) {
   return device() != nullptr && (side == Side::host ? device()->uses_host_memory() : device()->sharing() != nullptr);
+}
+
+void overwrite(const DLTensor& tensor, int x) {
+  const Ints values(detail::element_count({tensor.shape, static_cast<std::size_t>(tensor.ndim)}, {}), x);
+  if (tensor.device.device_type == kDLCPU) {
+    std::ranges::copy(values, static_cast<int*>(tensor.data));
+  } else {
+    device()->upload(address_of(static_cast<char*>(tensor.data)), 0, values.data(), std::ssize(values) * sizeof x);
+    device()->synchronize();
+  }
 }
 
 RawBlock::RawBlock(Side side, std::size_t bytes, std::size_t skew)

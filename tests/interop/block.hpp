@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "support/checks.hpp"
+#include "support/dlpack.hpp"
 
 namespace keel::test {
 
@@ -71,5 +72,14 @@ class Block {
 };
 
 using Ints = std::vector<int>;
+
+/// An exported tensor, which is deleted with the last copy of this.
+template <class Managed>
+std::shared_ptr<Managed> take(Managed* tensor) {
+  return {tensor, tensor->deleter};
+}
+
+/// Fills a tensor of `int` as its consumer would, and waits for that.
+void overwrite(const DLTensor& tensor, int x);
 
 }  // namespace keel::test

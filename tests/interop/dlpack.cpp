@@ -1,6 +1,4 @@
 // DLPack tensors in both directions, and pointers to Keel's arrays.
-#include <dlpack/dlpack.h>
-
 #include "interop/block.hpp"
 
 namespace keel::test {
@@ -22,9 +20,19 @@ struct Offered {
   int deletions = 0;
 };
 
-using Taken = std::shared_ptr<DLManagedTensor>;
+/// The same in the form of DLPack 1.
+struct OfferedVersioned : Offered {
+  OfferedVersioned(Side side, std::uint64_t flags)
+      : Offered(side),
+        versioned{
+            {1, 3}, &deletions, [](auto* self) { ++*static_cast<int*>(self->manager_ctx); }, flags, managed.dl_tensor} {
+  }
 
-Taken take(DLManagedTensor* tensor) { return {tensor, tensor->deleter}; }
+  DLManagedTensorVersioned versioned;
+};
+
+// As the standard numbers them.
+constexpr std::uint64_t read_only = 1, is_copied = 2;
 
 TEST_CASE("an imported tensor is read where it lies, and deleted once, after its last use") {
   Offered offered(GENERATE(from_range(sides())));
@@ -45,6 +53,73 @@ TEST_CASE("a tensor can be the place for a result") {
   context().sync();
   CHECK(offered.block.read() == Ints{0, 9, 9, 9, 9, 9, 9});
   CHECK(offered.deletions == 1);
+}
+
+TEST_CASE("a versioned tensor of any minor version is read, written and handed on where it lies") {
+  OfferedVersioned offered(GENERATE(from_range(sides())), is_copied);
+  context().run_into(dlpack_memory<int, 2>(&offered.versioned), fill({2, 3}, 9));
+  {
+    const Array<int, 2> xs = from_dlpack<int, 2>(context(), &offered.versioned);
+    CHECK(xs.to_vector() == Ints(6, 9));
+    const auto tensor = take(to_dlpack_versioned(xs));
+    CHECK(tensor->version.major == 1);
+    CHECK(tensor->flags == 0);
+    CHECK(tensor->dl_tensor.data == offered.block.data() + 1);
+  }
+  context().sync();
+  CHECK(offered.deletions == 2);
+}
+
+TEST_CASE("a tensor of another major version is refused, and still deleted") {
+  OfferedVersioned offered(Side::host, 0);
+  offered.versioned.version = {2, 0};
+  CHECK_THAT(message_of<UsageError>([&] { from_dlpack<int, 2>(&offered.versioned); }), contains("version is 2.0"));
+  CHECK(offered.deletions == 1);
+}
+
+TEST_CASE("a read-only tensor is no place for a result") {
+  OfferedVersioned offered(GENERATE(from_range(sides())), read_only);
+  const auto place = dlpack_memory<int, 2>(&offered.versioned);
+  CHECK_THAT(message_of<UsageError>([&] { context().run_into(place, fill({2, 3}, 9)); }), contains("read-only"));
+  CHECK(offered.block.read() == Ints{0, 1, 2, 3, 4, 5, 6});
+}
+
+TEST_CASE("read-only memory is exported with that flag, and as a copy where there are no flags") {
+  OfferedVersioned offered(GENERATE(from_range(sides())), read_only);
+  const Array<int, 2> xs = from_dlpack<int, 2>(context(), &offered.versioned);
+  const auto flagged = take(to_dlpack_versioned(xs));
+  CHECK(flagged->flags == read_only);
+  CHECK(flagged->dl_tensor.data == offered.block.data() + 1);
+  CHECK(take(to_dlpack_versioned(xs, {.copy = DlpackCopy::always}))->flags == is_copied);
+  overwrite(take(to_dlpack(xs))->dl_tensor, 0);
+  CHECK(xs.to_vector() == Ints{1, 2, 3, 4, 5, 6});
+
+  const int constant = 1;
+  CHECK(take(to_dlpack_versioned(wrap(host_memory(&constant, 1))))->flags == read_only);
+}
+
+TEST_CASE("an export can insist on a copy, forbid one, or go to the host") {
+  const Array<int> xs = context().run(Array<int>{1, 2} * 2);
+  const auto copy = take(to_dlpack_versioned(xs, {.copy = DlpackCopy::always}));
+  CHECK(copy->flags == is_copied);
+  overwrite(copy->dl_tensor, 0);
+  CHECK(xs.to_vector() == Ints{2, 4});
+
+  const auto forbidden = [&](bool on_host) {
+    return message_of<UsageError>(
+        [&] { take(to_dlpack_versioned(xs, {.copy = DlpackCopy::never, .on_host = on_host})); });
+  };
+  {
+    const ArrayExpr<int> holder = xs + 1;
+    CHECK_THAT(forbidden(false), contains("without a copy"));
+  }
+  const bool is_in_opencl = context().device().backend == "opencl";
+  CHECK((forbidden(false) != nothing_thrown) == is_in_opencl);
+  CHECK((forbidden(true) != nothing_thrown) == (is_in_opencl || is_direct(Side::cuda)));
+
+  const auto on_host = take(to_dlpack_versioned(xs, {.on_host = true}));
+  REQUIRE(on_host->dl_tensor.device.device_type == kDLCPU);
+  CHECK(static_cast<const int*>(on_host->dl_tensor.data)[1] == 4);
 }
 
 TEST_CASE("strides that are never stepped along may be anything, and a deleter may be absent") {
@@ -111,7 +186,7 @@ TEST_CASE("an exported tensor describes the result, and outlives its array and c
 TEST_CASE("an exported tensor keeps its memory out of the pool until it is deleted") {
   const Context own = make_context();
   if (own.device().backend == "interpreter" || own.device().backend == "opencl") return;
-  Taken tensor = take(to_dlpack(own.run(iota(1000))));
+  auto tensor = take(to_dlpack(own.run(iota(1000))));
   CHECK(own.stats().bytes_in_use >= 8000);
   tensor.reset();
   CHECK(own.stats().bytes_in_use == 0);

@@ -127,7 +127,7 @@ TEST_CASE("an owner is kept while the GPU may be at work, and at most as long as
   const std::weak_ptr<const void> watched = owner;
   Array<int> result;
   {
-    const Context own = make_context();
+    const Context own = make_context({.cuda_stream = nullptr});
     result = own.run(wrap(own, block.memory(std::exchange(owner, nullptr))) * 2);
     own.run(result * 2);
     CHECK_FALSE(watched.expired());

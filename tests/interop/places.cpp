@@ -138,7 +138,6 @@ TEST_CASE("a place's owner is released once the device is done") {
   Owner owner = std::make_shared<int>();
   const std::weak_ptr<const void> watched = owner;
   context().run_into(block.memory(std::exchange(owner, nullptr)), fill(2, 1));
-  if (context().device().backend == "emulator") CHECK(watched.expired() == (side == Side::host));
   context().sync();
   CHECK(watched.expired());
 }

@@ -19,7 +19,7 @@ namespace keel::detail::cuda {
   X(cuStreamGetCtx) X(cuStreamQuery) X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventRecord) X(cuEventQuery)       \
   X(cuEventDestroy) X(cuPointerGetAttributes) X(cuFuncSetAttribute) X(cuMemHostAlloc) X(cuMemFreeHost)            \
   X(cuEventSynchronize) X(cuEventElapsedTime) X(cuDriverGetVersion) X(cuFuncSetCacheConfig)                       \
-  X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuCtxSynchronize)
 
 #define KEEL_CUDA_RECENT_VERSION 12040
 #define KEEL_CUDA_IS_RECENT (CUDA_VERSION >= KEEL_CUDA_RECENT_VERSION)

@@ -2,11 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <optional>
 
 #include "codegen/embedded.hpp"
 
 namespace keel::detail::cuda {
+
+std::shared_mutex& capture_mutex(CUdevice device) {
+  static std::mutex mutex;
+  static auto* const by_device = new std::map<CUdevice, std::shared_mutex>;  // Static arrays may need it to the end.
+  const std::scoped_lock lock(mutex);
+  return (*by_device)[device];
+}
 
 #if KEEL_CUDA_IS_RECENT
 namespace {
@@ -51,7 +59,7 @@ class Graph final : public runtime::Recording {
   }
 
  private:
-  explicit Graph(Stream& stream) : stream_(stream) {}
+  explicit Graph(Stream& stream) : stream_(stream), capture_lock_(capture_mutex(stream.device())) {}
 
   /// Gives its body.
   CUgraph add_loop() {
@@ -74,11 +82,13 @@ class Graph final : public runtime::Recording {
     diversion_.reset();
     CUgraph same = nullptr;
     const CUresult result = driver().cuStreamEndCapture(capturing_, &same);
+    capture_lock_.unlock();
     if (result != CUDA_SUCCESS) graph_ = nullptr;
     return result;
   }
 
   Stream& stream_;
+  std::shared_lock<std::shared_mutex> capture_lock_;
   CUgraph graph_ = nullptr;
   CUgraphExec executable_ = nullptr;
   CUgraphConditionalHandle condition_ = 0;

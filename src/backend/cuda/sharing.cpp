@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "backend/cuda/event.hpp"
+#include "backend/cuda/graphs.hpp"
 #include "keel/error.hpp"
 
 namespace keel::detail::cuda {
@@ -46,6 +47,13 @@ std::optional<std::string> Sharing::objection_to(const void* data, std::int64_t 
 }
 
 void Sharing::order_before(CudaStream other) { order_streams(stream_, stream_->handle(), other); }
+void Sharing::order_after(CudaStream other) { order_streams(stream_, other, stream_->handle()); }
+
+void Sharing::synchronize_all_streams() {
+  const std::scoped_lock none_records(capture_mutex(stream_->device()));
+  const Stream::Current current(*stream_);
+  driver().check(driver().cuCtxSynchronize(), "waiting for all streams of the GPU");
+}
 
 std::shared_ptr<void> Sharing::allocate_pinned(std::int64_t bytes) {
   const Stream::Current current(*stream_);

@@ -19,6 +19,8 @@ class Sharing final : public runtime::Sharing {
   [[nodiscard]] CudaStream stream() const override { return stream_->handle(); }
   [[nodiscard]] std::optional<std::string> objection_to(const void* data, std::int64_t bytes) const override;
   void order_before(CudaStream other) override;
+  void order_after(CudaStream other) override;
+  void synchronize_all_streams() override;
   std::unique_ptr<runtime::Fence> fence() noexcept override;
   std::shared_ptr<void> allocate_pinned(std::int64_t bytes) override;
   void call_out(const std::function<void()>& code) override;

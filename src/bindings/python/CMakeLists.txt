@@ -6,11 +6,12 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cpp)
 keel_enable_warnings(_native)
+target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(_native PRIVATE keel::keel dlpack::dlpack)
 
 set(package ${PROJECT_BINARY_DIR}/python/keel)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN)
-foreach(name IN ITEMS __init__.py _arrays.py _context.py _errors.py _native.pyi py.typed)
+foreach(name IN ITEMS __init__.py _arrays.py _context.py _errors.py _interrupts.py _native.pyi py.typed)
   configure_file(keel/${name} ${package}/${name} COPYONLY)
 endforeach()
 

@@ -1,17 +1,18 @@
 // The C API as Python objects. The package around this converts arguments, and has the documentation.
 //
 // Keel may drop a Python object's memory on any thread, which takes the interpreter's lock. So no call holds that lock.
-#include <dlpack/dlpack.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <array>
 #include <bit>
 #include <memory>
 
 #include "keel/keel.h"
+#include "support/dlpack.hpp"
 
 namespace {
 
@@ -58,6 +59,7 @@ using Config = Handle<keel_config, keel_config_free>;
 using Context = Handle<keel_context, keel_context_free>;
 using Array = Handle<keel_array, keel_array_free>;
 using Program = Handle<keel_program, keel_program_free>;
+using Stop = Handle<keel_stop, keel_stop_free>;
 
 nb::bytes bytes_of(char* text) { return nb::bytes(Handle<char, keel_text_free>(text).get()); }
 
@@ -69,11 +71,38 @@ Context new_context(const std::vector<std::tuple<std::string, nb::bytes>>& setti
   return Context(ask<keel_context*>(keel_context_new, config.get()));
 }
 
-/// DLPack's protocol renames a capsule whose tensor has been taken.
+/// DLPack's names for a capsule, before and after its tensor has been taken.
+template <class Managed>
+constexpr std::array capsule_names{"dltensor", "used_dltensor"};
+template <>
+constexpr std::array capsule_names<DLManagedTensorVersioned>{"dltensor_versioned", "used_dltensor_versioned"};
+
+template <class Managed>
+bool holds(PyObject* capsule) {
+  return PyCapsule_IsValid(capsule, capsule_names<Managed>[0]) != 0;
+}
+
+template <class Managed>
+Managed* take_tensor(const nb::capsule& capsule) {
+  auto* const tensor = static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), capsule_names<Managed>[0]));
+  if (tensor == nullptr || PyCapsule_SetName(capsule.ptr(), capsule_names<Managed>[1]) != 0) throw nb::python_error();
+  return tensor;
+}
+
+template <class Managed>
+nb::object make_capsule(Managed* tensor) {
+  return nb::steal(PyCapsule_New(tensor, capsule_names<Managed>[0], [](PyObject* capsule) {
+    if (!holds<Managed>(capsule)) return;
+    auto* const untaken = static_cast<Managed*>(PyCapsule_GetPointer(capsule, capsule_names<Managed>[0]));
+    untaken->deleter(untaken);
+  }));
+}
+
 Array from_capsule(const Context& context, const nb::capsule& capsule) {
-  auto* const tensor = static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor"));
-  if (tensor == nullptr || PyCapsule_SetName(capsule.ptr(), "used_dltensor") != 0) throw nb::python_error();
-  return Array(ask<keel_array*>(keel_array_from_dlpack, context.get(), tensor));
+  using Versioned = DLManagedTensorVersioned;
+  if (holds<Versioned>(capsule.ptr()))
+    return Array(ask<keel_array*>(keel_array_from_dlpack_versioned, context.get(), take_tensor<Versioned>(capsule)));
+  return Array(ask<keel_array*>(keel_array_from_dlpack, context.get(), take_tensor<DLManagedTensor>(capsule)));
 }
 
 /// For NumPy's arrays, which refuse DLPack if they are read-only. `owner` keeps the elements alive.
@@ -102,14 +131,23 @@ Array from_host(const Context& context, std::uintptr_t data, std::uint8_t code, 
   return Array(ask<keel_array*>(keel_array_from_dlpack, context.get(), &borrowed->managed));
 }
 
-nb::object to_capsule(const Array& array, std::optional<std::uintptr_t> stream) {
+/// For a consumer from before DLPack 1. It drops the flags, of which read-only is never set on a result.
+DLManagedTensor* unversioned(DLManagedTensorVersioned* tensor) {
+  return new DLManagedTensor{tensor->dl_tensor, tensor, [](DLManagedTensor* self) {
+                               auto* const versioned = static_cast<DLManagedTensorVersioned*>(self->manager_ctx);
+                               delete self;
+                               versioned->deleter(versioned);
+                             }};
+}
+
+nb::object to_capsule(const Array& array, std::optional<std::uintptr_t> stream, bool is_versioned,
+                      std::optional<bool> copy, bool on_host) {
   void* const handle = std::bit_cast<void*>(stream.value_or(0));
-  auto* const tensor = ask<DLManagedTensor*>(keel_array_to_dlpack, array.get(), stream ? &handle : nullptr);
-  return nb::steal(PyCapsule_New(tensor, "dltensor", [](PyObject* capsule) {
-    if (PyCapsule_IsValid(capsule, "dltensor") == 0) return;
-    auto* const untaken = static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule, "dltensor"));
-    untaken->deleter(untaken);
-  }));
+  std::uint32_t flags = on_host ? KEEL_EXPORT_ON_HOST : 0;
+  if (copy) flags |= *copy ? KEEL_EXPORT_COPY : KEEL_EXPORT_NO_COPY;
+  auto* const tensor =
+      ask<DLManagedTensorVersioned*>(keel_array_to_dlpack_versioned, array.get(), stream ? &handle : nullptr, flags);
+  return is_versioned ? make_capsule(tensor) : make_capsule(unversioned(tensor));
 }
 
 auto describe(const Array& array) {
@@ -128,12 +166,13 @@ auto signature_of(const Program& program) {
                     list(signature.results, signature.result_count), std::string(signature.text));
 }
 
-nb::list call_program(const Program& program, const std::vector<const Array*>& arguments) {
+nb::list call_program(const Program& program, const std::vector<const Array*>& arguments, const Stop* stop) {
   std::vector<const keel_array*> given;
   given.reserve(arguments.size());
   for (const Array* argument : arguments) given.push_back(argument != nullptr ? argument->get() : nullptr);
   std::vector<keel_array*> made(ask<keel_signature>(keel_program_signature, program.get()).result_count);
-  call(keel_program_call, program.get(), given.data(), given.size(), made.data(), made.size());
+  call(keel_program_call_stoppable, program.get(), given.data(), given.size(), made.data(), made.size(),
+       stop != nullptr ? stop->get() : nullptr);
   nb::list results;
   for (keel_array* result : made) results.append(Array(result));
   return results;
@@ -150,10 +189,6 @@ NB_MODULE(_native, module) {
   nb::class_<Context>(module, "Context")
       .def_static("open", new_context, nb::arg("settings"), nb::arg("stream").none())
       .def("device", [](const Context& context) { return ask<const char*>(keel_context_device, context.get()); })
-      .def("cuda_stream",
-           [](const Context& context) {
-             return std::bit_cast<std::uintptr_t>(ask<void*>(keel_context_cuda_stream, context.get()));
-           })
       .def("report",
            [](const Context& context, int format) {
              return bytes_of(ask<char*>(keel_context_report, context.get(), static_cast<keel_report_format>(format)));
@@ -171,7 +206,8 @@ NB_MODULE(_native, module) {
 
   nb::class_<Array>(module, "Array")
       .def("describe", describe)
-      .def("to_capsule", to_capsule, nb::arg("stream").none())
+      .def("to_capsule", to_capsule, nb::arg("stream").none(), nb::arg("is_versioned"), nb::arg("copy").none(),
+           nb::arg("on_host"))
       .def("read", [](const Array& array, std::uintptr_t data, std::int64_t bytes) {
         call(keel_array_read, array.get(), std::bit_cast<void*>(data), bytes);
       });
@@ -179,5 +215,11 @@ NB_MODULE(_native, module) {
   nb::class_<Program>(module, "Program")
       .def("signature", signature_of)
       .def("explain", [](const Program& program) { return bytes_of(ask<char*>(keel_program_explain, program.get())); })
-      .def("call", call_program);
+      .def("has_loops",
+           [](const Program& program) { return ask<std::int32_t>(keel_program_has_loops, program.get()) != 0; })
+      .def("call", call_program, nb::arg("arguments"), nb::arg("stop").none());
+
+  nb::class_<Stop>(module, "Stop")
+      .def("__init__", [](Stop* stop) { new (stop) Stop(ask<keel_stop*>(keel_stop_new)); })
+      .def("request", [](const Stop& stop) { keel_stop_request(stop.get()); });
 }

@@ -1,5 +1,9 @@
 """Keel's arrays, and the way into them from numbers, NumPy and DLPack."""
 
+import functools
+import importlib
+import weakref
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,6 +11,7 @@ import numpy.typing as npt
 
 from . import _native
 from ._errors import UsageError
+from ._interrupts import Session, T
 
 # In the order of the C API's types.
 DTYPES = (
@@ -16,40 +21,51 @@ DTYPES = (
 
 # As DLPack numbers them.
 _CPU, _CUDA, _CUDA_MANAGED = 1, 2, 13
-_LEGACY_STREAM, _NO_STREAM = 1, -1
+_LEGACY_STREAM, _PER_THREAD_STREAM, _NO_STREAM = 1, 2, -1
 _TYPE_CODES = {"i": 0, "u": 1, "f": 2, "b": 6}
 _BFLOAT_CODE = 4
+_DLPACK_VERSION = (1, 0)
+
+
+@functools.cache
+def _numpy_dtype(name: str) -> np.dtype[Any]:
+    if name == "bfloat16":
+        try:
+            importlib.import_module("ml_dtypes")  # It makes the name known to NumPy.
+        except ImportError:
+            name = "float32"
+    return np.dtype(name)
 
 
 class Array:
-    """An immutable array on the host or a device, for `numpy()` or any library's `from_dlpack`.
+    """An array on the host or a device, for `numpy()` or any library's `from_dlpack`.
 
     Reading it waits for the device, and raises any error that its computation met.
     """
 
-    def __init__(self, native: _native.Array) -> None:
+    def __init__(self, session: Session, native: _native.Array) -> None:
+        self._session = weakref.ref(session)  # An array may outlive its context and stream.
         self._native = native
-        self._type, self._shape, self._cuda_device = native.describe()
+        kind, self._shape, self._cuda_device = native.describe()
+        self._type = DTYPES[kind]
 
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(self._shape)
 
     @property
-    def dtype(self) -> str:
-        """As NumPy and PyTorch name it, such as `float32`."""
-        return DTYPES[self._type]
+    def dtype(self) -> np.dtype[Any]:
+        """That of `numpy()`. NumPy's `bfloat16` is in `ml_dtypes`; without it, `float32` serves."""
+        return _numpy_dtype(self._type)
 
     def numpy(self) -> npt.NDArray[Any]:
-        """A copy on the host. NumPy has no `bfloat16`, so that becomes `float32`."""
-        is_bfloat = self.dtype == "bfloat16"
-        values = np.empty(self.shape, np.uint16 if is_bfloat else self.dtype)
-        self._native.read(values.ctypes.data, values.nbytes)
-        return (
-            np.asarray(values.astype(np.uint32) << np.uint32(16)).view(np.float32)
-            if is_bfloat
-            else values
-        )
+        """A copy on the host."""
+        widens = self._type == "bfloat16" and self.dtype == np.float32
+        values = np.empty(self.shape, np.uint16 if widens else self.dtype)
+        self._wait_for(lambda: self._native.read(values.ctypes.data, values.nbytes))
+        if widens:
+            return np.asarray(values.astype(np.uint32) << np.uint32(16)).view(np.float32)
+        return values
 
     def __array__(
         self, dtype: npt.DTypeLike | None = None, copy: bool | None = None
@@ -71,25 +87,46 @@ class Array:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        """The elements where they are, which must not be written to."""
-        if copy or dl_device not in (None, self.__dlpack_device__()):
+        """The elements, which may be written to. They are copied if anything else holds them."""
+        on_host = dl_device == (_CPU, 0)
+        if not on_host and dl_device not in (None, self.__dlpack_device__()):
             raise BufferError(
-                "a Keel array is shared only where it is; `numpy` copies it to the host"
+                f"an array on DLPack's device {self.__dlpack_device__()} can go there or to the "
+                f"host, and not to {dl_device}"
             )
-        return self._native.to_capsule(None if stream in (None, _NO_STREAM) else stream)
+        # With no stream, the host waits. Another thread's per-thread stream would be the wrong one.
+        ordered = None if stream in (_NO_STREAM, _PER_THREAD_STREAM) else stream
+        is_versioned = max_version is not None and max_version[0] >= _DLPACK_VERSION[0]
+        try:
+            return self._wait_for(
+                lambda: self._native.to_capsule(ordered, is_versioned, copy, on_host)
+            )
+        except UsageError as error:
+            raise BufferError(str(error)) from None
 
     def __repr__(self) -> str:
-        return f"keel.Array({self.dtype}, shape={self.shape})"
+        return f"keel.Array({self._type}, shape={self.shape})"
+
+    def _wait_for(self, read: Callable[[], T]) -> T:
+        session = self._session()
+        return session.wait_for(lambda _: read()) if session else read()
 
 
 def from_numpy(context: _native.Context, given: npt.NDArray[Any]) -> _native.Array:
     """Shares the elements, unless they have gaps, or are unaligned or in the other byte order."""
-    if given.dtype.kind not in _TYPE_CODES:
+    code = _TYPE_CODES.get(given.dtype.kind)
+    if code is None and given.dtype.name == "bfloat16":
+        code = _BFLOAT_CODE
+    if code is None:
         raise UsageError(
             f"Keel cannot use an array of {given.dtype}; give an array for each of its fields"
         )
+    if type(given) is not np.ndarray and np.ma.is_masked(given):
+        raise UsageError(
+            "Keel has no masks, and would use the masked elements of this array; "
+            "give its `filled(value)` or its `compressed()`"
+        )
     values = np.require(given, given.dtype.newbyteorder("="), ["C", "A"])
-    code = _TYPE_CODES[values.dtype.kind]
     return context.from_host(
         values.ctypes.data, code, 8 * values.itemsize, list(given.shape), values
     )
@@ -114,25 +151,29 @@ def from_number(context: _native.Context, number: bool | int | float, dtype: str
     return from_numpy(context, np.array(number, dtype))
 
 
-def from_dlpack(context: _native.Context, producer: Any) -> _native.Array:
-    """On CUDA, the producer makes the context's stream wait for the elements."""
-    if producer.__dlpack_device__()[0] not in (_CUDA, _CUDA_MANAGED):
-        return context.from_capsule(producer.__dlpack__())
-    return context.from_capsule(producer.__dlpack__(stream=context.cuda_stream() or _LEGACY_STREAM))
+def from_dlpack(session: Session, producer: Any) -> _native.Array:
+    """On CUDA, the producer makes the named stream wait, or the default one, which Keel follows."""
+    on_cuda = producer.__dlpack_device__()[0] in (_CUDA, _CUDA_MANAGED)
+    options = {"stream": session.cuda_stream or _LEGACY_STREAM} if on_cuda else {}
+    try:
+        capsule = producer.__dlpack__(max_version=_DLPACK_VERSION, **options)
+    except TypeError:  # The producer is from before DLPack 1.
+        capsule = producer.__dlpack__(**options)
+    return session.native.from_capsule(capsule)
 
 
-def to_native(context: _native.Context, value: object, dtype: str) -> _native.Array:
+def to_native(session: Session, value: object, dtype: str) -> _native.Array:
     """`dtype` is for a number, which has no type of its own."""
     if isinstance(value, Array):
         return value._native
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, bool | int | float):
-        return from_number(context, value, dtype)
+        return from_number(session.native, value, dtype)
     if isinstance(value, np.ndarray):
-        return from_numpy(context, value)
+        return from_numpy(session.native, value)
     if hasattr(value, "__dlpack__"):
-        return from_dlpack(context, value)
+        return from_dlpack(session, value)
     raise UsageError(
         f"Keel takes numbers, and arrays of NumPy or with DLPack, and got a {type(value).__name__}"
     )

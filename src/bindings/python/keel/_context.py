@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from . import _native
 from ._arrays import DTYPES, Array, to_native
 from ._errors import UsageError
+from ._interrupts import Session
 
 Path = str | os.PathLike[str]
 Setting = bool | int | Path | Sequence[str] | Mapping[str, str | int]
@@ -45,8 +46,9 @@ class ValueInfo(NamedTuple):
 class Program:
     """What `load` gives. Any thread may call it."""
 
-    def __init__(self, context: _native.Context, native: _native.Program) -> None:
-        self._context = context
+    def __init__(self, session: Session, native: _native.Program) -> None:
+        self._session = session
+        session.has_loops |= native.has_loops()
         self._native = native
         parameters, results, self._text = native.signature()
         self.parameters = tuple(
@@ -57,20 +59,21 @@ class Program:
         )
 
     def __call__(self, *arguments: object) -> Any:
-        """Gives an `Array` without waiting, a number for a scalar, and a tuple for several results.
+        """Gives an `Array`, a number for a scalar, and a tuple for several results.
 
-        An array must have the parameter's dtype and rank. One on the context's device is not
-        copied, so do not change it until the results have been read or the context synchronised.
+        An array must have the parameter's dtype and rank. It may be changed once the call has
+        returned or, if the context has a `cuda_stream`, by later work on that stream.
         """
         if len(arguments) != len(self.parameters):
             raise UsageError(
                 f"{self!r} takes {len(self.parameters)} arguments, and got {len(arguments)}"
             )
         given = [
-            to_native(self._context, x, kind.dtype)
+            to_native(self._session, x, kind.dtype)
             for x, kind in zip(arguments, self.parameters, strict=True)
         ]
-        arrays = map(Array, self._native.call(given))
+        made = self._session.wait_for(lambda stop: self._native.call(given, stop))
+        arrays = (Array(self._session, native) for native in made)
         results = [
             x if kind.is_array else x.numpy().item()
             for x, kind in zip(arrays, self.results, strict=True)
@@ -79,7 +82,7 @@ class Program:
 
     def explain(self) -> str:
         """The kernels, what was fused into each, the buffers and the source lines."""
-        return self._native.explain().decode(errors="replace")
+        return self._session.wait_for(lambda _: self._native.explain()).decode(errors="replace")
 
     def __repr__(self) -> str:
         return f"keel.Program{self._text}"
@@ -91,7 +94,8 @@ class Context:
     The settings are the fields of C++'s `keel::Config`, as in
     `Context("cuda", profile=True, sizes={"group_size": 128})`.
     `None` leaves one unset.
-    `cuda_stream` is a stream's handle, such as `torch.cuda.current_stream().cuda_stream`.
+    `cuda_stream` is a stream's handle, such as `torch.cuda.current_stream().cuda_stream`. Calls
+    then do not wait for the GPU, and other streams must be ordered by that one.
     """
 
     def __init__(
@@ -103,6 +107,7 @@ class Context:
             if value is not None
         ]
         self._native = _native.Context.open(texts, cuda_stream)
+        self._session = Session(self._native, cuda_stream)
 
     @property
     def device(self) -> str:
@@ -111,11 +116,13 @@ class Context:
 
     def load(self, path: Path) -> Program:
         """Reads what `keel::Function::save` wrote."""
-        return Program(self._native, self._native.load(_c_text(path)))
+        native = self._session.wait_for(lambda _: self._native.load(_c_text(path)))
+        return Program(self._session, native)
 
     def sync(self) -> None:
         """Waits for the device, and raises the first of this thread's errors that no read has."""
-        self._native.sync()
+        self._session.wait_for(lambda _: self._native.sync())
+        self._native.sync()  # Errors belong to threads, and both may have made calls.
 
     def report(self, format: ReportFormat = "table") -> str:
         """The runs of each kernel and, with `profile=True`, their times and those of the copies."""
@@ -123,7 +130,8 @@ class Context:
             raise UsageError(
                 f"there is no report format {format!r}; there are {', '.join(_REPORT_FORMATS)}"
             )
-        return self._native.report(_REPORT_FORMATS.index(format)).decode(errors="replace")
+        text = self._session.wait_for(lambda _: self._native.report(_REPORT_FORMATS.index(format)))
+        return text.decode(errors="replace")
 
     def pause_profiling(self) -> None:
         self._native.pause_profiling()
@@ -136,7 +144,7 @@ class Context:
 
     def clear_caches(self) -> None:
         """Drops kernels from memory, and gives unused blocks back to the device."""
-        self._native.clear_caches()
+        self._session.wait_for(lambda _: self._native.clear_caches())
 
 
 @functools.cache
