@@ -11,7 +11,7 @@ pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp ir/*.cpp trace/*.cpp interpreter/*.cpp plan/*.cpp distribute/*.cpp codegen/*.cpp runtime/*.cpp
-  backend/*.cpp backend/gpu/*.cpp api/*.cpp io/*.cpp bindings/*.cpp)
+  backend/*.cpp backend/cpu/*.cpp backend/gpu/*.cpp api/*.cpp io/*.cpp bindings/*.cpp)
 add_library(keel SHARED ${sources})
 add_library(keel::keel ALIAS keel)
 keel_enable_warnings(keel)
@@ -43,8 +43,6 @@ add_custom_command(OUTPUT ${embedded}
   COMMENT "Embedding kernel sources" VERBATIM)
 target_sources(keel PRIVATE ${embedded})
 target_include_directories(keel PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-
-add_subdirectory(backend/cpu)
 
 option(KEEL_WITH_CUDA "Build the CUDA back end, if the toolkit is there" ON)
 if(KEEL_WITH_CUDA)

@@ -68,7 +68,6 @@ keel_test_on_device(fusion cuda)
 
 keel_add_test_program(cpu keel_test_device_main)
 keel_test_on_device(cpu cpu)
-set(cpu_tests conformance.cpu fusion.cpu cpu.cpu)
 
 keel_add_test_program(faults keel_test_device_main keel_test_intercepted)
 keel_add_test_program(threads keel_test_device_main keel_test_intercepted)
@@ -77,7 +76,6 @@ foreach(device IN ITEMS cpu cuda)
   keel_test_on_device(threads ${device})
 endforeach()
 keel_test_on_device(threads interpreter "~[planned]")
-list(APPEND cpu_tests faults.cpu threads.cpu)
 
 # The conformance suite with every optimisation off that has a switch. A case that forces one still gets it.
 string(JOIN "," unoptimised time_tiles=off stencil_chains=off row_fusion=off sibling_fusion=off register_tiles=off
@@ -91,7 +89,6 @@ function(keel_test_unoptimised device)
 endfunction()
 keel_test_unoptimised(cpu "~[gpu]")
 keel_test_unoptimised(cuda)
-list(APPEND cpu_tests conformance.unoptimised.cpu)
 
 # One case of each skeleton, with all sizes as small and as large as they go.
 set(smallest_sizes group_size=0,register_tile_size=0,num_groups=0,tile_size=0,shared_memory=0,threshold=0)
@@ -103,7 +100,6 @@ foreach(end IN ITEMS smallest largest)
     set_tests_properties(conformance.${end}.${device} PROPERTIES LABELS "${device};full" SKIP_RETURN_CODE 77 ENVIRONMENT
       "KEEL_DEVICE=${device};KEEL_SIZES=${${end}_sizes};KEEL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache")
   endforeach()
-  list(APPEND cpu_tests conformance.${end}.cpu)
 endforeach()
 
 # The CPU's tests again, with kernels that clang compiles.
@@ -114,11 +110,7 @@ if(KEEL_CLANG)
   set_tests_properties(cpu.clang conformance.clang PROPERTIES LABELS cpu SKIP_RETURN_CODE 77 TIMEOUT 3600
     ENVIRONMENT "KEEL_DEVICE=cpu;KEEL_CXX=${KEEL_CLANG};KEEL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache")
   set_property(TEST conformance.clang APPEND PROPERTY LABELS full)
-  list(APPEND cpu_tests cpu.clang conformance.clang)
 endif()
-
-# Tests run side by side, so idle threads must not spin.
-set_property(TEST ${cpu_tests} APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
 
 keel_add_test_program(testing keel_test_main keel::keel)
 keel_test_on_device(testing interpreter)

@@ -43,13 +43,57 @@ struct HostShape {
 
 /// Host memory for `count` values of each field of `T`.
 template <class T>
-auto make_columns(std::size_t count) {
+auto make_columns(std::size_t count, Location source) {
   std::array<std::vector<std::byte>, field_count<T>> columns;
   for (std::size_t k = 0; k < columns.size(); ++k) {
-    columns[k].resize(count * static_cast<std::size_t>(size_of(field_types<T>[k])));
+    const std::size_t bytes = count * static_cast<std::size_t>(size_of(field_types<T>[k]));
+    columns[k] = reserved<std::byte>(bytes, source);
+    columns[k].resize(bytes);
   }
   return columns;
 }
+
+template <class T>
+std::vector<T> copy_of(std::span<const T> values, Location source) {
+  std::vector<T> copy = reserved<T>(values.size(), source);
+  copy.assign(values.begin(), values.end());
+  return copy;
+}
+
+/// `R` levels of braces around values.
+template <class T, std::size_t R>
+struct Braces {
+  using type = std::initializer_list<typename Braces<T, R - 1>::type>;
+};
+template <class T>
+struct Braces<T, 0> {
+  using type = T;
+};
+
+/// The extent of an axis that no list has reached yet.
+inline constexpr std::int64_t unknown_extent = -1;
+
+/// Notes the length of a list on `axis`. One that differs from those before it is a `ShapeError`.
+void measure_list(std::span<std::int64_t> shape, std::size_t axis, std::size_t length, Location source);
+
+template <std::size_t Level, class T, std::size_t R, class List>
+void read_braces(const List& list, Shape<R>& shape, std::vector<T>& values, Location source) {
+  if constexpr (Level == R) {
+    values.push_back(list);
+  } else {
+    measure_list(shape, Level, list.size(), source);
+    for (const auto& item : list) read_braces<Level + 1>(item, shape, values, source);
+  }
+}
+
+/// A stream, with the line that writes to it.
+struct Printer {
+  // NOLINTNEXTLINE(google-explicit-constructor): an argument type
+  Printer(std::ostream& out, Location place = here()) : stream(out), source(place) {}
+
+  std::ostream& stream;
+  Location source;
+};
 
 template <class Vector>
 std::shared_ptr<const void> share(Vector values) {
@@ -68,7 +112,7 @@ Values store_vector(std::span<const std::int64_t> shape, std::vector<T> values, 
   if constexpr (is_stored_as_vector<T>) {
     data[0] = share(std::move(values));
   } else {
-    auto columns = make_columns<T>(count);
+    auto columns = make_columns<T>(count, source);
     for (std::size_t i = 0; i < count; ++i) {
       const T& element = values[i];
       auto column = columns.begin();
@@ -102,6 +146,19 @@ class Array : public detail::ArrayHandle<Array<T, R>, T, R> {
     requires(R == 1)
       : Array(std::vector<T>(values)) {}
 
+  /// The outer `R` levels of braces are the axes, as in `{{1, 2}, {3, 4}}`. Ragged ones are a `ShapeError`.
+  Array(std::initializer_list<typename detail::Braces<T, (R > 0 ? R - 1 : 0)>::type> rows,
+        detail::Location source = detail::here())
+    requires(R > 1)
+  {
+    Shape<R> shape;
+    shape.fill(detail::unknown_extent);
+    std::vector<T> values;
+    detail::read_braces<0>(rows, shape, values, source);
+    for (std::int64_t& extent : shape) extent = extent == detail::unknown_extent ? 0 : extent;
+    this->bind(detail::store_vector(shape, std::move(values), source));
+  }
+
   /// Takes over a vector that is an rvalue, with no copy.
   explicit Array(std::vector<T> values)
     requires(R == 1)
@@ -112,9 +169,9 @@ class Array : public detail::ArrayHandle<Array<T, R>, T, R> {
 
   explicit Array(std::span<const T> values)
     requires(R == 1)
-      : Array(std::vector<T>(values.begin(), values.end())) {}
+      : Array(detail::copy_of(values, {})) {}
 
-  /// A shape that does not hold exactly these values is a `ShapeError`.
+  /// Written with parentheses. A shape that does not hold exactly these values is a `ShapeError`.
   Array(const detail::HostShape<R>& shape, std::vector<T> values, detail::Location source = detail::here()) {
     this->bind(detail::store_vector(shape.extents, std::move(values), source));
   }
@@ -122,7 +179,7 @@ class Array : public detail::ArrayHandle<Array<T, R>, T, R> {
   template <std::convertible_to<std::span<const T>> Span>
     requires(!std::same_as<Span, std::vector<T>>)
   Array(const detail::HostShape<R>& shape, const Span& values, detail::Location source = detail::here())
-      : Array(shape, std::vector<T>(std::begin(values), std::end(values)), source) {}
+      : Array(shape, detail::copy_of<T>(values, source), source) {}
 
   // No moves, so that an array is never left without values.
   Array(const Array&) = default;
@@ -157,17 +214,17 @@ class Array : public detail::ArrayHandle<Array<T, R>, T, R> {
   }
 
   /// All elements, on the host, in row-major order.
-  std::vector<T> to_vector() const {
-    std::vector<T> values;
-    values.reserve(static_cast<std::size_t>(size()));
+  std::vector<T> to_vector(detail::Location source = detail::here()) const {
+    std::vector<T> values = detail::reserved<T>(static_cast<std::size_t>(size()), source);
     if constexpr (detail::is_stored_as_vector<T>)
       detail::prefer_large_pages(values.data(), values.capacity() * sizeof(T));
     values.resize(static_cast<std::size_t>(size()));
     if constexpr (detail::is_stored_as_vector<T>) {
-      detail::copy_all(this->first_field(), values.data());
+      detail::copy_all(this->first_field(), values.data(), source);
     } else {
-      auto columns = detail::make_columns<T>(values.size());
-      for (std::size_t k = 0; k < columns.size(); ++k) detail::copy_all(detail::fields_of(*this)[k], columns[k].data());
+      auto columns = detail::make_columns<T>(values.size(), source);
+      for (std::size_t k = 0; k < columns.size(); ++k)
+        detail::copy_all(detail::fields_of(*this)[k], columns[k].data(), source);
       for (std::size_t i = 0; i < values.size(); ++i) {
         T element{};
         auto column = columns.begin();
@@ -179,9 +236,9 @@ class Array : public detail::ArrayHandle<Array<T, R>, T, R> {
   }
 
   /// Prints nested lists, such as `[[1, 2], [3, 4]]`. The fields of a compound element stand in parentheses.
-  friend std::ostream& operator<<(std::ostream& out, const Array& array) {
-    detail::print(out, detail::fields_of(array));
-    return out;
+  friend std::ostream& operator<<(detail::Printer out, const Array& array) {
+    detail::print(out.stream, detail::fields_of(array), out.source);
+    return out.stream;
   }
 
  private:

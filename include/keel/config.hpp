@@ -31,7 +31,8 @@ struct Config {
   /// Choices to force, by name, such as `{{"scan", "multi_pass"}}`; docs/running.md lists them.
   std::map<std::string, std::string> strategies{};
 
-  /// How many threads the `cpu` device uses. At 0, the variable OMP_NUM_THREADS decides, or else the number of cores.
+  /// How many threads the `cpu` device uses. At 0, the variable OMP_NUM_THREADS decides, or else the cores that
+  /// the process may use, within its container's quota.
   /// No result depends on it.
   int threads = 0;
 

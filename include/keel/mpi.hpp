@@ -21,10 +21,11 @@ namespace detail::mpi {
 Values join_parts(const Context& context, Fields part, Location source);
 Values own_part(const Context& context, Fields array);
 std::int64_t first_own_row(const Context& context, Fields array);
-Values gather(Fields array);
+Values gather(Fields array, Location source = {});
 Values read_npy(const Context& context, const std::filesystem::path& path, const ElementType& element,
                 std::size_t rank);
-void write_npy(const Context& context, const std::filesystem::path& path, const DescribedArray& array);
+void write_npy(const Context& context, const std::filesystem::path& path, const DescribedArray& array,
+               Location source = {});
 
 }  // namespace detail::mpi
 
@@ -78,21 +79,23 @@ std::int64_t first_row(const Array<T, R>& array, const Context& context = defaul
 
 /// All of it on every rank, as an ordinary array that each can read by itself.
 template <class T, std::size_t R>
-Array<T, R> whole(const Array<T, R>& array) {
-  return detail::Access::make<Array<T, R>>(detail::mpi::gather(detail::fields_of(array)));
+Array<T, R> whole(const Array<T, R>& array, detail::Location source = detail::here()) {
+  return detail::Access::make<Array<T, R>>(detail::mpi::gather(detail::fields_of(array), source));
 }
 
 /// As `keel::load_npy`, but each rank reads only its own rows. The file must be at that path for all. Files of
-/// different extents are a `ShapeError`.
+/// different extents are a `ShapeError`, and of different contents a `UsageError`.
 template <class T, std::size_t R = 1>
 Array<T, R> load_npy(const std::filesystem::path& path, const Context& context = default_context()) {
   return detail::Access::make<Array<T, R>>(detail::mpi::read_npy(context, path, detail::describe_element<T>(), R));
 }
 
-/// As `keel::save_npy`. Rank 0 writes the one file, as the others send it their rows piece by piece.
+/// As `keel::save_npy`. Rank 0 writes the one file, as the others send it their rows piece by piece. A rank's
+/// `part`, or any other array that differs among the ranks, is a `UsageError`.
 template <class T, std::size_t R>
-void save_npy(const std::filesystem::path& path, const Array<T, R>& array, const Context& context = default_context()) {
-  detail::mpi::write_npy(context, path, detail::describe_array(array));
+void save_npy(const std::filesystem::path& path, const Array<T, R>& array, const Context& context = default_context(),
+              detail::Location source = detail::here()) {
+  detail::mpi::write_npy(context, path, detail::describe_array(array), source);
 }
 
 }  // namespace mpi

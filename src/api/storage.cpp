@@ -6,8 +6,11 @@
 
 #include <algorithm>
 #include <ostream>
+#include <utility>
 
 #include "api/session.hpp"
+#include "keel/array.hpp"
+#include "runtime/watchdog.hpp"
 #include "support/host_memory.hpp"
 #include "trace/library.hpp"
 
@@ -74,10 +77,22 @@ Values store(std::span<const std::int64_t> shape, std::size_t count, std::span<c
   return hold(std::move(fields));
 }
 
+void measure_list(std::span<std::int64_t> shape, std::size_t axis, std::size_t length, Location source) {
+  if (shape[axis] == unknown_extent) shape[axis] = static_cast<std::int64_t>(length);
+  if (std::cmp_equal(shape[axis], length)) return;
+  fail(ErrorKind::shape, source,
+       fmt::format("the braces of this array are ragged: axis {} has {} items in one list and {} in another. To give a "
+                   "shape and its values, use parentheses, as in Array<int, 2>({{2, 2}}, {{1, 2, 3, 4}}).",
+                   axis, shape[axis], length));
+}
+
 std::int64_t stored_extent(const Value& value, std::size_t axis) { return extent_of(value.term()->shape()[axis]); }
 std::int64_t stored_size(const Value& value) { return element_count(stored_shape(value), {}); }
 
-void copy_all(const Value& value, void* destination) { storage_of(value).read_all(destination); }
+void copy_all(const Value& value, void* destination, Location source) {
+  const runtime::Reading reading(source);
+  storage_of(value).read_all(destination);
+}
 
 void copy_one(const Value& value, std::span<const std::int64_t> index, void* destination, Location source) {
   std::int64_t flat = 0;
@@ -91,10 +106,12 @@ void copy_one(const Value& value, std::span<const std::int64_t> index, void* des
     flat = flat * extent + index[k];
   }
   const int size = size_of(trace::type_of(value));
+  const runtime::Reading reading(source);
   storage_of(value).read_part(destination, flat * size, size);
 }
 
-void print(std::ostream& out, Fields array) {
+void print(std::ostream& out, Fields array, Location source) {
+  const runtime::Reading reading(source);
   std::int64_t next = 0;
   print_part(out, array, collect(array, [](const Value& field) { return storage_of(field).on_host(); }),
              stored_shape(array[0]), next);

@@ -16,9 +16,7 @@ Backend cuda_backend();
 #ifdef KEEL_HAS_OPENCL
 Backend opencl_backend();
 #endif
-#ifdef KEEL_HAS_CPU
 Backend cpu_backend();
-#endif
 
 namespace {
 
@@ -38,9 +36,7 @@ std::vector<Named> backends() {
 #ifdef KEEL_HAS_OPENCL
   all[1].backend = opencl_backend();
 #endif
-#ifdef KEEL_HAS_CPU
   all[2].backend = cpu_backend();
-#endif
   return all;
 }
 

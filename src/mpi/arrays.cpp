@@ -8,6 +8,7 @@
 #include "io/signature.hpp"
 #include "keel/mpi.hpp"
 #include "mpi/communicator.hpp"
+#include "runtime/watchdog.hpp"
 #include "support/output.hpp"
 #include "trace/term.hpp"
 
@@ -108,7 +109,8 @@ Values own_part(const Context& context, Fields array) {
   }));
 }
 
-Values gather(Fields array) {
+Values gather(Fields array, Location source) {
+  const runtime::Reading reading(source);
   return hold(collect(array, [](const Value& field) {
     runtime::Result result = result_of(field);
     if (result.storage->blocks())
@@ -138,7 +140,8 @@ Values read_npy(const Context& context, const std::filesystem::path& path, const
   return joined_as(part, blocks);
 }
 
-void write_npy(const Context& context, const std::filesystem::path& path, const DescribedArray& array) {
+void write_npy(const Context& context, const std::filesystem::path& path, const DescribedArray& array,
+               Location /*source*/) {
   const std::shared_ptr<Ranks> ranks = ranks_of(context);
   const auto serials =
       collect(array.fields, [&](const Value& field) { return storage_of(field).serial_among(*ranks); });

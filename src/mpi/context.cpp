@@ -3,7 +3,7 @@
 #include "api/settings.hpp"
 #include "keel/mpi.hpp"
 #include "mpi/communicator.hpp"
-#include "support/environment.hpp"
+#include "support/threads.hpp"
 
 namespace keel::mpi {
 namespace {
@@ -21,7 +21,7 @@ Context context_of(const std::shared_ptr<Communicator>& ranks, const Config& con
   std::shared_ptr<detail::Session> session;
   ranks->together(step, [&] {
     Config own = detail::completed(config);
-    if (own.threads == 0 && detail::environment("OMP_NUM_THREADS").empty()) own.threads = place.cores;
+    if (own.threads == 0) own.threads = detail::default_threads(place.cores);
     detail::backend::Opened opened = detail::backend::open_device(own, static_cast<std::size_t>(place.rank));
     if (!opened.device)
       throw UsageError("the interpreter cannot be distributed. It can read split arrays from a context of its own.");

@@ -57,6 +57,7 @@ std::vector<Ranks::Word> Ranks::hear(const Word& own) {
   std::vector<Word> words(static_cast<std::size_t>(count()), own);
   std::vector<std::int64_t> bounds{0};
   while (bounds.size() <= words.size()) bounds.push_back(bounds.back() + std::int64_t{sizeof own});
+  const Watchdog::Wait wait(watchdog_, rank());
   share(words.data(), bounds);
   return words;
 }

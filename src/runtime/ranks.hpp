@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "runtime/device.hpp"
+#include "runtime/watchdog.hpp"
 
 namespace keel::detail::runtime {
 
@@ -83,6 +84,7 @@ class Ranks {
   std::vector<Note> meet(std::uint64_t step, const Note& note, const std::exception_ptr& failure);
   std::string share_failure(std::span<const Word> words, const std::string& own);
 
+  Watchdog watchdog_{std::chrono::seconds(30)};
   bool have_all_thrown_ = false;
   std::uint64_t enclosing_step_ = 0;
   std::int64_t identity_ = 0, meetings_ = 0, serials_ = 0;

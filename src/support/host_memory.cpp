@@ -5,13 +5,16 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstdlib>
-#include <thread>
-#include <vector>
+#include <new>
 
 #include "keel/detail/storage.hpp"
 #include "support/failure.hpp"
+#include "support/machine.hpp"
+#include "support/threads.hpp"
+#include "support/utility.hpp"
 
 namespace keel::detail {
 namespace {
@@ -21,6 +24,14 @@ void advise_large_pages(void* data, std::size_t bytes) {
   constexpr std::size_t large_page = 2 << 20;
   if (bytes >= 4 * large_page && std::align(large_page, large_page, data, bytes) != nullptr)
     madvise(data, bytes / large_page * large_page, MADV_HUGEPAGE);
+}
+
+std::atomic<std::int64_t> claimed_bytes = 0;
+
+[[noreturn]] void refuse(std::int64_t bytes, Location source) {
+  fail(ErrorKind::out_of_memory, source,
+       fmt::format("cannot allocate {} bytes of host memory; this process may use {}, and Keel holds {}", bytes,
+                   usable_memory(), claimed_bytes.load()));
 }
 
 }  // namespace
@@ -44,26 +55,43 @@ bool overlap(const void* a, std::int64_t a_bytes, const void* b, std::int64_t b_
 }
 
 void prefer_large_pages(void* data, std::size_t bytes) {
-  constexpr std::size_t least_per_thread = 32 << 20, page = 4096;
+  constexpr std::int64_t per_task = 32 << 20, page = 4096;
   advise_large_pages(data, bytes);
-  if (bytes < 2 * least_per_thread) return;
-  const std::size_t threads = std::min<std::size_t>(bytes / least_per_thread, std::thread::hardware_concurrency());
-  std::vector<std::jthread> helpers;
-  for (std::size_t k = 0; k < threads; ++k) {
-    helpers.emplace_back([=] {
-      for (std::size_t at = bytes / threads * k; at < bytes / threads * (k + 1); at += page)
-        static_cast<volatile char*>(data)[at] = 0;
-    });
-  }
+  const auto size = static_cast<std::int64_t>(bytes);
+  if (size < 2 * per_task) return;
+  run_tasks(ceil_div(size, per_task), default_threads(), 1, [&](std::int64_t task) {
+    for (std::int64_t at = task * per_task; at < std::min(size, (task + 1) * per_task); at += page)
+      static_cast<volatile char*>(data)[at] = 0;
+  });
 }
 
-std::shared_ptr<void> allocate_host(std::int64_t bytes, Location source) {
-  void* memory = std::malloc(static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1)));
-  if (memory == nullptr) {
-    fail(ErrorKind::out_of_memory, source, fmt::format("cannot allocate {} bytes of host memory", bytes));
+bool claim_host_bytes(std::int64_t bytes) noexcept {
+  for (std::int64_t seen = claimed_bytes; bytes <= usable_memory() - seen;) {
+    if (claimed_bytes.compare_exchange_weak(seen, seen + bytes)) return true;
   }
-  advise_large_pages(memory, static_cast<std::size_t>(bytes));
-  return {memory, std::free};
+  return false;
+}
+
+void return_host_bytes(std::int64_t bytes) noexcept { claimed_bytes -= bytes; }
+
+std::shared_ptr<void> allocate_host(std::int64_t bytes, Location source) {
+  if (!claim_host_bytes(bytes)) refuse(bytes, source);
+  const std::shared_ptr<void> memory(std::malloc(static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1))),
+                                     [bytes](void* data) { std::free(data), return_host_bytes(bytes); });
+  if (!memory) refuse(bytes, source);
+  advise_large_pages(memory.get(), static_cast<std::size_t>(bytes));
+  return memory;
+}
+
+void allocate_checked(std::size_t bytes, void (*allocate)(void*, std::size_t), void* vector, std::size_t count,
+                      Location source) {
+  const auto size = static_cast<std::int64_t>(std::min<std::size_t>(bytes, INT64_MAX));
+  if (size > usable_memory() - claimed_bytes) refuse(size, source);
+  try {
+    allocate(vector, count);
+  } catch (const std::bad_alloc&) {
+    refuse(size, source);
+  }
 }
 
 }  // namespace keel::detail

@@ -18,6 +18,11 @@ inline constexpr std::int64_t max_elements = std::int64_t{1} << 59;
 /// Whether two stretches of memory have a byte in common.
 bool overlap(const void* a, std::int64_t a_bytes, const void* b, std::int64_t b_bytes);
 
+/// Linux grants more memory than it has, and kills the process that then uses it. So all contexts count what they take
+/// of the host's against `usable_memory`. This gives false, and counts nothing, if there is not that much left.
+[[nodiscard]] bool claim_host_bytes(std::int64_t bytes) noexcept;
+void return_host_bytes(std::int64_t bytes) noexcept;
+
 /// Uninitialised memory, or `OutOfMemory`.
 std::shared_ptr<void> allocate_host(std::int64_t bytes, Location source);
 

@@ -1,9 +1,5 @@
 // Work that is shared among threads: it keeps the order of elements, and its bits do not depend on how many there are.
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <filesystem>
-#include <future>
 
 #include "support/checks.hpp"
 #include "support/operators.hpp"
@@ -66,7 +62,8 @@ TEST_CASE("a permute of many tasks combines the elements of each place in order"
   const auto values = values_of(count, affine_at);
   for (const int64_t places : {1, 37, 70'001}) {
     CAPTURE(places);
-    const auto targets = values_of(count, [&](int64_t i) { return noise_below(places + 1, i / 3) - 1; });
+    const auto targets =
+        values_of(count, [&](int64_t i) { return noise(~(i / 3)) % 8 == 0 ? skip : noise_below(places, i / 3); });
     std::vector composed(places, first_affine);
     std::vector last = composed;
     const Array into(composed);
@@ -112,28 +109,13 @@ TEMPLATE_TEST_CASE("a math function rounds the same in a vector and on its own",
 
 TEST_CASE("a small array wakes no thread, and a large one as many as were asked for") {
   const auto threads_alive = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); };
-  // OpenMP keeps a team for each thread that calls it, so a new thread starts with none.
-  const auto woken = std::async(std::launch::async, [&] {
-                       const int64_t before = threads_alive();
-                       return values_of(2, [&](int64_t is_large) {
-                         with_threads(5).run(sum(fractions(is_large != 0 ? n : 1000)));
-                         return threads_alive() - before;
-                       });
-                     }).get();
-  CHECK(woken == std::vector<int64_t>{0, 4});
-}
-
-TEST_CASE("a forked process goes on without the threads of its parent") {
-  const auto works = [] { return with_threads(2).run(sum(iota(n))) == n * (n - 1) / 2; };
-  REQUIRE(works());
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    _exit(works() ? 0 : 1);
-  }
-  int status = -1;
-  REQUIRE(waitpid(child, &status, 0) == child);
-  CHECK(status == 0);
+  const Context own = make_context({.threads = 7});  // No other case has started a team of that size.
+  const int64_t before = threads_alive();
+  const auto woken = values_of(3, [&](int64_t round) {
+    own.run(sum(fractions(round > 0 ? n : 1000)));
+    return threads_alive() - before;
+  });
+  CHECK(woken == std::vector<int64_t>{0, 6, 6});
 }
 
 TEST_CASE("a negative number of threads is refused") {

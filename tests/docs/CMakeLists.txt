@@ -9,7 +9,7 @@ set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
 add_test(NAME docs.install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
 set_tests_properties(docs.install PROPERTIES LABELS docs FIXTURES_SETUP installed_keel)
 
-set(settings KEEL_PREFIX=${prefix} CXX=${CMAKE_CXX_COMPILER} "CXXFLAGS=${CMAKE_CXX_FLAGS}" OMP_WAIT_POLICY=passive
+set(settings KEEL_PREFIX=${prefix} CXX=${CMAKE_CXX_COMPILER} "CXXFLAGS=${CMAKE_CXX_FLAGS}"
   KEEL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/kernel-cache)
 if(KEEL_BUILD_PYTHON)
   list(APPEND settings KEEL_PYTHON=${Python_EXECUTABLE} PYTHONPATH=${PROJECT_BINARY_DIR}/python)

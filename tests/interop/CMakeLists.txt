@@ -8,6 +8,5 @@ target_link_libraries(keel_interop_tests PRIVATE keel_test_device_main dlpack::d
 foreach(device IN ITEMS interpreter cpu cuda opencl)
   keel_test_on_device(interop ${device})
 endforeach()
-set_property(TEST interop.cpu APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
 set_property(TEST interop.opencl APPEND PROPERTY LABELS full)
 keel_test_on_emulator(interop emulator keel_interop_tests)

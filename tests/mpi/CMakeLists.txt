@@ -22,7 +22,7 @@ target_link_libraries(keel_mpi_random_programs PRIVATE keel_test_ranks keel_rand
 function(keel_test_on_ranks name device ranks labels)
   set(test mpi.${name}.${device}.${ranks})
   add_test(NAME ${test} COMMAND ${PROJECT_SOURCE_DIR}/tests/mpi/launch ${ranks} ${ARGN})
-  set(settings KEEL_DEVICE=${device} KEEL_SIZES=mpi.most_gathered_bytes=0 OMP_WAIT_POLICY=passive
+  set(settings KEEL_DEVICE=${device} KEEL_SIZES=mpi.most_gathered_bytes=0
     KEEL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/kernel-cache)
   set_tests_properties(${test} PROPERTIES LABELS "mpi;${device};${labels}" SKIP_RETURN_CODE 77 TIMEOUT 3600
     PROCESSORS 2 ENVIRONMENT "${settings}")

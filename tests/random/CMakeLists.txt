@@ -20,8 +20,7 @@ keel_enable_warnings(keel_edges_tests)
 target_link_libraries(keel_edges_tests PRIVATE keel_random keel_test_device_main)
 
 set(cache ${PROJECT_BINARY_DIR}/tests/kernel-cache)
-set(settings KEEL_CACHE_DIR=${cache} POCL_CACHE_DIR=${cache}/pocl POCL_WORK_GROUP_SPECIALIZATION=0
-  OMP_WAIT_POLICY=passive)
+set(settings KEEL_CACHE_DIR=${cache} POCL_CACHE_DIR=${cache}/pocl POCL_WORK_GROUP_SPECIALIZATION=0)
 
 function(keel_test_at_random name device labels)
   add_test(NAME ${name}.${device} COMMAND ${ARGN})

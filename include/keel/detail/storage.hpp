@@ -21,9 +21,22 @@ std::int64_t stored_size(const Value& value);
 /// Backs new memory, which holds nothing yet, with large pages where the system has them. All cores fault them in.
 void prefer_large_pages(void* data, std::size_t bytes);
 
+/// Calls `allocate(vector, count)`, which takes `bytes`. If the host has no room for them, it is `OutOfMemory`.
+void allocate_checked(std::size_t bytes, void (*allocate)(void*, std::size_t), void* vector, std::size_t count,
+                      Location source);
+
+/// An empty vector with room for `count` values, or `OutOfMemory`.
+template <class T>
+std::vector<T> reserved(std::size_t count, Location source) {
+  std::vector<T> values;
+  const auto reserve = [](void* vector, std::size_t n) { static_cast<std::vector<T>*>(vector)->reserve(n); };
+  allocate_checked(count * sizeof(T), reserve, &values, count, source);
+  return values;
+}
+
 // These wait for the device, and throw what the computation of the value met.
-void copy_all(const Value& value, void* destination);
+void copy_all(const Value& value, void* destination, Location source = {});
 void copy_one(const Value& value, std::span<const std::int64_t> index, void* destination, Location source);
-void print(std::ostream& out, Fields array);
+void print(std::ostream& out, Fields array, Location source = {});
 
 }  // namespace keel::detail

@@ -1,7 +1,6 @@
 // The CPU as a device. Its memory is the host's, and a launch has finished when it returns.
 #include <fmt/format.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <bit>
 #include <cstdlib>
@@ -10,8 +9,10 @@
 #include "backend/cpu/compiler.hpp"
 #include "backend/cpu/launchers.hpp"
 #include "backend/cpu/module.hpp"
-#include "backend/cpu/threads.hpp"
 #include "backend/registry.hpp"
+#include "support/host_memory.hpp"
+#include "support/machine.hpp"
+#include "support/threads.hpp"
 
 namespace keel::detail::cpu {
 namespace {
@@ -45,13 +46,12 @@ char* map_huge_pages(std::int64_t bytes) {
   return start;
 }
 
-DeviceInfo describe_processor() {
-  return {"cpu:0", "cpu", processor_name(), std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE)};
-}
+DeviceInfo describe_processor() { return {"cpu:0", "cpu", processor_name(), usable_memory()}; }
 
 class Device final : public runtime::Device {
  public:
-  explicit Device(const Config& config) : compiler_(config), threads_(config.threads) {
+  explicit Device(const Config& config)
+      : compiler_(config), threads_(config.threads != 0 ? config.threads : default_threads()) {
     if (threads_ < 0)
       throw UsageError(fmt::format("Config::threads is {}; it must be at least 1, or 0 for the default", threads_));
   }
@@ -61,14 +61,19 @@ class Device final : public runtime::Device {
   [[nodiscard]] bool uses_host_memory() const override { return true; }
 
   std::optional<Address> allocate(std::int64_t bytes) override {
+    if (!claim_host_bytes(bytes)) return std::nullopt;
     const bool is_large = bytes >= huge_page;
     void* const memory = is_large ? map_huge_pages(mapped_bytes(bytes))
                                   : std::aligned_alloc(cache_line, as_size(round_up(bytes, cache_line)));
-    if (memory == nullptr) return std::nullopt;
+    if (memory == nullptr) {
+      return_host_bytes(bytes);
+      return std::nullopt;
+    }
     return std::bit_cast<Address>(memory) + (is_large ? large_blocks_++ % staggers * stagger_step : 0);
   }
 
   void release(Address address, std::int64_t bytes) noexcept override {
+    return_host_bytes(bytes);
     if (bytes >= huge_page) {
       munmap(pointer(address - address % huge_page), as_size(mapped_bytes(bytes)));
     } else {
@@ -85,15 +90,15 @@ class Device final : public runtime::Device {
   }
 
   void copy(runtime::Position to, runtime::Position from, std::int64_t bytes) override {
-    constexpr std::int64_t per_task = 1 << 19;
-    run_tasks(ceil_div(bytes, per_task), threads_, long_run, [&](std::int64_t task) {
-      const std::int64_t first = task * per_task;
-      std::memcpy(pointer(to.pointer()) + first, pointer(from.pointer()) + first,
-                  as_size(std::min(per_task, bytes - first)));
+    in_pieces(bytes, [&](std::int64_t first, std::size_t size) {
+      std::memcpy(pointer(to.pointer()) + first, pointer(from.pointer()) + first, size);
     });
   }
 
-  void clear(Address address, std::int64_t bytes) override { std::memset(pointer(address), 0, as_size(bytes)); }
+  void clear(Address address, std::int64_t bytes) override {
+    in_pieces(bytes, [&](std::int64_t first, std::size_t size) { std::memset(pointer(address) + first, 0, size); });
+  }
+
   void synchronize() override {}
 
   [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
@@ -102,11 +107,19 @@ class Device final : public runtime::Device {
   std::unique_ptr<runtime::Module> load(const std::string& binary) override { return load_module(binary, threads_); }
 
   LauncherPtr make_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) override {
-    const Job job(kernel, runtime, compiler_, threads_ > 0 ? threads_ : omp_get_max_threads());
+    const Job job(kernel, runtime, compiler_, threads_);
     return std::visit([&](const auto& skeleton) { return cpu::make_launcher(job, skeleton); }, kernel.skeleton);
   }
 
  private:
+  /// Shares out `bytes` among the threads, and calls `work(first, size)` for each piece.
+  template <class Work>
+  void in_pieces(std::int64_t bytes, const Work& work) const {
+    constexpr std::int64_t per_task = 1 << 19;
+    run_tasks(ceil_div(bytes, per_task), threads_, long_batch,
+              [&](std::int64_t task) { work(task * per_task, as_size(std::min(per_task, bytes - task * per_task))); });
+  }
+
   DeviceInfo info_ = describe_processor();
   Compiler compiler_;
   int threads_;

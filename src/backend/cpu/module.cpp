@@ -6,9 +6,9 @@
 #include <atomic>
 
 #include "backend/cpu/temporary_folder.hpp"
-#include "backend/cpu/threads.hpp"
 #include "support/private_files.hpp"
 #include "support/shared_library.hpp"
+#include "support/threads.hpp"
 
 namespace keel::detail::cpu {
 namespace {
@@ -44,7 +44,7 @@ class Entry final : public runtime::Entry {
   void launch(const runtime::LaunchShape& shape, std::span<const runtime::Parameter> parameters) override {
     words_.resize(parameters.size());
     std::ranges::transform(parameters, words_.begin(), &runtime::Parameter::word);
-    run_tasks(shape.groups, threads_, shape.one_by_one ? 1 : long_run,
+    run_tasks(shape.groups, threads_, shape.one_by_one ? 1 : long_batch,
               [&](std::int64_t task) { function_(words_.data(), task); });
   }
 

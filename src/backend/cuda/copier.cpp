@@ -8,6 +8,8 @@
 #include <optional>
 #include <thread>
 
+#include "support/machine.hpp"
+
 namespace keel::detail::cuda {
 namespace {
 
@@ -102,7 +104,7 @@ template <class Work>
 void Copier::on_all_lanes(const Work& work) {
   const std::scoped_lock lock(mutex_);
   const Stream::Current current(*stream_);
-  while (lanes_.size() < std::clamp(std::thread::hardware_concurrency(), 1U, most_lanes)) {
+  while (lanes_.size() < std::min(static_cast<unsigned>(usable_cores()), most_lanes)) {
     auto lane = std::make_unique<Lane>();
     lane->open();
     lanes_.push_back(std::move(lane));
