@@ -1,7 +1,8 @@
 // Complex numbers. `std::complex<float>` and `std::complex<double>` are elements, which mix with real numbers.
 //
 // They have `+ - * /`, `==`, `!=`, `abs`, `sqrt`, `exp`, `log`, `pow`, `sin`, `cos`, `tan`, their hyperbolic twins, and
-// what is below. These follow the formulas of mathematics, without C's special rules for infinite parts.
+// what is below. Each part of a result is as accurate as `std::complex` has it, over the whole range and at infinities.
+// Only `*` and whole powers use the plain formula, as NumPy does, so an infinite factor may give them NaN parts.
 #pragma once
 
 #include <complex>

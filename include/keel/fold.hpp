@@ -4,10 +4,13 @@
 // are summed in blocks, and have the same bits on every run for one device and shape.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "keel/array_expr.hpp"
 #include "keel/detail/state.hpp"
@@ -69,11 +72,63 @@ inline constexpr std::size_t folded_rank = [] {
 template <class T, class A, class W>
 using Folded = std::conditional_t<folded_rank<A, W> == 0, Expr<T>, ArrayExpr<T, folded_rank<A, W>>>;
 
-template <class A, class W, class F>
-auto fold_array(const A& xs, const W& where, Fields initial, F& op, Location source) {
-  using T = unwrap_t<A>;
-  return Access::make<Folded<T, A, W>>(
-      detail::fold(fields_of(xs), along(where), initial, combiner<T>(op, source), source));
+template <class T, class Init>
+struct Accumulator {
+  using type = T;
+};
+
+/// The type in which elements `T` are combined after an initial value `Init`. Integers widen to the type of a 64-bit
+/// host integer or of an Expr, field by field.
+template <class T, class Init>
+using accumulator_t = typename Accumulator<T, Init>::type;
+
+template <HostInteger T, IntegerLike Init>
+  requires(is_expr<Init> || sizeof(Init) == 8)
+struct Accumulator<T, Init> {
+  using Wide = unwrap_t<Init>;
+  using type = std::conditional_t<(sizeof(T) < sizeof(Wide)) && widens(type_of<T>, type_of<Wide>), Wide, T>;
+};
+
+template <class T, class Init, std::size_t K>
+using part_accumulator_t = accumulator_t<part_t<T, K>, std::remove_cvref_t<decltype(part_of<K>(std::declval<Init>()))>>;
+
+template <class... Ts, class Init>
+  requires(has_parts_of<std::tuple<Ts...>, unwrap_t<Init>>())
+struct Accumulator<std::tuple<Ts...>, Init> {
+  template <std::size_t... K>
+  static std::tuple<part_accumulator_t<std::tuple<Ts...>, Init, K>...> of(std::index_sequence<K...>);
+  using type = decltype(of(std::index_sequence_for<Ts...>{}));
+};
+
+template <class A, class B, class Init>
+  requires(has_parts_of<std::pair<A, B>, unwrap_t<Init>>())
+struct Accumulator<std::pair<A, B>, Init> {
+  using type = std::pair<part_accumulator_t<std::pair<A, B>, Init, 0>, part_accumulator_t<std::pair<A, B>, Init, 1>>;
+};
+
+template <class T, std::size_t N, class Init>
+  requires is_std_array<unwrap_t<Init>>
+struct Accumulator<std::array<T, N>, Init> {
+  using type = std::array<part_accumulator_t<std::array<T, N>, Init, 0>, N>;
+};
+
+/// No initial value was given.
+struct NoInitial {};
+
+template <class T, class Init>
+auto initial_values(const Init& init, Location source) {
+  if constexpr (std::same_as<Init, NoInitial>) {
+    return Values{};
+  } else {
+    return to_values<T>(init, source);
+  }
+}
+
+template <class A, class W, class Init, class F>
+auto fold_array(const A& xs, const W& where, const Init& init, F& op, Location source) {
+  using T = accumulator_t<unwrap_t<A>, Init>;
+  return Access::make<Folded<T, A, W>>(detail::fold(to_values<T>(as_scalar(xs), source), along(where),
+                                                    initial_values<T>(init, source), combiner<T>(op, source), source));
 }
 
 template <class T, class A, class W>
@@ -125,10 +180,11 @@ struct IfBool {
 }  // namespace detail
 
 /// `init` and the elements, combined in order. `where` is an `Axis`, which goes away, or `Segments`, which leave one
-/// element each. With no `where`, all elements are folded. A result of rank 0 is an `Expr`.
+/// element each. With no `where`, all elements are folded. A result of rank 0 is an `Expr`. Integers are folded in the
+/// type of `init` if that is a 64-bit host integer or an `Expr`, and they widen to it.
 template <detail::ArrayLike A, detail::Where W, detail::ScalarLike Init, class F>
 auto fold(const A& xs, const W& where, const Init& init, F op, detail::Location source = detail::here()) {
-  return detail::fold_array(xs, where, detail::to_values<detail::unwrap_t<A>>(init, source), op, source);
+  return detail::fold_array(xs, where, init, op, source);
 }
 
 template <detail::ArrayLike A, detail::ScalarLike Init, class F>
@@ -139,12 +195,12 @@ auto fold(const A& xs, const Init& init, F op, detail::Location source = detail:
 /// The same with no initial value. An empty row or segment is a `ShapeError`.
 template <detail::ArrayLike A, detail::Where W, class F>
 auto fold(const A& xs, const W& where, F op, detail::Location source = detail::here()) {
-  return detail::fold_array(xs, where, {}, op, source);
+  return detail::fold_array(xs, where, detail::NoInitial{}, op, source);
 }
 
 template <detail::ArrayLike A, class F>
 auto fold(const A& xs, F op, detail::Location source = detail::here()) {
-  return detail::fold_array(xs, detail::Whole{}, {}, op, source);
+  return detail::fold_array(xs, detail::Whole{}, detail::NoInitial{}, op, source);
 }
 
 #define KEEL_DETAIL_REDUCTION(name, ...)                                                  \
@@ -200,11 +256,13 @@ auto variance(const A& xs, const W& where = {}, detail::Location source = detail
   }
 }
 
-/// `sum(xs * ys)`, with 16-bit floats multiplied as `float`. Complex numbers are not conjugated.
+/// `sum(xs * ys)`, multiplied in the type of that sum: 64 bits for integers, and `float` for 16-bit floats. Complex
+/// numbers are not conjugated.
 template <detail::ArrayLike A, detail::ArrayLike B>
 auto dot(const A& xs, const B& ys, detail::Location source = detail::here()) {
-  using T = std::conditional_t<detail::Narrow<detail::unwrap_t<A>>, float, detail::unwrap_t<A>>;
-  const ArrayExpr<T, A::rank> widened(xs, source);
+  using Left = detail::unwrap_t<A>;
+  using Product = std::conditional_t<detail::HostInteger<Left>, detail::common_t<A, B>, Left>;
+  const ArrayExpr<detail::change_fields_t<Product, detail::FieldSum>, A::rank> widened(xs, source);
   return keel::sum(detail::elementwise<detail::Op::multiply>(source, widened, ys), detail::Whole{}, source);
 }
 

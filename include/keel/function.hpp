@@ -65,12 +65,13 @@ Result make_result(Fields values) {
   return take_result<Result>(values);
 }
 
-/// A host value for a scalar parameter of type `T`, converted as it would be beside an Expr.
+/// A host value for a scalar parameter of type `T`, converted as it would be beside an Expr. Since it is data, a
+/// floating number may round to infinity or zero.
 template <class T>
 struct ScalarArgument {
   template <ScalarLike X>
   // NOLINTNEXTLINE(google-explicit-constructor): an argument type
-  ScalarArgument(const X& x, Location source = here()) : values_(to_values<T>(x, source)) {
+  ScalarArgument(const X& x, Location source = here()) : values_(to_values<T>(x, source, OutOfRange::round)) {
     static_assert(std::same_as<X, element_t<X>>, "keel: a compiled Function takes Arrays and host values, not Exprs");
   }
 

@@ -12,7 +12,8 @@
 
 namespace keel {
 
-inline constexpr std::int64_t skip = -1;
+/// It fits 32 bits, and no slip in arithmetic or saturating cast is likely to give it.
+inline constexpr std::int64_t skip = -2'000'000'011;
 
 namespace detail {
 

@@ -7,6 +7,8 @@
 //   exclusive_scan(xs, z, op)         [z, za, zab]                  [bcz, cz, z]
 //   exclusive_scan_total(xs, z, op)   that and zabc                 that and abcz
 //   full_scan(xs, z, op)              [z, za, zab, zabc]            [abcz, bcz, cz, z]
+//
+// Integers are scanned in the type of z, by the rule of `fold`.
 #pragma once
 
 #include <tuple>
@@ -16,36 +18,36 @@
 namespace keel {
 namespace detail {
 
-template <ScanKind kind, class A, class W, class F>
-auto scan_array(Direction direction, const A& xs, const W& where, Fields initial, F& op, Location source) {
-  using T = unwrap_t<A>;
-  using Totals = Folded<T, A, W>;
-  using Result = std::conditional_t<kind == ScanKind::exclusive_total, std::tuple<Like<A>, Totals>, Like<A>>;
-  return make_state<Result>(
-      detail::scan(kind, direction, fields_of(xs), along(where), initial, combiner<T>(op, source), source));
+template <ScanKind kind, class A, class W, class Init, class F>
+auto scan_array(Direction direction, const A& xs, const W& where, const Init& init, F& op, Location source) {
+  using T = accumulator_t<unwrap_t<A>, Init>;
+  using Scanned = ArrayExpr<T, A::rank>;
+  using Result = std::conditional_t<kind == ScanKind::exclusive_total, std::tuple<Scanned, Folded<T, A, W>>, Scanned>;
+  return make_state<Result>(detail::scan(kind, direction, to_values<T>(as_scalar(xs), source), along(where),
+                                         initial_values<T>(init, source), combiner<T>(op, source), source));
 }
 
 }  // namespace detail
 
-#define KEEL_DETAIL_SCAN(name, kind, direction)                                                                       \
-  template <detail::ArrayLike A, detail::Where W, detail::ScalarLike Init, class F>                                   \
-  auto name(const A& xs, const W& where, const Init& z, F op, detail::Location source = detail::here()) {             \
-    return detail::scan_array<detail::ScanKind::kind>(detail::Direction::direction, xs, where,                        \
-                                                      detail::to_values<detail::unwrap_t<A>>(z, source), op, source); \
-  }                                                                                                                   \
-  template <detail::ArrayLike A, detail::ScalarLike Init, class F>                                                    \
-  auto name(const A& xs, const Init& z, F op, detail::Location source = detail::here()) {                             \
-    return keel::name(xs, Axis{-1}, z, op, source);                                                                   \
+#define KEEL_DETAIL_SCAN(name, kind, direction)                                                                \
+  template <detail::ArrayLike A, detail::Where W, detail::ScalarLike Init, class F>                            \
+  auto name(const A& xs, const W& where, const Init& z, F op, detail::Location source = detail::here()) {      \
+    return detail::scan_array<detail::ScanKind::kind>(detail::Direction::direction, xs, where, z, op, source); \
+  }                                                                                                            \
+  template <detail::ArrayLike A, detail::ScalarLike Init, class F>                                             \
+  auto name(const A& xs, const Init& z, F op, detail::Location source = detail::here()) {                      \
+    return keel::name(xs, Axis{-1}, z, op, source);                                                            \
   }
 
-#define KEEL_DETAIL_PLAIN_SCAN(name, direction)                                                                      \
-  template <detail::ArrayLike A, detail::Where W, class F>                                                           \
-  auto name(const A& xs, const W& where, F op, detail::Location source = detail::here()) {                           \
-    return detail::scan_array<detail::ScanKind::inclusive>(detail::Direction::direction, xs, where, {}, op, source); \
-  }                                                                                                                  \
-  template <detail::ArrayLike A, class F>                                                                            \
-  auto name(const A& xs, F op, detail::Location source = detail::here()) {                                           \
-    return keel::name(xs, Axis{-1}, op, source);                                                                     \
+#define KEEL_DETAIL_PLAIN_SCAN(name, direction)                                                     \
+  template <detail::ArrayLike A, detail::Where W, class F>                                          \
+  auto name(const A& xs, const W& where, F op, detail::Location source = detail::here()) {          \
+    return detail::scan_array<detail::ScanKind::inclusive>(detail::Direction::direction, xs, where, \
+                                                           detail::NoInitial{}, op, source);        \
+  }                                                                                                 \
+  template <detail::ArrayLike A, class F>                                                           \
+  auto name(const A& xs, F op, detail::Location source = detail::here()) {                          \
+    return keel::name(xs, Axis{-1}, op, source);                                                    \
   }
 
 KEEL_DETAIL_PLAIN_SCAN(inclusive_scan, from_left)

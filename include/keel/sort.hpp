@@ -40,8 +40,8 @@ auto sort_by_key(const Keys& keys, const A& values, detail::Location source = de
       detail::sort(detail::keys_of(keys), detail::fields_of(values), source));
 }
 
-/// The first position in `sorted` whose element is not less than `x`, which is a scalar or an array of them.
-/// As `std::lower_bound` it compares with `<`, so a NaN gives 0.
+/// The first position in `sorted` whose element is not before `x` in the order of `sort`. `x` is a scalar or an array
+/// of them.
 template <detail::ArrayLike A, detail::Operand X>
 auto lower_bound(const A& sorted, const X& x, detail::Location source = detail::here()) {
   static_assert(A::rank == 1, "keel: lower_bound searches an array of rank 1; use slice");

@@ -5,6 +5,25 @@
 
 #define NATIVE(space, T, place, op, field, value) ATOMIC(op, T, space, place, value.field)
 
+// A sum of `f32`s. Its cells are `f64`. Where it updates a target, `target` and `residuals` must be in scope.
+#define SUM(space, T, place, op, field, value) SUM_IN_##space(T, place, field, value)
+#define SUM_IN_SHARED(T, place, field, value) ATOMIC(add, T, SHARED, place, value.field)
+#define SUM_IN_GLOBAL(T, place, field, value) \
+  add_to_target(place, value.field, residuals, target* FLOAT_SUMS + sum_of_##field)
+
+#if FLOAT_SUMS
+#define NUMBER_SUM(field, array, number) sum_of_##field = number,
+enum { FOR_EACH_SUM(NUMBER_SUM) };
+
+DEVICE void add_to_target(GLOBAL f32* place, f32 term, Residuals residuals, i64 sum) {
+  if (residuals.words) {
+    keep_rounding_error(place, fetch_add(place, term), term, residuals, sum);
+  } else {
+    ATOMIC(add, f32, GLOBAL, place, term);  // It need not wait for the old value.
+  }
+}
+#endif
+
 // Compare-and-swap on the aligned word that holds the field. It ends early if there is nothing to change.
 #define SWAP(Word, space, T, place, field, value)                                                 \
   {                                                                                               \

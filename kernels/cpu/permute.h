@@ -16,6 +16,10 @@ DEVICE void for_each_element(const Args* args, Range range, Visit visit) {
   }
 }
 
-DEVICE void update_target(const Args* args, i64 target, Value value) {
-  write_target(args, target, combine(args, read_target(args, target), value));
+DEVICE void update_target(const Args* args, i64 target, Value value, Residuals residuals = {}) {
+  const Value old = read_target(args, target);
+  write_target(args, target, combine(args, old, value));
+#define KEEP(field, array, number) \
+  keep_rounding_error(array + target, old.field, value.field, residuals, target * FLOAT_SUMS + number);
+  FOR_EACH_SUM(KEEP)
 }

@@ -5,6 +5,9 @@
 //
 // Neighbours with one target are combined at once, so that a popular place does not leave all the work to one task.
 
+// The most neighbours that make one item. A longer sum of `f32`s would round too much.
+#define MAX_JOINED 256
+
 struct Item {
   i64 target;
   Value value;
@@ -17,16 +20,17 @@ struct BucketsJob {
   i64 first, size;
   Item* items;  // [chunks, CHUNK]
   i32* starts;  // [chunks, BUCKETS + 1]
+  Residuals residuals;
 };
 
 KERNEL fill_buckets(const u64* words, i64 task) {
   BEGIN_TASK(BucketsJob);
   const Range range = piece(task, CHUNK, job.size);
   Item items[CHUNK];
-  i32 count = 0;
+  i32 count = 0, joined = 0;
   i32 next[BUCKETS] = {};
   for_each_element(args, {job.first + range.begin, job.first + range.end}, [&](i64 target, Value value) {
-    if (count > 0 && items[count - 1].target == target) {
+    if (count > 0 && items[count - 1].target == target && ++joined % MAX_JOINED != 0) {
       items[count - 1].value = combine(args, items[count - 1].value, value);
     } else {
       items[count++] = {target, value};
@@ -51,6 +55,6 @@ KERNEL empty_buckets(const u64* words, i64 bucket) {
     const i32* const starts = job.starts + chunk * (BUCKETS + 1);
     const Item* const items = job.items + chunk * CHUNK;
     for (i32 k = starts[bucket], end = starts[bucket + 1]; k < end; ++k)
-      update_target(&own, items[k].target, items[k].value);
+      update_target(&own, items[k].target, items[k].value, job.residuals);
   }
 }

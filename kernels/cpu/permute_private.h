@@ -4,11 +4,21 @@
 // Where each element adds 1 to one integer, COUNTS is set, and a copy has 32-bit counters. Skipped elements
 // are counted too, in the spare cell before the copy, which saves a branch.
 
-#if COUNTS
-typedef u32 Cell;
-#else
-typedef Value Cell;
-#endif
+// A `Cell` is a `Value` with those counters, or with `f64` for sums of `f32`s.
+template <class To, class From>
+DEVICE To convert(From from) {
+  To to;
+#define CONVERT(field) to.field = from.field;
+  FOR_EACH_FIELD(CONVERT)
+  return to;
+}
+
+DEVICE void update_cell(const Args* args, Cell* cell, Value value) {
+  Cell next = convert<Cell>(combine(args, convert<Value>(*cell), value));
+#define ADD(field, array, number) next.field = cell->field + value.field;
+  FOR_EACH_SUM(ADD)
+  *cell = next;
+}
 
 struct PrivateJob {
   i64 size, chunks, chunk_length, places, pitch, places_per_task;
@@ -24,15 +34,15 @@ KERNEL fill_copies(const u64* words, i64 task) {
   const Range range = piece(task, job.chunk_length, job.size);
 #if COUNTS
   __builtin_memset(copy, 0, job.places * sizeof(Cell));
-  for_each_element<true>(args, range, [&](i64 target, Value) { ++copy[target]; });
+  for_each_element<true>(args, range, [&](i64 target, Value) { ++copy[target].field0; });
 #elif defined(NEUTRAL)
-  for (i64 place = 0; place < job.places; ++place) copy[place] = NEUTRAL;
-  for_each_element(args, range, [&](i64 target, Value value) { copy[target] = combine(args, copy[target], value); });
+  for (i64 place = 0; place < job.places; ++place) copy[place] = convert<Cell>(NEUTRAL);
+  for_each_element(args, range, [&](i64 target, Value value) { update_cell(args, copy + target, value); });
 #else
   u8* const used = job.used + task * job.pitch;
   __builtin_memset(used, 0, job.places);
   for_each_element(args, range, [&](i64 target, Value value) {
-    copy[target] = used[target] ? combine(args, copy[target], value) : value;
+    used[target] ? update_cell(args, copy + target, value) : void(copy[target] = convert<Cell>(value));
     used[target] = true;
   });
 #endif
@@ -47,7 +57,7 @@ KERNEL merge_copies(const u64* words, i64 task) {
 #ifndef NEUTRAL
       if (!job.used[chunk * job.pitch + place]) continue;
 #endif
-      update_target(&own, place, Value{job.copy(chunk)[place]});
+      update_target(&own, place, convert<Value>(job.copy(chunk)[place]));
     }
   }
 }

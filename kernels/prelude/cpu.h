@@ -20,6 +20,14 @@ typedef double f64;
 #define LOAD(from) (*(from))
 #define COMPARE_AND_SWAP(Word, space, place, expected, wanted) __sync_val_compare_and_swap(place, expected, wanted)
 
+// These need not be atomic, since each target of a permute belongs to one task.
+DEVICE f32 exchange(f32* place, f32 x) {
+  const f32 old = *place;
+  *place = x;
+  return old;
+}
+DEVICE f32 fetch_add(f32* place, f32 x) { return exchange(place, *place + x); }
+
 // Goes before a loop in which no round reads what another writes. Clang before 13 took that as leave to drop the
 // guards of loads.
 #if !defined(__clang__)

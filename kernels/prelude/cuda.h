@@ -189,14 +189,16 @@ DEVICE void atomic_add(i64* place, i64 x) { atomicAdd((u64*)place, (u64)x); }
 
 // The hardware's addition flushes subnormal numbers to zero. That cannot change a sum with an operand of at least
 // 2^-100, so only smaller ones take the long way.
-DEVICE void atomic_add(f32* place, f32 x) {
-  if (!(fabs(x) < 0x1p-100f)) {
-    atomicAdd(place, x);
-    return;
-  }
-  for (u32 seen = *(volatile u32*)place, expected = ~seen; seen != expected;) {
+DEVICE f32 fetch_add(f32* place, f32 x) {
+  if (!(fabs(x) < 0x1p-100f)) return atomicAdd(place, x);
+  u32 seen = *(volatile u32*)place;
+  for (u32 expected = ~seen; seen != expected;) {
     expected = seen;
     const u32 sum = as_u32(as_f32(expected) + x);
     if (sum != expected) seen = atomicCAS((u32*)place, expected, sum);
   }
+  return as_f32(seen);
 }
+
+DEVICE void atomic_add(f32* place, f32 x) { fetch_add(place, x); }
+DEVICE f32 exchange(f32* place, f32 x) { return atomicExch(place, x); }

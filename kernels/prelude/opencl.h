@@ -147,19 +147,22 @@ DEFINE_RUNS(f64)
 #define DEFINE_BUILTIN(op, T, space, builtin) \
   DEVICE void ATOMIC_NAME(op, T, space)(space T * place, T x) { builtin(place, x); }
 
-// `result` is an expression of `old` and `x`. The loop ends early if there is nothing to change.
+// `result` is an expression of `old` and `x`. The loop ends early if there is nothing to change. It gives `old`.
 #define DEFINE_LOOP(op, T, space, Word, result)                                                                 \
-  DEVICE void ATOMIC_NAME(op, T, space)(space T * place, T x) {                                                 \
+  DEVICE T ATOMIC_NAME(op, T, space)(space T * place, T x) {                                                    \
     union {                                                                                                     \
       Word word;                                                                                                \
       T value;                                                                                                  \
     } bits;                                                                                                     \
-    for (Word seen = *(volatile space Word*)place, expected = ~seen; seen != expected;) {                       \
+    Word seen = *(volatile space Word*)place;                                                                   \
+    for (Word expected = ~seen; seen != expected;) {                                                            \
       bits.word = expected = seen;                                                                              \
       const T old = bits.value;                                                                                 \
       bits.value = result;                                                                                      \
       if (bits.word != expected) seen = COMPARE_AND_SWAP(Word, space, (space Word*)place, expected, bits.word); \
     }                                                                                                           \
+    bits.word = seen;                                                                                           \
+    return bits.value;                                                                                          \
   }
 
 #define DEFINE_BUILTINS(T, space, prefix)         \
@@ -178,6 +181,9 @@ DEFINE_RUNS(f64)
 
 DEFINE_NARROW_ATOMICS(GLOBAL)
 DEFINE_NARROW_ATOMICS(SHARED)
+
+DEVICE f32 fetch_add(GLOBAL f32* place, f32 x) { return ATOMIC(add, f32, GLOBAL, place, x); }
+DEVICE f32 exchange(GLOBAL f32* place, f32 x) { return as_f32(atomic_xchg((GLOBAL u32*)place, as_u32(x))); }
 
 #ifndef NO_WIDE_ATOMICS
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable

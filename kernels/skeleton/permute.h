@@ -5,7 +5,7 @@
 // Where it does not, elements with no target go to SPARE_CELLS after the targets', one for each thread of a warp,
 // since a branch around each update would cost more than the update.
 
-DEVICE void update_target(const Args* args, i64 target, Value value) {
+DEVICE void update_target(const Args* args, i64 target, Value value, Residuals residuals) {
 #if IS_ATOMIC
 #define UPDATE(field, T, array, HOW, op, Cell, neutral, permute) HOW(GLOBAL, T, array + target, op, field, value);
   FOR_EACH_FIELD(UPDATE)
@@ -26,7 +26,7 @@ DEVICE void update_target(const Args* args, i64 target, Value value) {
 
 // Whole runs get code of their own, since the tests for a tail would take as long as a histogram's work.
 DEVICE void permute_runs(const Args* args, Index first, Index size, bool is_whole, SHARED Cells* cells, int set,
-                         u32 spare) {
+                         u32 spare, Residuals residuals) {
   Inputs in[RUNS];
   UNROLL
   for (int r = 0; r < RUNS; ++r) {
@@ -47,19 +47,20 @@ DEVICE void permute_runs(const Args* args, Index first, Index size, bool is_whol
 #if PRIVATE_CELLS
       FOR_EACH_FIELD(UPDATE_CELL)
 #else
-      update_target(args, targets[j], values[j]);
+      update_target(args, targets[j], values[j], residuals);
 #endif
     }
   }
 }
 
-KERNEL permute_tiles(PARAMETERS, i64 size, i64 cell_count) {
+KERNEL permute_tiles(PARAMETERS, i64 size, i64 cell_count, GLOBAL u32* residual_words, i64 residual_slots) {
 #if PRIVATE_CELLS
   LARGE_SHARED_VARIABLE(Cells, cells);
 #else
   SHARED Cells* const cells = 0;
 #endif
   BIND_ARGUMENTS();
+  const Residuals residuals = {residual_words, residual_slots};
   const int sets = RETRIES ? (int)most_of(least_of(PRIVATE_CELLS / most_of((Index)cell_count, 1), THREADS / 32), 1) : 1;
   const int set = thread_id() / 32 % sets * (int)cell_count;
   const u32 spare = (u32)cell_count + thread_id() % 32;
@@ -74,9 +75,9 @@ KERNEL permute_tiles(PARAMETERS, i64 size, i64 cell_count) {
   for (Index first = (Index)group_id() * (THREADS * RUNS * RUN) + thread_id() * RUN; first < (Index)size;
        first += stride) {
     if (first + ((RUNS - 1) * THREADS + 1) * RUN <= (Index)size) {
-      permute_runs(args, first, (Index)size, true, cells, set, spare);
+      permute_runs(args, first, (Index)size, true, cells, set, spare, residuals);
     } else {
-      permute_runs(args, first, (Index)size, false, cells, set, spare);
+      permute_runs(args, first, (Index)size, false, cells, set, spare, residuals);
     }
   }
 
@@ -89,7 +90,7 @@ KERNEL permute_tiles(PARAMETERS, i64 size, i64 cell_count) {
       FOR_EACH_FIELD(READ_CELL)
       total = cell == target ? value : combine(args, total, value);
     }
-    if (is_touched) update_target(args, target, total);
+    if (is_touched) update_target(args, target, total, residuals);
   }
 #endif
   REJOIN();

@@ -16,7 +16,8 @@
     if (!differs(Cell, cells->field[cell], neutral)) continue;  \
     Value value = {0};                                          \
     value.field = cells->field[cell];                           \
-    HOW(GLOBAL, T, array + cell, op, field, value);             \
+    const i64 target = cell;                                    \
+    HOW(GLOBAL, T, array + target, op, field, value);           \
   }
 #else
 #define UPDATE_CELL(field, HOW, op, Cell, permute)
@@ -28,7 +29,7 @@
     UPDATE_CELL(field, HOW, op, Cell, permute) { HOW(GLOBAL, T, array + target, op, field, values[j]); } \
   }
 
-KERNEL sibling_tiles(PARAMETERS, i64 size, GLOBAL Value* partials) {
+KERNEL sibling_tiles(PARAMETERS, i64 size, GLOBAL Value* partials, GLOBAL u32* residual_words, i64 residual_slots) {
 #if PRIVATE_CELLS
   LARGE_SHARED_VARIABLE(Cells, cells);
 #endif
@@ -38,6 +39,7 @@ KERNEL sibling_tiles(PARAMETERS, i64 size, GLOBAL Value* partials) {
   bool begun = false;
 #endif
   BIND_ARGUMENTS();
+  const Residuals residuals = {residual_words, residual_slots};
 #if PRIVATE_CELLS
   FOR_EACH_FIELD(CLEAR)
   group_barrier();

@@ -155,7 +155,8 @@ std::string permute_hooks(const Kernel& kernel, const plan::PermuteSkeleton& per
   Names neutrals;
   for (std::size_t k = 0; k < basic.size(); ++k)
     neutrals.push_back(literal(kernel.value_types[k], plan::neutral(basic[k], kernel.value_types[k])));
-  return declare_target_access(kernel, permute) +
+  return declare_target_access(kernel, permute) + declare_float_sums(kernel) +
+         declare_fields("Cell", plan::cell_types(kernel)) +
          (basic.empty() ? "" : fmt::format("#define NEUTRAL Value{{{}}}\n\n", fmt::join(neutrals, ", ")));
 }
 

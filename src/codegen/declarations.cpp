@@ -16,17 +16,23 @@ Type field_type(Type type) { return size_of(type) >= 4 ? type : Type::i32; }
 
 }  // namespace
 
+std::string declare_fields(std::string_view name, std::span<const Type> types) {
+  std::string members;
+  for (std::size_t k = 0; k < types.size(); ++k)
+    members += fmt::format("  {} field{};\n", ir::name_of(field_type(types[k])), k);
+  return fmt::format("typedef struct {{\n{}}} {};\n\n", members, name);
+}
+
 std::string declare_value(const plan::Kernel& kernel) {
   if (kernel.value_types.empty()) return {};
-  std::string text = "typedef struct {\n";
+  std::string text = declare_fields("Value", kernel.value_types);
   std::vector<std::string> left;
   std::vector<std::string> right;
   for (std::size_t k = 0; k < kernel.value_types.size(); ++k) {
-    text += fmt::format("  {} field{};\n", ir::name_of(field_type(kernel.value_types[k])), k);
     left.push_back(fmt::format("left.field{}", k));
     right.push_back(fmt::format("right.field{}", k));
   }
-  text += "} Value;\n\nDEVICE Value combine(const Args* args, Value left, Value right) {\n";
+  text += "DEVICE Value combine(const Args* args, Value left, Value right) {\n";
   if (!kernel.combine) return text + "  return right;\n}\n\n";
   const Code code =
       emit(*kernel.combine, joined(left, right), kernel.combine->results(), first_site(kernel, *kernel.combine));
@@ -40,7 +46,7 @@ std::string declare_filter(const plan::Kernel& kernel, const plan::FilterSkeleto
     text += fmt::format("DEVICE void write_{}(const Args* args, i64 place, Value value) {{\n", side);
     for (std::size_t k = 0; k < targets->size(); ++k) {
       if ((*targets)[k] == ir::none) continue;
-      text += fmt::format("  args->a{}[place] = ({})value.field{};\n", (*targets)[k],
+      text += fmt::format("  if (args->a{0}) args->a{0}[place] = ({1})value.field{2};\n", (*targets)[k],
                           stored_name(kernel.value_types[k]), k);
     }
     text += "}\n\n";

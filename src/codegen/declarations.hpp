@@ -9,10 +9,13 @@
 
 namespace keel::detail::codegen {
 
+/// A struct of that name, with field0, field1, ... of those types.
+std::string declare_fields(std::string_view name, std::span<const Type> types);
+
 /// `Value`, with field0, field1, ..., and `combine(args, left, right)`, if the kernel has them. `Args` comes first.
 std::string declare_value(const plan::Kernel& kernel);
 
-/// `write_kept`, `write_rest` and `write_count`, and `WANTS_REST`.
+/// `write_kept`, `write_rest` and `write_count`, and `WANTS_REST`. A side with a null buffer is not written.
 std::string declare_filter(const plan::Kernel& kernel, const plan::FilterSkeleton& filter);
 
 /// `sizeof(Value)`. Fields narrower than a word are widened, so that values move between threads as whole words.

@@ -22,10 +22,25 @@ std::string declare_target_access(const plan::Kernel& kernel, const plan::Permut
       fmt::join(places, ", "), stores);
 }
 
+std::string declare_float_sums(const plan::Kernel& kernel) {
+  const std::vector<bool> is_sum = plan::float_sums(kernel);
+  std::string sums;
+  std::size_t field = 0, count = 0;
+  for (const plan::SiblingSkeleton::Part& part : plan::permutes_of(kernel)) {
+    for (const ir::Id target : part.permute.targets) {
+      if (is_sum[field]) sums += fmt::format(" X(field{}, args->a{}, {})", field, target, count++);
+      ++field;
+    }
+  }
+  return fmt::format("#define FOR_EACH_SUM(X){}\n#define FLOAT_SUMS {}\n\n", sums, count);
+}
+
 std::string declare_targets(const plan::Kernel& kernel) {
   const std::vector<plan::SiblingSkeleton::Part> parts = plan::permutes_of(kernel);
   std::string fields;
   std::string counts;
+  const std::vector<bool> sums = plan::float_sums(kernel);
+  const std::vector<Type> cells = plan::cell_types(kernel);
   std::size_t field = 0;
   for (std::size_t number = 0; number < parts.size(); ++number) {
     const plan::SiblingSkeleton::Part& part = parts[number];
@@ -35,17 +50,18 @@ std::string declare_targets(const plan::Kernel& kernel) {
       const bool native =
           size_of(type) >= 4 && op != Op::select && op != Op::multiply && (is_integer(type) || op == Op::add);
       const char* const swap = size_of(type) == 8 ? "SWAP_64" : "SWAP_32";
-      const Type cell = part.counts ? Type::u32 : type;
+      const char* const how = sums[field] ? "SUM" : native ? "NATIVE" : swap;
       fields += fmt::format(" X(field{}, {}, args->a{}, {}, {}, {}, {}, {})", field, stored_name(type),
-                            part.permute.targets[k], native ? "NATIVE" : swap, ir::info(op).name, stored_name(cell),
-                            literal(cell, plan::neutral(op, cell)), number);
+                            part.permute.targets[k], how, ir::info(op).name, stored_name(cells[field]),
+                            literal(cells[field], plan::neutral(op, cells[field])), number);
     }
     counts += fmt::format("(permute) == {} ? 1", number);
     for (const ir::Id extent : part.extents) counts += fmt::format(" * args->a{}", extent);
     counts += " : ";
   }
   const bool are_siblings = std::holds_alternative<plan::SiblingSkeleton>(kernel.skeleton);
-  return fmt::format("#define FOR_EACH_FIELD(X){}\n#define IS_ATOMIC {:d}\n#define PERMUTES {}\n", fields,
+  return declare_float_sums(kernel) +
+         fmt::format("#define FOR_EACH_FIELD(X){}\n#define IS_ATOMIC {:d}\n#define PERMUTES {}\n", fields,
                      are_siblings || plan::update_rule(kernel).is_atomic, parts.size()) +
          (are_siblings ? fmt::format("#define TARGETS_OF(permute) ({}0)\n\n", counts) : "\n");
 }

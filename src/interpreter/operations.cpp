@@ -102,7 +102,8 @@ class Computation {
     const Element initial = initial_of(fold);
     for_each_line(fold, fold.has_initial, [&](const Line& line) {
       if (line.length == 0) return write(line.number, initial);
-      const Element total = fold_tree(line, 0, line.length);
+      const auto element = [&](std::int64_t k) { return element_at(inputs_, line.first + k * line.stride); };
+      const Element total = fold_tree(element, 0, line.length);
       write(line.number, fold.has_initial ? call(joined(initial, total)) : total);
     });
   }
@@ -120,12 +121,17 @@ class Computation {
 
   void operator()(const ir::Permute& permute) {
     generate([&](const Index& /*index*/, std::int64_t i) { return element_at(extras_, i); });
-    const std::vector<HostArray> so_far = results();
-    for (std::int64_t i = 0, n = element_count(inputs_[0].shape, {}); i < n; ++i) {
-      const std::int64_t target = integer_at(inputs_[0], i);
-      if (target < 0) continue;
-      const Element value = element_at(inputs_.subspan(1), i);
-      write(target, permute.combine ? call(joined(element_at(so_far, target), value)) : value);
+    const auto target_of = [&](std::int64_t i) { return integer_at(inputs_[0], i); };
+    Index order(static_cast<std::size_t>(element_count(inputs_[0].shape, {})));
+    std::iota(order.begin(), order.end(), 0);
+    std::erase_if(order, [&](std::int64_t i) { return target_of(i) < 0; });
+    std::ranges::stable_sort(order, {}, target_of);
+    const auto value = [&](std::int64_t k) { return element_at(inputs_.subspan(1), order[k]); };
+    for (std::int64_t begin = 0, end = 0; begin < std::ssize(order); begin = end) {
+      const std::int64_t target = target_of(order[begin]);
+      while (end < std::ssize(order) && target_of(order[end]) == target) ++end;
+      write(target,
+            permute.combine ? call(joined(element_at(extras_, target), fold_tree(value, begin, end))) : value(end - 1));
     }
   }
 
@@ -240,11 +246,12 @@ class Computation {
   }
 
   /// A balanced tree keeps floating sums accurate, and exposes an operator that is not associative.
-  Element fold_tree(const Line& line, std::int64_t begin, std::int64_t end) {
-    if (end - begin == 1) return element_at(inputs_, line.first + begin * line.stride);
+  template <class F>
+  Element fold_tree(const F& element, std::int64_t begin, std::int64_t end) {
+    if (end - begin == 1) return element(begin);
     const std::int64_t middle = std::midpoint(begin, end);
-    const Element left = fold_tree(line, begin, middle);
-    return call(joined(left, fold_tree(line, middle, end)));
+    const Element left = fold_tree(element, begin, middle);
+    return call(joined(left, fold_tree(element, middle, end)));
   }
 
   /// Writes the scan of part of a line, after `before` (empty if there is nothing), and gives that part's own fold.

@@ -64,7 +64,7 @@ class Lowering {
   }
 
   /// Sorts by target, and scans each run of equal targets. The last of a run has its fold.
-  Refs permute_by_sorting() {
+  Refs permute_by_sorting(const Target& device) {
     const Refs inputs = rewriter_.add_flattened(node_);
     const Refs count = rewriter_.shape_of(inputs[0]);
     const Ref order = order_of_small_keys(rewriter_, inputs[0], rewriter_.add_product(joined(node_.shape())));
@@ -81,9 +81,7 @@ class Lowering {
               b.apply(Op::bit_and, {b.apply(Op::less, {b.integer(0), in[0]}), b.apply(Op::less, {in[0], in[2]})});
           return b.branch(between, differs, [&] { return Ids{b.boolean(true)}; });
         });
-    const ir::Scan scan{{.combine = node_.as<ir::Permute>()->combine, .end_axis = 1, .segmented = true}};
-    const Refs folds =
-        rewriter_.add(scan, node_.types, {std::span(sorted).subspan(1), starts, node_.captures(), count});
+    const Refs folds = scan_runs(joined(std::span(sorted).subspan(1)), starts, device);
     const Refs targets = rewriter_.add_map(count, {sorted[0]}, starts, [](Builder& b, const Ids& in) {
       const Id next = b.add(in[0], b.integer(1));
       return Ids{b.select(b.load(in[2], {&next, 1}), in[1], b.integer(-1))};
@@ -93,17 +91,42 @@ class Lowering {
 
   /// Stays as it is for up to `cells` targets, and sorts if there are more. An input that both sides used would be
   /// stored, so each gets maps of its own.
-  Refs permute_by_size(std::int64_t cells) {
+  Refs permute_by_size(std::int64_t cells, const Target& target) {
     const Ref is_small =
         rewriter_.add_map({}, {}, {rewriter_.add_product(joined(node_.shape()))}, [&](Builder& b, const Ids& in) {
           return Ids{b.apply(Op::less_equal, {in[0], b.integer(cells)})};
         })[0];
     return rewriter_.add_branch(
         is_small, joined(node_.shape()), [&] { return rewriter_.graph().add(rewriter_.with_own_maps()); },
-        [&] { return Lowering(rewriter_, rewriter_.with_own_maps()).permute_by_sorting(); });
+        [&] { return Lowering(rewriter_, rewriter_.with_own_maps()).permute_by_sorting(target); });
   }
 
  private:
+  /// Scans each run of a permute's sorted values. Sums of `float`s are taken in `double`, as in a permute's cells.
+  Refs scan_runs(const Refs& values, const Refs& starts, const Target& target) {
+    const Refs count = rewriter_.shape_of(values[0]);
+    ir::Scan scan{{.combine = node_.as<ir::Permute>()->combine, .end_axis = 1, .segmented = true}};
+    const std::vector<Op> basic = OperatorTraits(scan.combine.get(), values.size()).basic;
+    std::vector<Type> wide = node_.types;
+    for (std::size_t k = 0; k < basic.size() && target.has_wide_numbers; ++k)
+      wide[k] = basic[k] == Op::add && wide[k] == Type::f32 ? Type::f64 : wide[k];
+    if (wide == node_.types) return rewriter_.add(scan, wide, {values, starts, node_.captures(), count});
+
+    const auto convert = [&](const Refs& fields, const std::vector<Type>& types) {
+      return rewriter_.add_map(count, fields, {}, [&](Builder& b, const Ids& in) {
+        Ids converted;
+        for (const Type type : types) converted.push_back(b.cast(type, in[1 + converted.size()]));
+        return converted;
+      });
+    };
+    Builder b;
+    const Ids left = b.parameters(wide), right = b.parameters(wide);
+    Ids combined;
+    for (std::size_t k = 0; k < basic.size(); ++k) combined.push_back(b.apply(basic[k], {left[k], right[k]}));
+    scan.combine = std::move(b).finish(combined);
+    return convert(rewriter_.add(scan, wide, {convert(values, wide), starts, {}, count}), node_.types);
+  }
+
   Ref plus_one(Ref extent) {
     return rewriter_.add_map({}, {}, {extent},
                              [](Builder& b, const Ids& in) { return Ids{b.add(in[0], b.integer(1))}; })[0];
@@ -165,7 +188,7 @@ ir::Graph lower(const ir::Graph& graph, const Target& target, const Options& opt
       if (keeps_order || !suits_atomics(permute->combine.get(), node.types, options)) {
         if (!permute->combine) return lowering.scatter_by_election(options.deterministic);
         const std::int64_t cells = keeps_order ? 0 : target.locked_bytes / locked_cell_bytes(node.types);
-        return cells > 0 ? lowering.permute_by_size(cells) : lowering.permute_by_sorting();
+        return cells > 0 ? lowering.permute_by_size(cells, target) : lowering.permute_by_sorting(target);
       }
     }
     return rewriter.graph().add(std::move(node));

@@ -92,6 +92,25 @@ std::vector<SiblingSkeleton::Part> permutes_of(const Kernel& kernel) {
   return {{std::get<PermuteSkeleton>(kernel.skeleton), {}, rule.basic, rule.counts}};
 }
 
+std::vector<bool> float_sums(const Kernel& kernel) {
+  std::vector<bool> sums;
+  for (const SiblingSkeleton::Part& part : permutes_of(kernel)) {
+    for (std::size_t k = 0; k < part.permute.targets.size(); ++k)
+      sums.push_back(!part.basic.empty() && part.basic[k] == Op::add && kernel.value_types[sums.size()] == Type::f32);
+  }
+  return sums;
+}
+
+std::vector<Type> cell_types(const Kernel& kernel) {
+  const std::vector<bool> sums = float_sums(kernel);
+  std::vector<Type> types;
+  for (const SiblingSkeleton::Part& part : permutes_of(kernel)) {
+    for (std::size_t k = 0; k < part.permute.targets.size(); ++k)
+      types.push_back(part.counts ? Type::u32 : sums[types.size()] ? Type::f64 : kernel.value_types[types.size()]);
+  }
+  return types;
+}
+
 ir::Word neutral(Op op, Type type) {
   switch (op) {
     case Op::add: return ir::cast_word(Type::f64, type, ir::to_word(-0.0));

@@ -39,6 +39,16 @@ struct UpdateRule {
   bool counts = false;
 };
 
+/// A `float` that takes at most this many additions of one sign stays within a relative 1e-4, since each loses at most
+/// 2^-24 of it. A permute keeps longer sums in `double` cells, or keeps their rounding errors: see prelude/residuals.h.
+inline constexpr std::int64_t max_plain_additions = 1536;
+
+/// For each field of a permute or of siblings' permutes, whether it is a `float` that colliding elements add to.
+std::vector<bool> float_sums(const Kernel& kernel);
+
+/// The type of each of those fields in a private copy of the targets.
+std::vector<Type> cell_types(const Kernel& kernel);
+
 UpdateRule update_rule(const Kernel& kernel);
 
 /// Those of a permute or of siblings. A lone one has no `extents`.

@@ -118,6 +118,9 @@ struct Target {
   /// The room it has for the targets of a scatter that atomics do not suit. It handles any operator if they fit.
   std::int64_t locked_bytes = 0;
 
+  /// Whether it has `double`s, and atomic operations on 64 bits.
+  bool has_wide_numbers = true;
+
   /// Whether the device can repeat a loop's rounds, and run its test, without the host.
   bool replays_loops = false;
 };

@@ -1,8 +1,10 @@
 // Folds, and the named reductions that are written with them.
 #include "trace/folds.hpp"
-#include "trace/nested.hpp"
 
 #include <fmt/format.h>
+
+#include "trace/nested.hpp"
+#include "trace/wide_sums.hpp"
 
 namespace keel::detail {
 namespace trace {
@@ -160,29 +162,53 @@ Values mean(Fields array, const Along& along, Location source) {
                     });
 }
 
-/// Merges (count, mean, sum of squared deviations), after Chan, Golub and LeVeque. It goes by the lower and the higher
-/// mean, and not the left and the right, so that it commutes.
+/// Merges counts, means and sums of squared deviations, after Chan, Golub and LeVeque (1979).
+///
+/// A mean is kept as the least element and an offset from that, so it has the precision of the data's spread however
+/// far the data lie from zero. The squares are summed a second time, scaled down, for when the first sum overflows. The
+/// merge goes by the lower and the higher mean, and not the left and the right, so that it commutes.
 template <class T>
 Value variance(const Value& field, const Along& along, Location source) {
-  const auto number = [](const Value& value) { return lift<T>(value); };
+  constexpr T scale = 0x1p64;
+  constexpr std::size_t width = 5;
+  struct Moments {
+    explicit Moments(Fields x)
+        : count(lift<T>(x[0])),
+          least(lift<T>(x[1])),
+          offset(lift<T>(x[2])),
+          squares(lift<T>(x[3])),
+          scaled_squares(lift<T>(x[4])) {}
+
+    Expr<T> count, least, offset, squares, scaled_squares;
+  };
   const auto single = [&](Fields x) {
     // Times zero, and not zero itself, so that the variance of one infinity is NaN.
-    return to_values<std::array<T, 3>>(std::tuple{1, number(x[0]), number(x[0]) * 0}, source);
+    return to_values<std::array<T, width>>(std::tuple{1, lift<T>(x[0]), 0, lift<T>(x[0]) * 0, 0}, source);
   };
   const auto merge = [&](Fields x) {
-    const auto [a, b] = std::pair{number(x[1]), number(x[4])};
-    const auto count_where = [&](const Expr<bool>& is_a, const Expr<bool>& is_b) {
-      return keel::select(is_a, number(x[0]), 0) + keel::select(is_b, number(x[3]), 0);
+    const Moments left(x.first(width)), right(x.last(width));
+    const Expr<T> least = keel::min(left.least, right.least);
+    const Expr<T> a = left.offset + (left.least - least), b = right.offset + (right.least - least);
+    const auto count_where = [&](const Expr<bool>& is_left, const Expr<bool>& is_right) {
+      return keel::select(is_left, left.count, 0) + keel::select(is_right, right.count, 0);
     };
-    const Expr<T> count = number(x[0]) + number(x[3]);
+    const Expr<T> count = left.count + right.count;
     const Expr<T> gap = keel::max(a, b) - keel::min(a, b);
-    const Expr<T> shift = gap * (count_where(b < a, a < b) / count);
-    const Expr<T> squares = number(x[2]) + number(x[5]) + shift * (gap * count_where(a < b, b < a));
-    return Values{untyped(count), untyped(keel::min(a, b) + shift), untyped(squares)};
+    const Expr<T> upper_share = count_where(b < a, a < b) / count;
+    const Expr<T> weight = upper_share * count_where(a < b, b < a);
+    return to_values<std::array<T, width>>(
+        std::tuple{count, least, keel::min(a, b) + gap * upper_share, left.squares + right.squares + gap * weight * gap,
+                   left.scaled_squares + right.scaled_squares + gap * (weight * (1 / scale)) * gap},
+        source);
   };
-  const Values moments =
-      fold(map(std::array{Fields(&field, 1)}, single, source), along, Values(3, untyped(Expr<T>(0))), merge, source);
-  return apply(Op::divide, {moments[2], moments[0]}, source);
+  const auto finish = [&](Fields x) {
+    const Moments all(x);
+    return Values{
+        untyped(keel::select(isinf(all.squares), all.scaled_squares / all.count * scale, all.squares / all.count))};
+  };
+  const Values none(width, untyped(Expr<T>(0)));
+  return trace::map_mixed(fold(map(std::array{Fields(&field, 1)}, single, source), along, none, merge, source), finish,
+                          source)[0];
 }
 
 Values best_position(Reduction reduction, Fields array, const Along& along, Location source) {
@@ -209,6 +235,8 @@ Values best_position(Reduction reduction, Fields array, const Along& along, Loca
 }  // namespace
 
 Values fold(Fields array, const Along& along, Fields initial, Callback combine, Location source) {
+  if (const auto wide = trace::WideSums::of(array, combine, source))
+    return wide->narrowed(fold(wide->widened(array), along, wide->widened(initial), *wide, source));
   return fold_named("fold", array, along, initial, combine, source);
 }
 

@@ -3,6 +3,7 @@
 
 #include "keel/permute.hpp"
 #include "trace/library.hpp"
+#include "trace/wide_sums.hpp"
 
 namespace keel::detail {
 namespace {
@@ -20,17 +21,20 @@ Values flat_target(Fields target, Fields shape, Location source) {
     flat = flat * as_int(shape[k]) + as_int(index[k]);
   }
   const auto text = [&] {
-    return fmt::format("target {0} is outside an array of shape {0}", ir::list_format(shape.size()));
+    return fmt::format("target {0} is outside an array of shape {0}. To drop an element, send it to keel::skip.",
+                       ir::list_format(shape.size()));
   };
   const trace::Bool inside = trace::is_inside(index, shape);
   const Values token = trace::check_element(inside | skipped, ErrorKind::index, source, text, joined(index, shape));
-  return trace::guard(token, {untyped(keel::select(inside, flat, skip))});
+  return trace::guard(token, {untyped(keel::select(inside, flat, -1))});
 }
 
 }  // namespace
 
 Values scatter(Fields into, Fields targets, Fields values, std::optional<Callback> combine, Location source) {
   if (trace::shape(targets, source).empty()) return scatter(into, flatten(targets, source), values, combine, source);
+  if (const auto wide = combine ? trace::WideSums::of(into, *combine, source) : std::nullopt)
+    return wide->narrowed(scatter(wide->widened(into), targets, wide->widened(values), *wide, source));
   const Fields shape = trace::shape(into, source);
   const auto flatten_target = [&](Fields target) { return flat_target(target, shape, source); };
   const Values inputs = spread(joined(map(std::array{targets}, flatten_target, source), values), source);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "trace/library.hpp"
 #include "trace/narrow.hpp"
@@ -40,10 +41,19 @@ Value divide(Op op, Type type, const Value& a, const Value& b, Location source) 
   return map(std::array{Fields(arrays)}, checked, source)[0];
 }
 
-Value integer_constant(Type type, Type given, ir::Word word, Location source) {
+bool fits(Type type, Type given, ir::Word word, ir::Word converted, OutOfRange rule) {
+  if (is_integer(type))
+    return converted == word && (ir::from_word<std::int64_t>(word) >= 0 || is_signed(type) == is_signed(given));
+  const auto is_finite_and_nonzero = [](Type of, ir::Word bits) {
+    const auto x = ir::from_word<double>(ir::cast_word(of, Type::f64, bits));
+    return std::isfinite(x) && x != 0;
+  };
+  return rule == OutOfRange::round || !is_finite_and_nonzero(given, word) || is_finite_and_nonzero(type, converted);
+}
+
+Value host_number(Type type, Type given, ir::Word word, Location source, OutOfRange rule) {
   const ir::Word converted = ir::cast_word(given, type, word);
-  const bool negative = ir::from_word<std::int64_t>(word) < 0;
-  if (is_integer(type) && (converted != word || (negative && is_signed(type) != is_signed(given)))) {
+  if (!fits(type, given, word, converted, rule)) {
     fail(ErrorKind::usage, trace::users_line(source),
          fmt::format("the number {} does not fit in {}, the type it takes here. Widen the Expr with cast.",
                      ir::to_string(given, word), ir::name_of(type)));
@@ -74,16 +84,16 @@ Values check_item(const Value& position, std::size_t count, Location source) {
 
 }  // namespace
 
-Value number(Type type, std::int64_t value, Location source) {
-  return integer_constant(type, Type::i64, ir::to_word(value), source);
+Value number(Type type, std::int64_t value, Location source, OutOfRange rule) {
+  return host_number(type, Type::i64, ir::to_word(value), source, rule);
 }
 
-Value number(Type type, std::uint64_t value, Location source) {
-  return integer_constant(type, Type::u64, value, source);
+Value number(Type type, std::uint64_t value, Location source, OutOfRange rule) {
+  return host_number(type, Type::u64, value, source, rule);
 }
 
-Value number(Type type, double value, Location /*source*/) {
-  return literal(type, ir::cast_word(Type::f64, type, ir::to_word(value)));
+Value number(Type type, double value, Location source, OutOfRange rule) {
+  return host_number(type, Type::f64, ir::to_word(value), source, rule);
 }
 
 Value constant(Type type, const void* value) { return literal(type, ir::load_word(type, value)); }

@@ -1,5 +1,6 @@
 // Scans. The graph has inclusive and exclusive ones; totals and full scans are written with those.
 #include "trace/folds.hpp"
+#include "trace/wide_sums.hpp"
 
 namespace keel::detail {
 namespace {
@@ -82,6 +83,8 @@ struct Scanner {
 
 Values scan(ScanKind kind, Direction direction, Fields array, const Along& along, Fields initial, Callback combine,
             Location source) {
+  if (const auto wide = trace::WideSums::of(array, combine, source))
+    return wide->narrowed(scan(kind, direction, wide->widened(array), along, wide->widened(initial), *wide, source));
   const Scanner scanner{array, initial, combine, direction == Direction::from_right, Lines(array, along, source),
                         source};
   if (kind == ScanKind::full)

@@ -4,9 +4,14 @@
 namespace keel::detail {
 namespace {
 
-/// As `<` on tuples.
+/// In the order of a sort: field by field, with NaN greatest.
 trace::Bool is_less(Fields a, Fields b, Location source) {
-  const auto less = [&](const Value& x, const Value& y) { return lift<bool>(apply(Op::less, {x, y}, source)); };
+  const auto less = [&](const Value& x, const Value& y) {
+    trace::Bool below = lift<bool>(apply(Op::less, {x, y}, source));
+    if (!is_floating(trace::type_of(x, source))) return below;
+    const auto is_nan = [&](const Value& key) { return lift<bool>(apply(Op::isnan, {key}, source)); };
+    return below | (is_nan(y) & !is_nan(x));
+  };
   trace::Bool result = less(a.back(), b.back());
   for (std::size_t k = a.size() - 1; k-- > 0;) result = less(a[k], b[k]) | ((!less(b[k], a[k])) & result);
   return result;

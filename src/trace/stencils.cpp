@@ -26,7 +26,12 @@ Values adapt(std::span<const LooseField> fields, std::span<const Type> types, Lo
                                         : number(types[k], word, source));
       continue;
     }
-    if (!widens(from, types[k]) && !(fields[k].is_host_number && is_floating(from) && is_floating(types[k]))) refuse();
+    if (fields[k].is_host_number && is_floating(from) && is_floating(types[k])) {
+      const ir::Word word = ir::cast_word(from, Type::f64, trace::constant_of(value)->immediate);
+      adapted.push_back(number(types[k], ir::from_word<double>(word), source));
+      continue;
+    }
+    if (!widens(from, types[k])) refuse();
     adapted.push_back(cast(types[k], value, source));
   }
   return adapted;

@@ -60,7 +60,7 @@ TEST_CASE("extents may grow, shrink and swap between rounds", "[control]") {
               {4096 * 4095 / 2}));
 
   const Array<int, 2> matrix({2, 3}, {1, 2, 3, 4, 5, 6});
-  CHECK(gives(for_loop(0, 3, matrix, [](auto, auto u) { return transpose(u); }), {{3, 2}, {1, 4, 2, 5, 3, 6}}));
+  CHECK(gives(for_loop(0, 3, matrix, [](auto, auto u) { return transpose(u); }), {{1, 4}, {2, 5}, {3, 6}}));
 }
 
 TEST_CASE("a while loop tests first, on values that the device computed", "[control]") {

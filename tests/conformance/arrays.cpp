@@ -19,6 +19,15 @@ TEST_CASE("an array holds its values in row-major order", "[arrays]") {
   }
 }
 
+TEST_CASE("the outer braces of an array are its axes", "[arrays]") {
+  CHECK(compare(Array<int, 2>{{1, 2}, {3, 4}}, Array<int, 2>({2, 2}, {1, 2, 3, 4})));
+  CHECK(compare(Array<float, 3>{{{1, 2}}, {{3, 4}}}, Array<float, 3>({2, 1, 2}, {1, 2, 3, 4})));
+  CHECK(Array<std::pair<int, bool>, 2>{{{1, true}, {2, false}}}.at(0, 1) == std::pair{2, false});
+  CHECK(Array<int, 3>{{}, {}}.shape() == Shape<3>{2, 0, 0});
+  CHECK_FAILS_HERE(ShapeError, Array<int, 2>{{2, 2}, {1, 2, 3, 4}});
+  CHECK_FAILS_HERE(ShapeError, Array<int, 3>{{{1}, {2}}, {{3}, {4, 5}}});
+}
+
 TEST_CASE("a default array is empty", "[arrays]") {
   CHECK(Array<float, 2>().shape() == Shape<2>{0, 0});
   CHECK(gives(sum(Array<float>()), 0.0F));

@@ -52,6 +52,10 @@ TEST_CASE("a target outside the array, other than skip, is an IndexError", "[err
   CHECK_FAILS_HERE(IndexError, scatter(xs, Array<int>{-2}, Array<int>{0}));
   CHECK_FAILS_HERE(IndexError, scatter(Array<int>{}, Array<int>{0}, Array<int>{0}));
   CHECK_FAILS_HERE(IndexError, scatter(xs, Array<uint64_t>{std::numeric_limits<uint64_t>::max()}, Array<int>{0}));
+  CHECK_FAILS_HERE(IndexError, histogram(cast<int>(Array{-1e30F}), 3));
+  CHECK_THAT(message_of<IndexError>([&] { evaluate(histogram(xs - 2, 3)); }),
+             contains("target [-1]") && contains("keel::skip"));
+  CHECK_FAILS_HERE(UsageError, histogram(select(xs > 1, cast<int16_t>(xs), skip), 4));
   const auto along_row = [](auto i) { return std::tuple{0, i}; };
   CHECK_FAILS_HERE(IndexError, permute(fill({2, 2}, 0), xs, along_row, add));
   CHECK_FAILS_HERE(IndexError, histogram(xs, 3));

@@ -43,7 +43,7 @@ TEST_CASE("generate calls its function with each index, in every shape", "[map]"
 }
 
 TEST_CASE("fill repeats a value, and iota counts in 64 bits", "[map]") {
-  CHECK(gives(fill({2, 1}, std::pair{1.5F, true}), {{2, 1}, {{1.5F, true}, {1.5F, true}}}));
+  CHECK(gives(fill({2, 1}, std::pair{1.5F, true}), {{{1.5F, true}}, {{1.5F, true}}}));
   CHECK(gives(iota(4) * 1'000'000'000, {0, 1'000'000'000, 2'000'000'000, 3'000'000'000}));
   CHECK(gives(generate(3, [](auto) { return 7; }), {7, 7, 7}));
   CHECK(gives(iota(0), {}));
@@ -71,7 +71,7 @@ TEST_CASE("array operations that ignore a function's arguments may stand inside 
 TEST_CASE("scalar functions apply to arrays, with scalars on either side", "[map]") {
   const Array<float, 2> xs({2, 2}, {1, 4, 9, 16});
   const Expr<float> two = 2;
-  CHECK(gives(select(xs > 1 && !(two * 8 == xs), 10 - sqrt(xs), fma(xs, two, 1)), {{2, 2}, {3, 8, 7, 33}}));
+  CHECK(gives(select(xs > 1 && !(two * 8 == xs), 10 - sqrt(xs), fma(xs, two, 1)), {{3, 8}, {7, 33}}));
 }
 
 TEST_CASE("map takes any number of arrays", "[map]") {

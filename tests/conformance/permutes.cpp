@@ -215,21 +215,20 @@ TEST_CASE("permute sends each element where its function says, and skip on any a
   };
   for (const Strategy& strategy : strategies("permute")) {
     CAPTURE(strategy.name);
-    CHECK(compare(strategy.context.run(permute(fill({2, 2}, 10), xs, target, std::plus<>{})),
-                  {{2, 2}, {11, 14, 13, 10}}));
+    CHECK(compare(strategy.context.run(permute(fill({2, 2}, 10), xs, target, std::plus<>{})), {{11, 14}, {13, 10}}));
   }
   CHECK(gives(permute(fill(4, 0), xs, std::plus<>{}, std::plus<>{}), {1, 6, 8, 6}));
 }
 
 TEST_CASE("the targets of a matrix are tuples", "[permute]") {
-  const Array<std::tuple<int, uint8_t>> targets{{1, 0}, {0, 2}, {-1, 1}};
-  CHECK(gives(scatter(fill({2, 3}, 0), targets, Array<int>{7, 8, 9}), {{2, 3}, {0, 0, 8, 7, 0, 0}}));
+  const Array<std::tuple<int, uint8_t>> targets{{1, 0}, {0, 2}, {skip, 1}};
+  CHECK(gives(scatter(fill({2, 3}, 0), targets, Array<int>{7, 8, 9}), {{0, 0, 8}, {7, 0, 0}}));
 }
 
 TEST_CASE("a histogram counts indices of any rank and type", "[permute]") {
   CHECK(gives(histogram(Array<uint8_t, 2>({2, 2}, {255, 0, 255, 3}), 256),
               tabulate(256, [](int64_t k) -> int64_t { return k == 255 ? 2 : k == 0 || k == 3; })));
-  CHECK(gives(histogram(Array<int>{-1, -1}, 0), {}));
+  CHECK(gives(histogram(Array<int>{skip, skip}, 0), {}));
 }
 
 TEST_CASE("a scatter whose values read its own target sees the old elements", "[permute]") {

@@ -105,8 +105,8 @@ TEST_CASE("an index in a slice takes its axis away", "[rearrange]") {
   const auto xs = tabulate(Shape<2>{3, 4}, label);
   CHECK(gives(slice(xs, 1, Range{}), {100'000, 100'001, 100'002, 100'003}));
   CHECK(gives(slice(xs, Range{1, 3}, Expr<int>(2)), {100'002, 200'002}));
-  CHECK(gives(slice(xs, Range{0, 3, 2}, Range{1, 4, 2}), {{2, 2}, {1, 3, 200'001, 200'003}}));
-  CHECK(gives(slice(xs, Range{3, 3}, Range{}), {{0, 4}, {}}));
+  CHECK(gives(slice(xs, Range{0, 3, 2}, Range{1, 4, 2}), {{1, 3}, {200'001, 200'003}}));
+  CHECK(gives(slice(xs, Range{3, 3}, Range{}), by_position(Shape<2>{0, 4}, [](int64_t i) { return i; })));
   CHECK(context().run(slice(xs, 2, 3)).at() == 200'003);
 }
 
@@ -158,14 +158,14 @@ TEST_CASE("each side of a concatenation is computed only inside its own extent",
 
 TEST_CASE("stack puts arrays along a new first axis", "[rearrange]") {
   const Array<int> xs{1, 2};
-  CHECK(gives(stack(xs, xs * 10, reverse(xs)), {{3, 2}, {1, 2, 10, 20, 2, 1}}));
-  CHECK(gives(stack(Array<int>{}, Array<int>{}), {{2, 0}, {}}));
+  CHECK(gives(stack(xs, xs * 10, reverse(xs)), {{1, 2}, {10, 20}, {2, 1}}));
+  CHECK(gives(stack(Array<int>{}, Array<int>{}), {{}, {}}));
 }
 
 TEST_CASE("backpermute reads at the index that its function gives", "[rearrange]") {
   const auto xs = tabulate(Shape<2>{3, 3}, label);
   CHECK(gives(backpermute(xs, 3, [](auto i) { return std::tuple{i, 2 - i}; }), {2, 100'001, 200'000}));
-  CHECK(gives(backpermute(Array<int>{5, 6, 7}, {2, 2}, std::plus<>{}), {{2, 2}, {5, 6, 6, 7}}));
+  CHECK(gives(backpermute(Array<int>{5, 6, 7}, {2, 2}, std::plus<>{}), {{5, 6}, {6, 7}}));
 }
 
 TEST_CASE("gather has the shape of its indices", "[rearrange]") {

@@ -15,7 +15,7 @@ TEST_CASE("the scans of three numbers are those worked out by hand", "[scan]") {
   CHECK(gives(exclusive_scan_total(xs, 10, add), {Array<int>{10, 11, 13}, 16}));
   CHECK(gives(full_scan_right(xs, 10, add), {16, 15, 13, 10}));
   CHECK(gives(full_scan(xs, Segments::from_lengths(Array<int>{2, 0, 1}), 10, add), {10, 11, 13, 10, 10, 13}));
-  CHECK(gives(inclusive_scan(Array<int, 2>({2, 2}, {1, 2, 3, 4}), add), {{2, 2}, {1, 3, 3, 7}}));
+  CHECK(gives(inclusive_scan(Array<int, 2>({2, 2}, {1, 2, 3, 4}), add), {{1, 3}, {3, 7}}));
 }
 
 TEST_CASE("prefix i of the intervals (i, i) is (0, i), and the operator never sees padding", "[scan]") {

@@ -87,7 +87,7 @@ TEST_CASE("sort_by_key carries values of any kind", "[sort]") {
   const Array<int> keys{3, 1, 2, 1};
   CHECK(gives(get<1>(sort_by_key(keys, Array{true, false, true, true})), {false, true, true, true}));
   CHECK(gives(get<1>(sort_by_key(-keys, zip(keys, iota(4)))), {{3, 0}, {2, 2}, {1, 1}, {1, 3}}));
-  CHECK(gives(sort(Array<int, 3>({2, 1, 2}, {4, 3, 1, 2})), {{2, 1, 2}, {3, 4, 1, 2}}));
+  CHECK(gives(sort(Array<int, 3>({2, 1, 2}, {4, 3, 1, 2})), {{{3, 4}}, {{1, 2}}}));
   CHECK_FAILS_HERE(ShapeError, sort_by_key(keys, Array{1, 2}));
 }
 
@@ -102,6 +102,13 @@ TEST_CASE("lower_bound finds the position that the standard one does", "[sort]")
                     return std::ranges::lower_bound(in_order, sought(i)) - in_order.begin();
                   })));
   }
+}
+
+TEST_CASE("lower_bound uses the order of a sort, in which NaN comes last", "[sort]") {
+  const Array<float> xs{1, not_a_number, infinity, -0.0F, not_a_number};
+  CHECK(gives(lower_bound(sort(xs), xs), {1, 3, 2, 0, 3}));
+  CHECK(gives(lower_bound(sort(cast<half>(xs)), cast<half>(xs)), {1, 3, 2, 0, 3}));
+  CHECK(gives(lower_bound(sort(zip(xs, -iota(5))), zip(xs, -iota(5))), {1, 4, 2, 0, 3}));
 }
 
 TEST_CASE("lower_bound takes a scalar, a tuple, or a row that depends on an element", "[sort]") {

@@ -152,7 +152,7 @@ TEST_CASE("a boundary function is used only outside the array", "[stencil]") {
 TEST_CASE("pad shows the boundaries of [1 2 3 4] from two places outside", "[stencil]") {
   const Array<int> xs{1, 2, 3, 4};
   CHECK(gives(stack(pad(xs, 2, 2, Boundary::clamp), pad(xs, 2, 2, Boundary::mirror), pad(xs, 2, 2, Boundary::wrap)),
-              {{3, 8}, {1, 1, 1, 2, 3, 4, 4, 4, 3, 2, 1, 2, 3, 4, 3, 2, 3, 4, 1, 2, 3, 4, 1, 2}}));
+              {{1, 1, 1, 2, 3, 4, 4, 4}, {3, 2, 1, 2, 3, 4, 3, 2}, {3, 4, 1, 2, 3, 4, 1, 2}}));
   CHECK(gives(pad(Array<int>{}, 1, 1, Boundary::constant(9)), {9, 9}));
 }
 

@@ -8,11 +8,11 @@ namespace {
 
 TEST_CASE("update replaces a slice by an array or a scalar, and leaves its operand as it was", "[update]") {
   const Array<int, 2> xs({2, 3}, {1, 2, 3, 4, 5, 6});
-  CHECK(gives(update(xs, 1, Range{}, Array{7, 8, 9}), {{2, 3}, {1, 2, 3, 7, 8, 9}}));
-  CHECK(gives(update(xs, Range{}, Range{0, 3, 2}, 0), {{2, 3}, {0, 2, 0, 0, 5, 0}}));
-  CHECK(gives(update(xs, 0, argmax(slice(xs, 1, Range{})), max(xs)), {{2, 3}, {1, 2, 6, 4, 5, 6}}));
+  CHECK(gives(update(xs, 1, Range{}, Array{7, 8, 9}), {{1, 2, 3}, {7, 8, 9}}));
+  CHECK(gives(update(xs, Range{}, Range{0, 3, 2}, 0), {{0, 2, 0}, {0, 5, 0}}));
+  CHECK(gives(update(xs, 0, argmax(slice(xs, 1, Range{})), max(xs)), {{1, 2, 6}, {4, 5, 6}}));
   CHECK(gives(update(zip(Array{1, 2}, Array{0.5, 1.5}), 0, std::tuple{7, 2}), {{7, 2}, {2, 1.5}}));
-  CHECK(compare(xs, {{2, 3}, {1, 2, 3, 4, 5, 6}}));
+  CHECK(compare(xs, {{1, 2, 3}, {4, 5, 6}}));
 }
 
 TEST_CASE("update works at every length", "[update]") {

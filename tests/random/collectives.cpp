@@ -87,8 +87,9 @@ Made scan(Writer& writer, Dice& dice) {
 /// An array of the shape of `xs`, with indices below `extent`, and with `skip` among them.
 Value any_targets(Writer& writer, Dice& dice, const Thing& xs, const Value& extent) {
   const Value x = compute(Op::add, as(Type::i64, dice.one_of(xs.fields)), operand(writer, dice, xs.shape, Type::i64));
-  const Value target =
-      compute(Op::subtract, compute(Op::floor_mod, x, compute(Op::add, extent, integer(1))), integer(1));
+  const Value place = compute(Op::floor_mod, x, compute(Op::add, extent, integer(1)));
+  const Value target = detail::select(compute(Op::equal, place, integer(0)), integer(skip),
+                                      compute(Op::subtract, place, integer(1)), {});
   return as(dice.one_of({Type::i32, Type::i64}), target);
 }
 

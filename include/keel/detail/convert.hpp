@@ -150,7 +150,7 @@ decltype(auto) part_of(const X& x) {
 
 /// A host number or an Expr as a value of the primitive type `T`.
 template <Primitive T, class X>
-auto convert(const X& x, Location source) {
+auto convert(const X& x, Location source, OutOfRange rule = OutOfRange::refuse) {
   using From = unwrap_t<X>;
   if constexpr (!Primitive<From> || ArrayLike<X>) {
     static_assert(never<X>, "keel: a single number is needed here, not an array or a compound element");
@@ -169,7 +169,7 @@ auto convert(const X& x, Location source) {
         "keel: a floating number cannot stand beside an integer Expr; convert the Expr with keel::cast<T>(x)");
     using Wide =
         std::conditional_t<Floating<X>, double, std::conditional_t<std::is_signed_v<X>, std::int64_t, std::uint64_t>>;
-    return detail::number(type_of<T>, static_cast<Wide>(x), source);
+    return detail::number(type_of<T>, static_cast<Wide>(x), source, rule);
   }
 }
 
@@ -184,26 +184,26 @@ constexpr bool has_parts_of() {
 
 /// Appends the fields of `x`, converted to the element type `T`.
 template <class T, class X>
-auto append(Values& out, const X& x, Location source) {
+auto append(Values& out, const X& x, Location source, OutOfRange rule = OutOfRange::refuse) {
   if constexpr (Primitive<T>) {
-    out.push_back(convert<T>(x, source));
+    out.push_back(convert<T>(x, source, rule));
   } else if constexpr (is_complex<T> && Primitive<unwrap_t<X>>) {
-    out.insert(out.end(), {convert<real_t<T>>(x, source), convert<real_t<T>>(0, source)});
+    out.insert(out.end(), {convert<real_t<T>>(x, source, rule), convert<real_t<T>>(0, source)});
   } else if constexpr (std::same_as<X, Expr<T>> && !UserStruct<T>) {
     out.insert(out.end(), Access::values(x).begin(), Access::values(x).end());
   } else if constexpr (ArrayLike<X> || !has_parts_of<T, unwrap_t<X>>()) {
     static_assert(never<X>, "keel: this value does not have the parts of the element that is needed here");
   } else if constexpr (is_std_array<T> && is_std_array<X>) {
-    for (const auto& item : x) detail::append<typename T::value_type>(out, item, source);
+    for (const auto& item : x) detail::append<typename T::value_type>(out, item, source, rule);
   } else {
-    for_each_index<Parts<T>::count>([&](auto k) { detail::append<part_t<T, k>>(out, part_of<k>(x), source); });
+    for_each_index<Parts<T>::count>([&](auto k) { detail::append<part_t<T, k>>(out, part_of<k>(x), source, rule); });
   }
 }
 
 template <class T, class X>
-auto to_values(const X& x, Location source) {
+auto to_values(const X& x, Location source, OutOfRange rule = OutOfRange::refuse) {
   Values values;
-  detail::append<T>(values, x, source);
+  detail::append<T>(values, x, source, rule);
   return values;
 }
 

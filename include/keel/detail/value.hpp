@@ -61,10 +61,13 @@ class Callback {
   Values (*call_)(const void*, Fields);
 };
 
-/// A host number as a constant of `type`. An integer that does not fit is a `UsageError`.
-Value number(Type type, std::int64_t value, Location source);
-Value number(Type type, std::uint64_t value, Location source);
-Value number(Type type, double value, Location source);
+/// What happens to a finite, nonzero host number that a floating type would hold as infinity or zero.
+enum class OutOfRange : std::uint8_t { refuse, round };
+
+/// A host number as a constant of `type`. One that does not fit is a `UsageError`.
+Value number(Type type, std::int64_t value, Location source, OutOfRange rule = OutOfRange::refuse);
+Value number(Type type, std::uint64_t value, Location source, OutOfRange rule = OutOfRange::refuse);
+Value number(Type type, double value, Location source, OutOfRange rule = OutOfRange::refuse);
 
 /// The constant whose bytes are at `value`.
 Value constant(Type type, const void* value);

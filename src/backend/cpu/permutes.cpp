@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "backend/cpu/launchers.hpp"
+#include "backend/residuals.hpp"
+#include "codegen/declarations.hpp"
 #include "plan/operators.hpp"
 #include "support/host_memory.hpp"
 
@@ -30,12 +32,14 @@ class PermuteLauncher final : public runtime::Launcher {
         counts_(plan::update_rule(job.kernel).counts),
         forces_private_(job.runtime.options().forces("permute", "private")),
         forces_buckets_(job.runtime.options().forces("permute", "sorted")),
-        most_copies_(job.size("cpu_permute.num_groups", 128, {enough_copies, 1 << 16})),
-        direct_(job, {{"cpu/permute.h", "cpu/permute_direct.h"}, {"permute_directly"}}),
-        private_(job, {{"cpu/permute.h", "cpu/permute_private.h"},
+        cell_bytes_(codegen::value_bytes(plan::cell_types(job.kernel))),
+        most_copies_(job.size("cpu_permute.num_groups", 128, {enough_copies, plan::max_plain_additions})),
+        residuals_(job.kernel, job.runtime),
+        direct_(job, {{"prelude/residuals.h", "cpu/permute.h", "cpu/permute_direct.h"}, {"permute_directly"}}),
+        private_(job, {{"prelude/residuals.h", "cpu/permute.h", "cpu/permute_private.h"},
                        {"fill_copies", "merge_copies"},
                        {{"COUNTS", counts_}, {"MARGIN", margin}}}),
-        buckets_(job, {{"cpu/permute.h", "cpu/permute_buckets.h"},
+        buckets_(job, {{"prelude/residuals.h", "cpu/permute.h", "cpu/permute_buckets.h"},
                        {"fill_buckets", "empty_buckets"},
                        {{"BUCKETS", buckets}, {"CHUNK", chunk_length()}}}) {}
 
@@ -45,11 +49,12 @@ class PermuteLauncher final : public runtime::Launcher {
     const std::int64_t grain = job_.chunking.grain(size);
     const std::int64_t tasks = ceil_div(size, grain);
     if (!collides_ || places == 0 || (tasks == 1 && !forces_private_ && !forces_buckets_)) {
-      return direct_.launch(0, tasks, invocation, {size, grain});
+      const backend::Residuals residuals = residuals_.make(size, places, size);
+      return direct_.launch(0, tasks, invocation, {size, grain, residuals.words, residuals.slots});
     }
 
     // Clearing and merging the copies must stay a small part of the work.
-    const std::int64_t fitting = std::max(copy_budget, size) / cell_bytes() / places;
+    const std::int64_t fitting = std::max(copy_budget, size) / cell_bytes_ / places;
     const std::int64_t repaid = forces_private_ ? tasks : size / places / 4;
     const std::int64_t copies = std::min({tasks, most_copies_, fitting, repaid});
     // Counts come out the same from either skeleton and any number of copies, so only they may go by the threads.
@@ -60,7 +65,7 @@ class PermuteLauncher final : public runtime::Launcher {
           invocation, size, places,
           counts_ ? std::min(copies, std::max(job_.threads, size / places / elements_per_cheap_cell)) : copies);
     } else {
-      through_buckets(invocation, size);
+      through_buckets(invocation, size, places);
     }
   }
 
@@ -72,34 +77,35 @@ class PermuteLauncher final : public runtime::Launcher {
  private:
   [[nodiscard]] std::int64_t chunk_length() const { return blocks_per_chunk * job_.chunking.block; }
 
-  [[nodiscard]] std::int64_t cell_bytes() const { return counts_ ? 4 : job_.chunking.value_bytes; }
-
   void through_copies(const Invocation& invocation, std::int64_t size, std::int64_t places, std::int64_t wanted) {
     const std::int64_t length = std::min(ceil_div(size, wanted), most_counted);
     const std::int64_t chunks = ceil_div(size, length);
     const std::int64_t pitch = margin + round_up(places, margin);
     const std::int64_t per_task = job_.chunking.per_task(places, chunks);
-    const BufferPtr copies = job_.allocate(chunks * pitch * cell_bytes());
+    const BufferPtr copies = job_.allocate(chunks * pitch * cell_bytes_);
     const BufferPtr used = has_neutral_ ? nullptr : job_.allocate(chunks * pitch);
     const std::initializer_list<Own> own{size, chunks, length, places, pitch, per_task, copies, used};
     private_.launch(0, chunks, invocation, own);
     private_.launch(1, ceil_div(places, per_task), invocation, own);
   }
 
-  void through_buckets(const Invocation& invocation, std::int64_t size) {
+  void through_buckets(const Invocation& invocation, std::int64_t size, std::int64_t places) {
+    const backend::Residuals residuals = residuals_.make(size, places, size);
     const std::int64_t batch = std::min(size, chunks_per_batch * chunk_length());
     const BufferPtr items = job_.allocate(batch * (8 + round_up(job_.chunking.value_bytes, 8)));
     const BufferPtr starts = job_.allocate(ceil_div(batch, chunk_length()) * (buckets + 1) * 4);
     for (std::int64_t first = 0; first < size; first += batch) {
       const std::int64_t count = std::min(batch, size - first);
-      buckets_.launch(0, ceil_div(count, chunk_length()), invocation, {first, count, items, starts});
-      buckets_.launch(1, buckets, invocation, {first, count, items, starts});
+      const std::initializer_list<Own> own{first, count, items, starts, residuals.words, residuals.slots};
+      buckets_.launch(0, ceil_div(count, chunk_length()), invocation, own);
+      buckets_.launch(1, buckets, invocation, own);
     }
   }
 
   Job job_;
   bool collides_, has_neutral_, counts_, forces_private_, forces_buckets_;
-  std::int64_t most_copies_;
+  std::int64_t cell_bytes_, most_copies_;
+  backend::ResidualMaker residuals_;
   Variant direct_, private_, buckets_;
 };
 

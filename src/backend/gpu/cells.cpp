@@ -5,18 +5,17 @@
 namespace keel::detail::gpu {
 
 std::int64_t cell_bytes(const Job& job) {
+  const std::vector<plan::SiblingSkeleton::Part> parts = plan::permutes_of(job.kernel);
+  const bool lacks_doubles =
+      !job.device.limits().has_wide_numbers && std::ranges::count(plan::float_sums(job.kernel), true) > 0;
+  if (parts[0].basic.empty() || lacks_doubles || job.runtime.options().forces("permute", "atomic")) return 0;
   std::int64_t bytes = 0;
-  std::size_t field = 0;
-  for (const plan::SiblingSkeleton::Part& part : plan::permutes_of(job.kernel)) {
-    for (std::size_t k = 0; k < part.basic.size(); ++k)
-      bytes += part.counts ? 4 : size_of(job.kernel.value_types[field + k]);
-    field += part.basic.size();
-  }
-  return job.runtime.options().forces("permute", "atomic") ? 0 : bytes;
+  for (const Type type : plan::cell_types(job.kernel)) bytes += size_of(type);
+  return bytes;
 }
 
 Variant::Recipe with_cells(const Job& job, std::int64_t cells, Variant::Recipe recipe) {
-  recipe.files.insert(recipe.files.begin(), "block/update.h");
+  recipe.files.insert(recipe.files.begin(), {"prelude/residuals.h", "block/update.h"});
   recipe.constants.emplace_back("PRIVATE_CELLS", cells);
   recipe.large_shared_bytes = cells * cell_bytes(job);
   return recipe;

@@ -8,7 +8,8 @@
 
 namespace keel::detail::gpu {
 
-/// What a group needs in shared memory for each target. None if an operator has no known neutral value to start from.
+/// What a group needs in shared memory for each target. None if an operator has no known neutral value to start from,
+/// or the cells need `double`s that the device lacks.
 std::int64_t cell_bytes(const Job& job);
 
 Variant::Recipe with_cells(const Job& job, std::int64_t cells, Variant::Recipe recipe);

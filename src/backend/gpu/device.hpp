@@ -20,6 +20,8 @@ struct Limits {
 
   /// The most that a kernel's one large variable may take, if that is more than `shared_bytes`.
   std::int64_t large_shared_bytes = 0;
+
+  bool has_wide_numbers = true;  // As in `plan::Target`.
 };
 
 /// Files of kernels/.
@@ -34,7 +36,8 @@ class Device : public runtime::Device {
   [[nodiscard]] virtual Dialect dialect() const = 0;
 
   [[nodiscard]] plan::Target target() const override {
-    return {.locked_bytes = limits().has_cuda_skeletons ? limits().shared_bytes : 0};
+    return {.locked_bytes = limits().has_cuda_skeletons ? limits().shared_bytes : 0,
+            .has_wide_numbers = limits().has_wide_numbers};
   }
   std::unique_ptr<runtime::Launcher> make_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) override;
 };

@@ -6,6 +6,7 @@
 
 #include "backend/gpu/cells.hpp"
 #include "backend/gpu/launchers.hpp"
+#include "backend/residuals.hpp"
 #include "plan/operators.hpp"
 #include "support/host_memory.hpp"
 
@@ -20,6 +21,7 @@ class PermuteLauncher final : public runtime::Launcher {
       : job_(job),
         forces_private_(job.runtime.options().forces("permute", "private")),
         spare_cells_(spare_cells(job.kernel)),
+        residuals_(job.kernel, job.runtime),
         direct_(job, with_cells(job, 0, recipe(job, "permute", Privacy::none))) {
     const Limits& limits = job.device.limits();
     const auto add = [&](std::string_view family, std::int64_t room, Privacy privacy) {
@@ -41,9 +43,11 @@ class PermuteLauncher final : public runtime::Launcher {
     const bool is_private =
         roomy != private_.end() && (size >= roomy->groups.repaid(targets) * least_groups || forces_private_);
     Variant::Compiled& code = (is_private ? roomy->variant : direct_).compiled(size);
-    code.launch(0,
-                is_private ? roomy->groups.count(size, targets, code.tiling()) : ceil_div(size, code.tiling().tile()),
-                invocation, {number(size), number(targets)});
+    const std::int64_t groups =
+        is_private ? roomy->groups.count(size, targets, code.tiling()) : ceil_div(size, code.tiling().tile());
+    const backend::Residuals residuals = residuals_.make(size, targets, is_private ? groups : size);
+    code.launch(0, groups, invocation,
+                {number(size), number(targets), residuals.words->parameter(), number(residuals.slots)});
   }
 
   [[nodiscard]] std::string describe() const override {
@@ -70,7 +74,7 @@ class PermuteLauncher final : public runtime::Launcher {
     // A run's cells often lie together too, and longer runs would make more of a warp's retries meet.
     Traffic traffic = traffic_of(job.kernel);
     if (retries && privacy == Privacy::few_cells) {
-      for (const Type type : job.kernel.value_types)
+      for (const Type type : plan::cell_types(job.kernel))
         traffic.widest_field = std::max(traffic.widest_field, size_of(type));
     }
     const bool has_cells = privacy != Privacy::none;
@@ -83,6 +87,7 @@ class PermuteLauncher final : public runtime::Launcher {
   Job job_;
   bool forces_private_;
   std::int64_t spare_cells_;
+  backend::ResidualMaker residuals_;
   Variant direct_;
   std::int64_t least_large_groups_ = 0;
   std::deque<WithCells> private_;  // With few cells, and with many.

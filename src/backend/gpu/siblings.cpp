@@ -1,6 +1,7 @@
 // Launching permutes together with the folds and maps over the same space.
 #include "backend/gpu/cells.hpp"
 #include "backend/gpu/launchers.hpp"
+#include "backend/residuals.hpp"
 #include "support/host_memory.hpp"
 
 namespace keel::detail::gpu {
@@ -11,21 +12,27 @@ using runtime::Invocation;
 class SiblingLauncher final : public runtime::Launcher {
  public:
   SiblingLauncher(const Job& job, const plan::SiblingSkeleton& skeleton)
-      : job_(job), skeleton_(skeleton), code_(job, "siblings", job.device.limits().shared_bytes / 4 * 3, recipe(job)) {}
+      : job_(job),
+        skeleton_(skeleton),
+        residuals_(job.kernel, job.runtime),
+        code_(job, "siblings", job.device.limits().shared_bytes / 4 * 3, recipe(job)) {}
 
   void run(const Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
-    std::int64_t cells = 0;
+    std::int64_t cells = 0, max_targets = 0;
     for (const plan::SiblingSkeleton::Part& part : skeleton_.parts) {
       std::int64_t targets = 1;
       for (const ir::Id extent : part.extents)
         targets *= ir::from_word<std::int64_t>(invocation.arguments[extent].word);
       if (targets <= code_.cells) cells = std::max(cells, targets);
+      max_targets = std::max(max_targets, targets);
     }
     Variant::Compiled& code = code_.variant.compiled(size);
     const std::int64_t groups = code_.groups.count(size, cells, code.tiling());
     const runtime::BufferPtr partials = job_.allocate_values(job_.kernel.consume ? groups : 0);
-    code.launch(0, groups, invocation, {number(size), partials->parameter()});
+    const backend::Residuals residuals = residuals_.make(size, max_targets, max_targets > cells ? size : groups);
+    code.launch(0, groups, invocation,
+                {number(size), partials->parameter(), residuals.words->parameter(), number(residuals.slots)});
     if (!job_.kernel.consume) return;
     const int width = width_log(groups, 2, code.tiling().threads);
     code.launch(1, 1, invocation, {number(1), number(groups), number(width), partials->parameter()});
@@ -47,6 +54,7 @@ class SiblingLauncher final : public runtime::Launcher {
 
   Job job_;
   const plan::SiblingSkeleton& skeleton_;
+  backend::ResidualMaker residuals_;
   WithCells code_;
 };
 
