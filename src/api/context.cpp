@@ -18,7 +18,12 @@ std::shared_ptr<Session> open_session(const Config& given) {
 /// The first call makes it: as a copy of `first`, or else from the environment.
 Context& default_or(const Context* first) {
   // Never destroyed: static objects may use it to the very end, when drivers are already shutting down.
-  static auto* const context = first != nullptr ? new Context(*first) : new Context;
+  static std::atomic<Context*> context = nullptr;
+  if (context == nullptr) {
+    static Mutex opening;  // A child that is forked meanwhile would wait for ever on the guard of a static.
+    const std::scoped_lock lock(opening);
+    if (context == nullptr) context = first != nullptr ? new Context(*first) : new Context;
+  }
   return *context;
 }
 
@@ -33,11 +38,13 @@ void set_default_context(const Context& context) { default_or(&context) = contex
 Context::Context(const Config& config) : session_(detail::open_session(config)) {}
 
 detail::Values Context::run_values(detail::Fields roots, detail::Location source) const {
+  const detail::runtime::Reading reading(source);
   return detail::hold(session_->run(detail::flatten_roots(roots, source)));
 }
 
 void Context::run_values_into(detail::Fields roots, std::span<const detail::Foreign> places,
                               detail::Location source) const {
+  const detail::runtime::Reading reading(source);
   const detail::Delivery delivery(*session_, places, source);
   detail::trace::Flattened traced = detail::flatten_roots(roots, source);
   const auto destinations = delivery.destinations(traced.arguments);

@@ -20,16 +20,31 @@ std::int64_t integer_in(const runtime::Result& scalar) {
   return value;
 }
 
-/// What must be the same on all ranks: the numbers, which include extents, and which split arrays they are.
-std::vector<std::int64_t> marks_of(std::span<const runtime::Argument> arguments, const Ranks& ranks) {
-  return collect(arguments, [&](const runtime::Argument& argument) {
-    const auto* word = std::get_if<ir::Word>(&argument);
-    return word != nullptr ? ir::from_word<std::int64_t>(*word)
-                           : std::get<runtime::StoragePtr>(argument)->serial_among(ranks);
-  });
+}  // namespace
+
+void refuse_part(const runtime::Storage& storage) {
+  if (!storage.differs_among_ranks()) return;
+  throw UsageError(
+      "a rank's `part` was given where an array of all ranks is needed. Work on it in an ordinary Context and save it "
+      "with keel::save_npy, or join the parts with keel::mpi::from_parts.");
 }
 
-}  // namespace
+void together_on(Ranks& ranks, std::string_view what, std::span<const runtime::Argument> arguments,
+                 const std::function<void()>& work) {
+  std::vector<std::int64_t> marks;
+  std::exception_ptr failure;
+  try {
+    for (const runtime::Argument& argument : arguments) {
+      const auto* storage = std::get_if<runtime::StoragePtr>(&argument);
+      if (storage != nullptr) refuse_part(**storage);
+      marks.push_back(storage != nullptr ? (*storage)->fingerprint(ranks)
+                                         : ir::from_word<std::int64_t>(std::get<ir::Word>(argument)));
+    }
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  ranks.together(Ranks::step(what, marks), [&] { failure ? std::rethrow_exception(failure) : work(); });
+}
 
 std::shared_ptr<const Blocks> even_blocks(std::shared_ptr<Ranks> ranks, std::int64_t rows) {
   std::vector<std::int64_t> starts;
@@ -68,11 +83,6 @@ Distributed::Binding Distributed::bind(std::span<const runtime::Argument> argume
   for (runtime::Argument& argument : binding.arguments) {
     Form& form = binding.forms.emplace_back();
     auto* storage = std::get_if<runtime::StoragePtr>(&argument);
-    if (storage != nullptr && (*storage)->differs_among_ranks()) {
-      throw UsageError(
-          "a rank's `part` was given to a program of all ranks. Use an ordinary Context for work on it, or join the "
-          "parts with `from_parts`.");
-    }
     if (storage == nullptr || !(*storage)->is_split_among(*ranks)) continue;
     const std::shared_ptr<const Blocks> blocks = (*storage)->blocks();
     *storage = (*storage)->part();
@@ -99,7 +109,7 @@ std::vector<runtime::Result> Distributed::run(std::span<const runtime::Argument>
   const std::shared_ptr<Ranks>& ranks = runtime_->ranks();
   const std::int64_t most_gathered = runtime_->options().sizes.get("mpi.most_gathered_bytes", 1 << 16);
   std::vector<runtime::Result> results;
-  ranks->together(Ranks::step(name_, marks_of(arguments, *ranks)), [&] {
+  together_on(*ranks, name_, arguments, [&] {
     const Binding binding = bind(arguments);
     Version& version = version_for(binding.forms);
     results = version.executor.run(binding.arguments);
@@ -116,6 +126,7 @@ std::vector<runtime::Result> Distributed::run(std::span<const runtime::Argument>
         result.storage = std::make_shared<runtime::Storage>(result.storage->copy_to_host(), bytes);
     }
     results.resize(version.results.size());
+    for (const runtime::Result& result : results) result.storage->mark_as_common(ranks);
   });
   return results;
 }

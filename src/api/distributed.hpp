@@ -45,6 +45,14 @@ class Distributed {
   std::map<std::vector<distribute::Form>, Version> versions_;
 };
 
+/// Throws a `UsageError` for what `mpi::part` has given.
+void refuse_part(const runtime::Storage& storage);
+
+/// As `Ranks::together`, for work on numbers and arrays that must be the same on all ranks. If they are not, all throw
+/// a `UsageError` before any byte has moved.
+void together_on(runtime::Ranks& ranks, std::string_view what, std::span<const runtime::Argument> arguments,
+                 const std::function<void()>& work);
+
 /// Blocks that differ by at most a row, with the longer ones first. `distribute::even_start` gives the same in a graph.
 std::shared_ptr<const runtime::Blocks> even_blocks(std::shared_ptr<runtime::Ranks> ranks, std::int64_t rows);
 

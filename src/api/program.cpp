@@ -95,6 +95,7 @@ Values Program::checked_arguments(Fields data) const {
 Values call_program(const Program& program, Fields arguments) { return hold(program.run(program.bind(arguments))); }
 
 void call_program_into(const Program& program, Fields arguments, std::span<const Foreign> places, Location source) {
+  const runtime::Reading reading(source);
   const Delivery delivery(program.session(), places, source);
   const std::vector<runtime::Argument> bound = program.bind(arguments);
   delivery.finish(program.run(bound, delivery.destinations(bound)));

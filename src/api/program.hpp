@@ -19,6 +19,11 @@ std::shared_ptr<Definition> define(Signature signature, Callback body, Location 
 class Program {
  public:
   Program(std::shared_ptr<Session> session, std::shared_ptr<const Definition> definition);
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+
+  /// Its own kernels stay until a later program goes, in case the same function is compiled again.
+  ~Program() { session_->unload_unused_kernels(); }
 
   [[nodiscard]] Session& session() const { return *session_; }
   [[nodiscard]] const std::shared_ptr<const Definition>& definition() const { return definition_; }

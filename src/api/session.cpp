@@ -16,6 +16,9 @@ namespace {
 
 constexpr std::size_t max_cached_plans = 4096;
 
+/// A kernel of the CPU takes four of the 65,530 mappings that Linux allows a process.
+constexpr std::size_t max_cached_kernels = 4096;
+
 /// After this many, all constants of a graph become parameters at once.
 constexpr int max_replans = 3;
 
@@ -86,7 +89,7 @@ std::shared_ptr<Runnable> Session::specialise(trace::Flattened& traced) {
   }
   const auto word_of = [&](ir::Id id) { return std::optional(graph.nodes[id].as<ir::Constant>()->word); };
 
-  if (cache_.size() >= max_cached_plans) clear_caches();
+  if (cache_.size() >= max_cached_plans || runtime_->kernels_loaded() >= max_cached_kernels) clear_caches();
   const auto [entry, is_new] = cache_.try_emplace(ir::structure_of(graph));
   Cached& cached = entry->second;
   if (is_new) cached.fixed = collect(constants, word_of);
@@ -154,6 +157,15 @@ void Session::clear_caches() {
   const std::scoped_lock lock(mutex_);
   runtime_->clear_caches();
   cache_.clear();
+}
+
+void Session::unload_unused_kernels() noexcept {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  try {
+    if (runtime_ && lock) runtime_->unload_unused_kernels();
+  } catch (const Error&) {
+    // The device is lost. The next run will say so.
+  }
 }
 
 Stats Session::stats() const { return runtime_ ? runtime_->stats() : Stats{}; }

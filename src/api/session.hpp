@@ -9,6 +9,7 @@
 #include "api/distributed.hpp"
 #include "backend/registry.hpp"
 #include "runtime/executor.hpp"
+#include "support/forks.hpp"
 #include "trace/flatten.hpp"
 
 namespace keel {
@@ -41,6 +42,9 @@ class Session {
 
   void sync();
   void clear_caches();
+
+  /// Does nothing while another thread runs, so that a destructor may call it.
+  void unload_unused_kernels() noexcept;
   [[nodiscard]] Stats stats() const;
   [[nodiscard]] std::string report(ReportFormat format);
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
@@ -76,7 +80,7 @@ class Session {
   Log log_;
   DeviceInfo info_;
   std::optional<runtime::Runtime> runtime_;  // None for the interpreter.
-  std::recursive_mutex mutex_;               // A device works in order, so runs take turns.
+  Mutex mutex_;                              // A device works in order, so runs take turns.
   std::unordered_map<Digest, Cached, DigestHash> cache_;
 };
 

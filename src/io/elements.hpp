@@ -56,7 +56,8 @@ struct HostField {
   }
 };
 
-/// Waits for the device, and throws what the computation met. What is on the host already is not copied.
+/// For writing it out. Waits for the device, and throws what the computation met. What is on the host already is not
+/// copied.
 HostField on_host(const Value& field);
 
 /// An array of unknown size as a reader builds it: row-major elements of the type asked for.

@@ -156,6 +156,7 @@ void write_program(const std::filesystem::path& path, const Definition& definiti
     if (const auto* storage = std::get_if<runtime::StoragePtr>(&argument)) {
       const std::size_t start = body.size();
       body.resize(start + static_cast<std::size_t>((*storage)->bytes()));
+      (*storage)->check_can_save();
       (*storage)->read_all(body.data() + start);
     }
   }

@@ -13,6 +13,7 @@
 
 #include "ir/structure.hpp"
 #include "ir/verify.hpp"
+#include "support/forks.hpp"
 #include "support/text.hpp"
 
 namespace keel::detail {
@@ -64,7 +65,7 @@ ir::Operation empty_operation(NodeKind kind) {
 /// Text that lives for ever, as the names from a user's source do.
 const std::string& interned(const std::string& text) {
   static auto* const all = new std::set<std::string>;
-  static std::mutex mutex;
+  static Mutex mutex;
   const std::scoped_lock lock(mutex);
   return *all->insert(text).first;
 }

@@ -6,7 +6,7 @@ if(NOT MPI_CXX_FOUND)
   return()
 endif()
 
-add_library(keel_mpi SHARED arrays.cpp communicator.cpp context.cpp cuda_awareness.cpp)
+add_library(keel_mpi SHARED arrays.cpp communicator.cpp context.cpp cores.cpp cuda_awareness.cpp)
 add_library(keel::mpi ALIAS keel_mpi)
 keel_enable_warnings(keel_mpi)
 set_target_properties(keel_mpi PROPERTIES EXPORT_NAME mpi VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}

@@ -1,5 +1,6 @@
 // Split arrays: making them from parts or from a file, and getting those back.
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -31,6 +32,7 @@ Values joined_as(Fields part, const std::shared_ptr<const Blocks>& blocks) {
 
 /// Those of the first field that is split among these ranks, and else even ones.
 std::vector<std::int64_t> starts_for(const std::shared_ptr<Ranks>& ranks, Fields array) {
+  for (const Value& field : array) refuse_part(storage_of(field));
   const auto split =
       std::ranges::find_if(array, [&](const Value& field) { return storage_of(field).is_split_among(*ranks); });
   return (split != array.end() ? storage_of(*split).blocks() : even_blocks(ranks, stored_extent(array[0], 0)))->starts;
@@ -54,6 +56,30 @@ void check_same_extent(Ranks& ranks, std::string_view subject, std::size_t axis,
   fail(ErrorKind::shape, source,
        fmt::format("{}: axis {} has the extent {} on rank 0, and {} on rank {}", subject, axis, extents[0][0],
                    (*other)[0], other - extents.begin()));
+}
+
+/// All ranks call it, and all throw if their files differ. Only files that may not be the very same one are read in
+/// full.
+void check_same_file(Ranks& ranks, const std::filesystem::path& path) {
+  const auto first_other = [&](const Ranks::Note& own) {
+    const std::vector<Ranks::Note> notes = ranks.meet(Ranks::step("comparing files"), own);
+    return std::ranges::find_if(notes, [&](const Ranks::Note& note) { return note != notes[0]; }) - notes.begin();
+  };
+  struct stat file {};
+  if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) fail_in(path.string(), "ranks load only regular files");
+  if (first_other({static_cast<std::int64_t>(file.st_ino), file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec}) ==
+      ranks.count())
+    return;
+  const std::unique_ptr<Input> input = open_file(path);
+  const Digest content =
+      digest_pieces(Input::unbounded, [&](char* to, std::int64_t room) { return input->read(to, room); });
+  if (const auto other = first_other({static_cast<std::int64_t>(content.low)}); other < ranks.count()) {
+    throw UsageError(
+        fmt::format("{}: the files of ranks 0 and {} differ. To make one array of a file for each rank, call "
+                    "keel::load_npy and then "
+                    "keel::mpi::from_parts.",
+                    path.string(), other));
+  }
 }
 
 /// Each rank in turn offers pieces, which rank 0 passes on.
@@ -113,6 +139,7 @@ Values gather(Fields array, Location source) {
   const runtime::Reading reading(source);
   return hold(collect(array, [](const Value& field) {
     runtime::Result result = result_of(field);
+    refuse_part(*result.storage);
     if (result.storage->blocks())
       result.storage = std::make_shared<runtime::Storage>(result.storage->copy_to_host(), result.storage->bytes());
     return result;
@@ -133,19 +160,20 @@ Values read_npy(const Context& context, const std::filesystem::path& path, const
   ranks->together(Ranks::step("loading", type), [&] {
     part = npy::read_array(*open_file(path), element, rank, rank > 0 ? even_share : npy::RowChoice{});
   });
-  if (rank == 0) return part;
   std::vector<std::int64_t> shape = stored_shape(part[0]);
-  shape[0] = blocks->starts.back();
+  if (rank > 0) shape[0] = blocks->starts.back();
   for (std::size_t axis = 0; axis < rank; ++axis) check_same_extent(*ranks, path.string(), axis, shape[axis], {});
-  return joined_as(part, blocks);
+  ranks->together(Ranks::step("checking a file"), [&] { check_same_file(*ranks, path); });
+  return rank > 0 ? joined_as(part, blocks) : part;
 }
 
 void write_npy(const Context& context, const std::filesystem::path& path, const DescribedArray& array,
-               Location /*source*/) {
+               Location source) {
   const std::shared_ptr<Ranks> ranks = ranks_of(context);
-  const auto serials =
-      collect(array.fields, [&](const Value& field) { return storage_of(field).serial_among(*ranks); });
-  ranks->together(Ranks::step("saving an array", joined(array.shape, serials)), [&] {
+  auto arguments = collect(array.shape, [](std::int64_t extent) { return runtime::Argument(ir::to_word(extent)); });
+  for (const Value& field : array.fields) arguments.emplace_back(result_of(field).storage);
+  const runtime::Reading reading(source);
+  together_on(*ranks, "saving an array", arguments, [&] {
     if (array.shape.empty()) return ranks->rank() == 0 ? detail::write_npy(path, array) : void();
     npy::Encoder encoder({array.element, array.shape, own_part(context, array.fields)});
     if (ranks->rank() == 0) return write_file(path, [&](const Sink& write) { funnel(*ranks, encoder, write); });

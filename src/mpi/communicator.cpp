@@ -1,7 +1,6 @@
 #include "mpi/communicator.hpp"
 
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <algorithm>
 
@@ -98,22 +97,6 @@ void Communicator::move(std::span<const Message> sends, std::span<const Message>
   start(receives, MPI_Irecv);
   start(sends, MPI_Isend);
   check(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE), "moving elements");
-}
-
-Communicator::Place Communicator::place_on_machine() const {
-  MPI_Comm machine = MPI_COMM_NULL;
-  check(MPI_Comm_split_type(handle(), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &machine),
-        "finding the ranks of a machine");
-  Place place;
-  MPI_Comm_rank(machine, &place.rank);
-  MPI_Comm_size(machine, &place.ranks);
-  cpu_set_t own{}, all{};
-  sched_getaffinity(0, sizeof own, &own);
-  const int status = MPI_Allreduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, machine);
-  MPI_Comm_free(&machine);
-  check(status, "counting the cores of a machine");
-  place.cores = std::max(std::min(CPU_COUNT(&own), CPU_COUNT(&all) / place.ranks), 1);
-  return place;
 }
 
 std::shared_ptr<runtime::Ranks> ranks_of(const Context& context) {

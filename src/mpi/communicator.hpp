@@ -32,18 +32,10 @@ class Communicator final : public runtime::Ranks {
 
   [[nodiscard]] bool has_members_of(MPI_Comm other) const;
 
-  /// Among the ranks of this machine.
-  struct Place {
-    int rank = 0, ranks = 1;
-    int cores = 1;  // An even share of those that any of them may use.
-  };
-
-  [[nodiscard]] Place place_on_machine() const;
-
- private:
   /// After MPI has ended, a `UsageError`.
   [[nodiscard]] MPI_Comm handle() const;
 
+ private:
   MPI_Comm handle_ = MPI_COMM_NULL;
   int rank_ = 0, count_ = 1;
 };

@@ -1,8 +1,11 @@
 // Opening a device on each rank.
+#include <fmt/format.h>
+
 #include "api/session.hpp"
 #include "api/settings.hpp"
 #include "keel/mpi.hpp"
 #include "mpi/communicator.hpp"
+#include "mpi/cores.hpp"
 #include "support/threads.hpp"
 
 namespace keel::mpi {
@@ -17,7 +20,7 @@ std::weak_ptr<Communicator> world_ranks;
 Context context_of(const std::shared_ptr<Communicator>& ranks, const Config& config) {
   const std::uint64_t step = Ranks::step("opening a context");
   ranks->meet(step);
-  const Communicator::Place place = ranks->place_on_machine();
+  const detail::mpi::CoreShare place = detail::mpi::share_cores(ranks->handle());
   std::shared_ptr<detail::Session> session;
   ranks->together(step, [&] {
     Config own = detail::completed(config);
@@ -25,6 +28,12 @@ Context context_of(const std::shared_ptr<Communicator>& ranks, const Config& con
     detail::backend::Opened opened = detail::backend::open_device(own, static_cast<std::size_t>(place.rank));
     if (!opened.device)
       throw UsageError("the interpreter cannot be distributed. It can read split arrays from a context of its own.");
+    if (opened.info.backend == "cpu" && place.idle_cores > 0 && place.rank == 0) {
+      detail::warn_once(
+          fmt::format("the ranks are bound so that {} of this machine's cores stay idle. To use them, start "
+                      "the ranks with mpirun --bind-to none.",
+                      place.idle_cores));
+    }
     session = std::make_shared<detail::Session>(own, std::move(opened), ranks);
   });
   return detail::context_of(session);

@@ -217,7 +217,7 @@ class KernelBuilder {
     kernel_.produce = std::move(code).finish({});
   }
 
-  /// Each side has room for all elements, since it is counted only as it is written.
+  /// The runtime finds room for the sides, whose sizes the plan does not know.
   void build_filter(Id id) {
     const std::span fields = graph_.nodes[id].inputs().subspan(1);
     kernel_.value_types = collect(fields, [&](Ref field) { return graph_.type_of(field); });
@@ -226,7 +226,8 @@ class KernelBuilder {
     FilterSkeleton filter{Ids(fields.size(), ir::none), Ids(fields.size(), ir::none), code.allocate({id, 0}, {})};
     for (const Id result : group_.results) {
       const Id k = graph_.nodes[result].as<ir::Result>()->index - 1;
-      (k < fields.size() ? filter.kept : filter.rest)[k % fields.size()] = code.allocate({result, 0}, group_.space);
+      (k < fields.size() ? filter.kept : filter.rest)[k % fields.size()] =
+          code.argument(Argument::Role::write, {result, 0});
     }
     kernel_.skeleton = std::move(filter);
     kernel_.produce = std::move(code).finish(elements);

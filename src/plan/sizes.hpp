@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "keel/tuning.hpp"
+#include "support/forks.hpp"
 
 namespace keel::detail::plan {
 
@@ -52,7 +53,7 @@ class Sizes {
 
  private:
   SizeValues requested_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   mutable std::map<std::string_view, Use> uses_;
 };
 

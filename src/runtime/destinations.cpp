@@ -66,7 +66,9 @@ BufferPtr Destinations::allocate(plan::Slot slot, std::int64_t bytes, Location s
 }
 
 BufferPtr Destinations::keep(std::size_t result, const BufferPtr& buffer, std::int64_t bytes) const {
-  if (!buffer->is_live()) return buffer;
+  constexpr std::int64_t page = 4096;
+  const bool is_mostly_unused = buffer->bytes() > page && bytes < buffer->bytes() / 4;
+  if (!buffer->is_live() && !is_mostly_unused) return buffer;
   if (!offers_.empty() && offers_[result].destination.address == buffer->address()) return buffer;
   BufferPtr copy = pool_.allocate(bytes, {});
   if (bytes > 0) pool_.device().copy(copy->address(), buffer->address(), bytes);

@@ -29,7 +29,8 @@ class Destinations {
   /// A destination if one fits that slot, and else memory from the pool.
   BufferPtr allocate(plan::Slot slot, std::int64_t bytes, Location source);
 
-  /// The buffer for a result to keep. Live memory may change, so it is copied unless it is the destination.
+  /// The buffer for a result to keep. Live memory may change, so it is copied unless it is the destination. So is a
+  /// result that fills little of its buffer, as that of a filter may.
   BufferPtr keep(std::size_t result, const BufferPtr& buffer, std::int64_t bytes) const;
 
  private:

@@ -112,7 +112,8 @@ void route(Ranks& ranks, Device& device, std::uint64_t step, std::span<const Fie
   const std::vector<std::int64_t> received = ranks.trade(sent);
   if (std::reduce(received.begin(), received.end()) != room) {
     fail(ErrorKind::usage, where,
-         "the ranks have computed different sizes for this array. An ordinary Array must be the same on all ranks.");
+         "the ranks have computed different sizes for this array. If a scatter decides them, set "
+         "Config::deterministic.");
   }
 
   Shipment shipment(ranks, device);

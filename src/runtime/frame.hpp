@@ -1,5 +1,5 @@
-// The scalars and buffers of one run of a plan. frame.cpp walks the steps, launches.cpp queues kernels, loops.cpp
-// runs branches and loops, and exchanges.cpp talks to other ranks.
+// The scalars and buffers of one run of a plan. frame.cpp walks the steps, launches.cpp queues kernels, filters.cpp
+// finds room for a filter, loops.cpp runs branches and loops, and exchanges.cpp talks to other ranks.
 #pragma once
 
 #include "ir/evaluate.hpp"
@@ -59,6 +59,10 @@ class Executor::Frame {
   /// False if the sizes do not suit it.
   bool launch_merged(const plan::Merged& merged);
   void launch(std::size_t number, const plan::Slots& last_uses);
+
+  /// Launches a kernel whose buffers and spaces are ready.
+  void queue(std::size_t number);
+  void prepare_sides(std::size_t number, const plan::FilterSkeleton& filter);
   void prepare_targets(const plan::Kernel& kernel, const plan::PermuteSkeleton& permute, const plan::Slots& last_uses);
   bool share_whole_crops(const plan::Kernel& kernel);
 

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <chrono>
 #include <limits>
+#include <map>
 #include <thread>
+
+#include "support/machine.hpp"
 
 namespace keel::detail::runtime {
 namespace {
@@ -26,19 +29,20 @@ Digest KernelCache::key_of(const std::string& source) const {
 
 std::shared_ptr<Module> KernelCache::module(const std::string& name, const std::string& source) {
   const Digest key = key_of(source);
-  if (const auto known = modules_.find(key); known != modules_.end()) return known->second;
+  const auto keep = [&](std::shared_ptr<Module> module) {
+    return (modules_[key] = {std::move(module), ++requests_}).module;
+  };
+  if (const auto known = modules_.find(key); known != modules_.end()) return keep(known->second.module);
   const std::optional<KernelFiles::Replacement> own = files_.exchange(name, source);
   if (is_rehearsing()) {
     if (!own) wanted_->emplace(key, Source{name, source});
     return std::make_shared<Blank>();
   }
-  if (!own) return modules_.emplace(key, load(key, {name, source})).first->second;
+  if (!own) return keep(load(key, {name, source}));
 
   if (monitor_ != nullptr) monitor_->log(fmt::format("take {} from {}", name, own->file.string()));
   try {
-    std::unique_ptr<Module> module =
-        own->is_binary ? device_.load(own->content) : load(key_of(own->content), {name, own->content});
-    return modules_.emplace(key, std::move(module)).first->second;
+    return keep(own->is_binary ? device_.load(own->content) : load(key_of(own->content), {name, own->content}));
   } catch (const DeviceError& error) {
     throw DeviceError(fmt::format("{}: {}", own->file.string(), error.what()));
   }
@@ -105,9 +109,19 @@ void KernelCache::compile_side_by_side(const Sources& sources) {
     }
   };
   std::vector<std::jthread> helpers;
-  while (helpers.size() + 1 < std::min<std::size_t>(sources.size(), std::thread::hardware_concurrency()))
-    helpers.emplace_back(work);
+  while (helpers.size() + 1 < std::min<std::size_t>(sources.size(), usable_cores())) helpers.emplace_back(work);
   work();
+}
+
+void KernelCache::unload_unused() {
+  constexpr std::size_t kept = 8;
+  std::map<std::int64_t, Digest> unused;  // By their last requests.
+  for (const auto& [key, loaded] : modules_) {
+    if (loaded.module.use_count() == 1) unused.emplace(loaded.last_request, key);
+  }
+  if (unused.size() < 2 * kept) return;  // Each wait then serves several.
+  device_.synchronize();
+  for (; unused.size() > kept; unused.erase(unused.begin())) modules_.erase(unused.begin()->second);
 }
 
 void KernelCache::clear() {

@@ -28,11 +28,20 @@ class KernelCache {
 
   [[nodiscard]] std::int64_t compiled() const { return compiled_; }
   void count_compile() { ++compiled_; }
+  [[nodiscard]] std::size_t loaded() const { return modules_.size(); }
+
+  /// Unloads the modules that no launcher holds, but for a few that were asked for last. It may wait for the device.
+  void unload_unused();
   void clear();
 
  private:
   struct Source {
     std::string name, text;
+  };
+
+  struct Loaded {
+    std::shared_ptr<Module> module;
+    std::int64_t last_request = 0;
   };
 
   using Sources = std::unordered_map<Digest, Source, DigestHash>;
@@ -46,7 +55,8 @@ class KernelCache {
   const Monitor* monitor_;
   KernelFiles files_;
   DiskCache disk_;
-  std::unordered_map<Digest, std::shared_ptr<Module>, DigestHash> modules_;
+  std::unordered_map<Digest, Loaded, DigestHash> modules_;
+  std::int64_t requests_ = 0;
   Sources* wanted_ = nullptr;                                     // What a rehearsal has asked for.
   std::unordered_map<Digest, std::string, DigestHash> binaries_;  // Made ahead, and not yet loaded.
   std::atomic<std::int64_t> compiled_ = 0;

@@ -85,8 +85,13 @@ void Executor::Frame::launch(std::size_t number, const plan::Slots& last_uses) {
   if (const auto* siblings = std::get_if<plan::SiblingSkeleton>(&kernel.skeleton)) {
     for (const plan::SiblingSkeleton::Part& part : siblings->parts) prepare_targets(kernel, part.permute, last_uses);
   }
+  if (const auto* filter = std::get_if<plan::FilterSkeleton>(&kernel.skeleton)) prepare_sides(number, *filter);
   if (kernel.consume) read_extents(kernel.consume->space, result_space_);
+  queue(number);
+}
 
+void Executor::Frame::queue(std::size_t number) {
+  const plan::Kernel& kernel = plan_.kernels[number];
   // A fold or filter of nothing still has results to write, and segments still have offsets to check.
   const bool has_work = element_count(space_, kernel.source) > 0 ||
                         (kernel.consume && element_count(result_space_, kernel.source) > 0) ||

@@ -1,8 +1,13 @@
 #include "runtime/ledger.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <map>
+
+#include "runtime/unread_failures.hpp"
+#include "support/log.hpp"
 
 namespace keel::detail::runtime {
 namespace {
@@ -53,6 +58,7 @@ OutcomePtr Ledger::open(std::shared_ptr<const std::vector<ir::Site>> sites, std:
 // A record is wiped only now, so that a failure is never lost to a fault of the device while it is being read.
 std::size_t Ledger::take_record() {
   if (!records_) {
+    report_at_exit(shared_from_this(), pool_->device().info().backend);
     records_.emplace(*pool_, record_count * record_bytes);
     for (std::size_t k = record_count; k-- > 0;) free_records_.push_back(k);
   }
@@ -123,13 +129,32 @@ void Ledger::settle_locked() {
       if (!outcome->failure_) raise_if_set(contents[*outcome->record_], *outcome->sites_);
     } catch (const Error&) {
       const bool abandoned = outcome->thread_ == 0;
-      outcome->failure_ =
-          std::make_shared<Outcome::Failure>(Outcome::Failure{std::current_exception(), outcome->thread_, abandoned});
+      outcome->failure_ = std::make_shared<Outcome::Failure>(
+          Outcome::Failure{std::current_exception(), outcome->thread_, abandoned, outcome->process_});
       failures_.push_back(outcome->failure_);
     }
     outcome->sites_.reset();
   }
   std::ranges::sort(free_records_, std::greater<>{});  // Low records are used first, which keeps the download short.
+}
+
+void Ledger::warn_of_unread() noexcept try {
+  const std::scoped_lock lock(mutex_);
+  // A run that was abandoned may never end, and has nothing more to report.
+  const auto may_fail = [](const OutcomePtr& run) {
+    return run->record_ && run->thread_ != 0 && run->process_ == fork_depth();
+  };
+  if (std::ranges::any_of(unsettled_, may_fail)) settle_locked();
+  const auto is_unread = [](const auto& failure) { return !failure->reported && failure->process == fork_depth(); };
+  const auto first = std::ranges::find_if(failures_, is_unread);
+  try {
+    if (first != failures_.end()) std::rethrow_exception((*first)->error);
+  } catch (const Error& error) {
+    const bool has_more = std::ranges::count_if(failures_, is_unread) > 1;
+    warn_once(fmt::format("{} failed, and no result was read: {}", has_more ? "several runs" : "a run", error.what()));
+  }
+} catch (const std::exception&) {
+  // The device is lost, or belongs to the parent of this process.
 }
 
 void Ledger::report() {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "runtime/pool.hpp"
+#include "support/forks.hpp"
 
 namespace keel::detail::runtime {
 
@@ -36,6 +37,7 @@ class Outcome {
     std::exception_ptr error;
     std::uint64_t thread = 0;
     bool reported = false;
+    std::uint32_t process = 0;
   };
 
   std::shared_ptr<Ledger> ledger_;
@@ -43,6 +45,7 @@ class Outcome {
   std::shared_ptr<const std::vector<ir::Site>> sites_;
   std::vector<std::shared_ptr<Outcome>> inputs_;
   std::uint64_t thread_ = this_thread();
+  std::uint32_t process_ = fork_depth();
   bool settled_ = false;
   std::shared_ptr<Failure> failure_;
 };
@@ -55,6 +58,9 @@ class Ledger : public std::enable_shared_from_this<Ledger> {
   static constexpr std::size_t record_words = 2 + ir::max_shown;
 
   explicit Ledger(std::shared_ptr<Pool> pool) : pool_(std::move(pool)) {}
+  Ledger(const Ledger&) = delete;
+  Ledger& operator=(const Ledger&) = delete;
+  ~Ledger() { warn_of_unread(); }
 
   /// The outcome of a run that is about to start, and that has a record if it has `sites`. One run is open at a time.
   OutcomePtr open(std::shared_ptr<const std::vector<ir::Site>> sites, std::vector<OutcomePtr> inputs);
@@ -76,6 +82,9 @@ class Ledger : public std::enable_shared_from_this<Ledger> {
   void report();
   void settle();
 
+  /// Says on standard error if any run of this process has failed, and nothing has thrown its error.
+  void warn_of_unread() noexcept;
+
  private:
   friend Outcome;
 
@@ -84,7 +93,7 @@ class Ledger : public std::enable_shared_from_this<Ledger> {
   void settle_locked();
 
   std::shared_ptr<Pool> pool_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::optional<Fixture> records_;
   std::vector<std::size_t> free_records_;
   std::set<std::size_t> written_records_;  // Free, but still holding a failure.

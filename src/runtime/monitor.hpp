@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "runtime/device.hpp"
+#include "support/forks.hpp"
 #include "support/log.hpp"
 
 namespace keel::detail::runtime {
@@ -51,7 +52,7 @@ class Monitor {
   Log log_;
   bool logs_, debugs_, profiles_;
 
-  std::mutex mutex_;  // Held during work, so that no other thread's comes between its stamps.
+  Mutex mutex_;  // Held during work, so that no other thread's comes between its stamps.
   bool paused_ = false;
   Label kernel_;
   std::deque<Pending> pending_;

@@ -32,6 +32,7 @@ Buffer::Buffer(std::shared_ptr<Pool> pool, std::shared_ptr<const void> memory, s
       live_(live) {}
 
 Buffer::~Buffer() {
+  if (pool_->mutex_.is_abandoned()) return;
   if (capacity_ > 0)
     is_on_other_streams() ? pool_->quarantine(address_, capacity_) : pool_->give_back(address_, capacity_);
   if (live_ && borrowed_.use_count() > 0) pool_->retire(borrowed_);
@@ -63,7 +64,7 @@ Pool::Pool(std::shared_ptr<Device> device, std::int64_t limit)
     : device_(std::move(device)), limit_(limit > 0 ? limit : no_limit) {}
 
 std::optional<Address> Pool::take_from_device(std::int64_t capacity) {
-  const std::int64_t room = limit_ - in_use_ - quarantined_bytes_ - capacity;  // For unused blocks.
+  const std::int64_t room = bytes_left() - quarantined_bytes_ - capacity;  // For unused blocks.
   if (room < 0 || capacity > device_->info().memory_bytes) return std::nullopt;
   // Sizes that keep changing must not pile up: hold no more unused than was ever in use.
   trim_to(std::min(std::max(peak_, 64 * mebibyte), room));
@@ -151,7 +152,7 @@ void Pool::quarantine(Address address, std::int64_t capacity) noexcept {
 bool Pool::must_end_quarantine(std::int64_t capacity) const {
   constexpr std::size_t max_blocks = 64;
   return !quarantined_.empty() && (quarantined_.size() >= max_blocks || quarantined_bytes_ >= 64 * mebibyte ||
-                                   quarantined_bytes_ > limit_ - in_use_ - capacity);
+                                   quarantined_bytes_ > bytes_left() - capacity);
 }
 
 void Pool::end_quarantine() noexcept {
@@ -181,6 +182,7 @@ void Pool::trim() {
 }
 
 void Pool::close() {
+  if (mutex_.is_abandoned()) return;
   std::list<Retired> passed;  // Outlives the lock.
   const std::scoped_lock lock(mutex_);
   passed.swap(retired_);
@@ -197,6 +199,8 @@ std::int64_t Pool::bytes_in_use() const {
   const std::scoped_lock lock(mutex_);
   return in_use_;
 }
+
+std::int64_t Pool::bytes_left() const { return std::min(limit_, device_->info().memory_bytes) - bytes_in_use(); }
 
 std::int64_t Pool::peak_bytes() const {
   const std::scoped_lock lock(mutex_);

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "runtime/device.hpp"
+#include "support/forks.hpp"
 
 namespace keel::detail::runtime {
 
@@ -80,7 +81,7 @@ class Fixture {
 
 class Pool : public std::enable_shared_from_this<Pool> {
  public:
-  /// It holds at most `limit` bytes, in use or not, unless that is 0.
+  /// It holds at most `limit` bytes, in use or not, unless that is 0. It never holds more than the device has.
   Pool(std::shared_ptr<Device> device, std::int64_t limit);
 
   enum class Mode : std::uint8_t {
@@ -99,7 +100,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
    private:
     Pool& pool_;
-    std::scoped_lock<std::recursive_mutex> lock_;
+    std::scoped_lock<Mutex> lock_;
   };
 
   /// Unless it is recording, it gives up its unused blocks before it throws `OutOfMemory`. For 0 bytes the address is
@@ -124,6 +125,9 @@ class Pool : public std::enable_shared_from_this<Pool> {
   [[nodiscard]] bool is_closed() const;
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] std::int64_t bytes_in_use() const;
+
+  /// What it could still hand out, if nothing else used the device.
+  [[nodiscard]] std::int64_t bytes_left() const;
   [[nodiscard]] std::int64_t peak_bytes() const;
 
  private:
@@ -147,7 +151,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   std::shared_ptr<Device> device_;
   std::int64_t limit_;
-  mutable std::recursive_mutex mutex_;
+  mutable Mutex mutex_;
   std::map<std::int64_t, std::vector<Address>> unused_;
   std::int64_t unused_bytes_ = 0;
   std::vector<std::pair<Address, std::int64_t>> quarantined_;  // With their capacities.

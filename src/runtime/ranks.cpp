@@ -83,7 +83,8 @@ std::vector<Ranks::Note> Ranks::meet(std::uint64_t step, const Note& note, const
   if (stray != words.end()) {
     throw UsageError(
         fmt::format("ranks 0 and {} are at different places in the program. All ranks must run the same programs "
-                    "on the same numbers and arrays, and read the same elements of a split array, in the same order.",
+                    "on the same numbers and arrays, and read the same elements of a split array, in the same order. "
+                    "To make one array of a different Array on each rank, call keel::mpi::from_parts.",
                     stray - words.begin()));
   }
   have_all_thrown_ = false;

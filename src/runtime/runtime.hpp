@@ -69,6 +69,8 @@ class Runtime {
   [[nodiscard]] const Runs& runs() const { return runs_; }
 
   [[nodiscard]] Stats stats() const;
+  [[nodiscard]] std::size_t kernels_loaded() const { return kernels_.loaded(); }
+  void unload_unused_kernels() { kernels_.unload_unused(); }
   void clear_caches();
 
  private:

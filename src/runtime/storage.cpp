@@ -37,6 +37,32 @@ bool Storage::make_live(const StoragePtr& storage) {
   return true;
 }
 
+void Storage::check_can_save() const {
+  if (!blocks_ || blocks_->ranks->count() == 1) return;
+  throw UsageError(
+      "one rank cannot save an array that is split among the ranks. Have all ranks call keel::mpi::save_npy, or "
+      "keel::mpi::whole for an array that one rank can then save.");
+}
+
+void Storage::mark_as_common(std::shared_ptr<Ranks> ranks) {
+  serial_ = ranks->new_serial();
+  makers_ = std::move(ranks);
+}
+
+std::int64_t Storage::fingerprint(const Ranks& ranks) {
+  const std::scoped_lock lock(mutex_);
+  if (makers_ && !is_live() && makers_->has_members_of(ranks)) return serial_;
+  if (!hash_ || is_live()) {
+    std::int64_t offset = 0;
+    hash_ = digest_pieces(bytes_, [&](char* to, std::int64_t room) {
+              const std::int64_t bytes = std::min(room, bytes_ - offset);
+              read(to, std::exchange(offset, offset + bytes), bytes);
+              return bytes;
+            }).low;
+  }
+  return *hash_;
+}
+
 std::shared_ptr<const void> Storage::on_host() {
   check();
   const std::scoped_lock lock(mutex_);

@@ -8,11 +8,13 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "runtime/ledger.hpp"
 #include "runtime/pool.hpp"
 #include "runtime/ranks.hpp"
+#include "support/forks.hpp"
 
 namespace keel::detail::runtime {
 
@@ -39,7 +41,8 @@ class Storage {
       : bytes_(blocks->starts.back() * row_bytes),
         part_(std::move(part)),
         blocks_(std::move(blocks)),
-        serial_(blocks_->ranks->new_serial()) {}
+        makers_(blocks_->ranks),
+        serial_(makers_->new_serial()) {}
 
   /// Null unless it is split.
   [[nodiscard]] const std::shared_ptr<Storage>& part() const { return part_; }
@@ -49,8 +52,16 @@ class Storage {
     return blocks_ && blocks_->ranks->has_members_of(ranks);
   }
 
-  /// By which those ranks see that they mean the same array. It is 0 unless it is split among them.
-  [[nodiscard]] std::int64_t serial_among(const Ranks& ranks) const { return is_split_among(ranks) ? serial_ : 0; }
+  /// A number by which those ranks see that they mean the same array: the serial of one that they made together, and
+  /// else a hash of the elements.
+  [[nodiscard]] std::int64_t fingerprint(const Ranks& ranks);
+
+  /// All those ranks call it for a new array that they have computed together, which spares them the hash.
+  void mark_as_common(std::shared_ptr<Ranks> ranks);
+
+  /// To save a split array is a `UsageError`. Usually one rank writes a file, and it would wait for the others for
+  /// ever.
+  void check_can_save() const;
 
   /// Whether the user has it as one rank's part of an array. A program of all ranks would take it to be the same on
   /// each.
@@ -99,13 +110,15 @@ class Storage {
   const OutcomePtr outcome_;
   const std::shared_ptr<Storage> part_;
   const std::shared_ptr<const Blocks> blocks_;
-  const std::int64_t serial_ = 0;
+  std::shared_ptr<Ranks> makers_;  // Null unless ranks made it together.
+  std::int64_t serial_ = 0;
 
   std::atomic<bool> differs_among_ranks_ = false;
   std::atomic<bool> read_only_ = false, exported_ = false;
-  std::recursive_mutex mutex_;
+  Mutex mutex_;
   std::shared_ptr<const void> host_;
   std::vector<BufferPtr> copies_;
+  std::optional<std::int64_t> hash_;
 };
 
 using StoragePtr = std::shared_ptr<Storage>;

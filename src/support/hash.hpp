@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,6 +18,10 @@ struct Digest {
 
 Digest digest(std::string_view bytes);
 Digest digest(std::span<const std::uint64_t> words);
+
+/// Of all that `read(to, room)` gives, until it gives less than `room` bytes. `expected_bytes` only sizes the buffer.
+Digest digest_pieces(std::int64_t expected_bytes, const std::function<std::int64_t(char* to, std::int64_t room)>& read);
+
 std::string to_hex(Digest digest);
 
 struct DigestHash {
