@@ -121,7 +121,7 @@ class Gate {
   std::promise<void> opening_;
   std::future<void> opened_ = opening_.get_future();
   bool is_open_ = false;
-  std::atomic<bool> gave_way_ = false;
+  mutable std::atomic<bool> gave_way_ = false;
 };
 
 }  // namespace keel::test

@@ -252,13 +252,11 @@ class CtrlC(unittest.TestCase):
             import os, signal, threading, keel, numpy
             loop = keel.load("scalar_loop.keel")
             loop(numpy.int64([0]), 1).numpy()
-            try:
-                threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-                loop(numpy.int64([0]), 1 << 62).numpy()
-            except KeyboardInterrupt:
-                print("interrupted")"""
-        printed = subprocess.check_output([sys.executable, "-B", "-c", code], text=True)
-        self.assertEqual(printed, "interrupted\n")
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            loop(numpy.int64([0]), 1 << 62).numpy()"""
+        ended = subprocess.run([sys.executable, "-B", "-c", code], capture_output=True, text=True)
+        self.assertIn("KeyboardInterrupt", ended.stderr)
+        self.assertEqual(ended.returncode, -signal.SIGINT)
 
     def test_sync_raises_the_errors_of_calls_before_and_after_a_loop_was_loaded(self):
         context = keel.Context("cpu")
