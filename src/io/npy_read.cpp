@@ -19,13 +19,13 @@ class Reader {
  public:
   Reader(Input& input, const ElementType& element, std::size_t rank, const RowChoice& choose_rows)
       : input_(input), header_(read_header(input)), sources_(match(header_, element, rank, input)), whole_(header_) {
-    if (const auto left = input_.left_if_short_of(header_.data_bytes)) fail_short(*left);
     run_ = header_.data_bytes;
     if (choose_rows) {
       keep_rows(choose_rows(header_.shape[0]));
       sources_ = match(header_, element, rank, input);
     }
     shape_ = std::span(header_.shape).first(rank);
+    if (const auto left = input_.left_if_short_of(whole_.data_bytes, bytes_needed())) fail_short(*left);
   }
 
   Values read() {
@@ -53,6 +53,14 @@ class Reader {
     const std::int64_t step = header_.is_fortran_order ? header_.dtype.size : header_.data_bytes / height;
     header_.data_bytes = header_.data_bytes / height * rows;
     std::tie(lead_, run_, period_) = std::tuple{first * step, rows * step, height * step};
+  }
+
+  /// For the array. A header may claim more than an integer counts.
+  [[nodiscard]] double bytes_needed() const {
+    double bytes = 0;
+    for (const Source& source : sources_) bytes += size_of(source.wanted);
+    for (const std::int64_t extent : shape_) bytes *= static_cast<double>(extent);
+    return bytes;
   }
 
   [[noreturn]] void fail_short(std::int64_t left) const {

@@ -34,16 +34,19 @@ class Input {
   std::int64_t read(void* to, std::int64_t bytes);
 
   /// How many bytes are left, if that is known to be fewer than `bytes`. Call it before allocating for them: a
-  /// claim that passes is true, or is small, or is in proportion to the size on disk.
-  std::optional<std::int64_t> left_if_short_of(std::int64_t bytes);
+  /// claim that passes is true, or is small, or is in proportion to the size on disk. If the memory that is `needed`
+  /// for them is more than the process may use, it is `OutOfMemory` before much has been unpacked.
+  std::optional<std::int64_t> left_if_short_of(std::int64_t bytes, double needed);
 
-  /// What is left, or its first `most` bytes. More than the memory holds is `OutOfMemory`.
+  /// What is left, or its first `most` bytes. More than the memory holds is `OutOfMemory`, and more than a file of its
+  /// size may unpack to is a `FormatError`.
   std::string read_rest(std::int64_t most = unbounded);
 
   /// Leaves out up to that many bytes, and gives their number. It reads them only if it cannot seek.
   std::int64_t skip(std::int64_t bytes);
 
-  /// Reads to the end, which is where a packed stream has its checksum.
+  /// Reads to the end, which is where a packed stream has its checksum. More than a file of its size may unpack to
+  /// is a `FormatError`.
   void finish();
 
   [[noreturn]] void fail(std::string_view cause) const { fail_in(name_, cause); }
@@ -61,6 +64,17 @@ class Input {
   virtual Size size() = 0;
   virtual std::int64_t read_some(void* to, std::int64_t bytes) = 0;
   virtual void rewind() = 0;
+
+  /// How many bytes are left, up to `most`. It reads them and rewinds.
+  std::int64_t measure(std::int64_t most);
+
+  /// How many bytes it may unpack to, besides those that a header has declared.
+  std::int64_t max_unpacked();
+  void check_unpacked(std::int64_t bytes);
+
+  /// The capacity for a string that must hold `needed` bytes now, and may come to hold `most`.
+  std::int64_t next_capacity(std::int64_t needed, std::int64_t most);
+  [[noreturn]] void fail_to_fit() const;
 
   /// Only for one whose size is known.
   virtual bool seek_ahead(std::int64_t /*bytes*/) { return false; }

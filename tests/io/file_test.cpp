@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "io/npy_bytes.hpp"
 #include "io/scratch_file.hpp"
 #include "keel/tuning.hpp"
 #include "support/catch.hpp"
@@ -35,6 +36,33 @@ TEST_CASE("a gzip stream that is cut off or damaged is refused") {
   CHECK_THAT((refusal<int, 1>(packed)), contains("in the gzip stream"));
 }
 
+/// A gzip stream of `start`, and then that many mebibytes of spaces. Its end is cut off, which a reader that goes so
+/// far reports.
+std::string bomb(const std::string& start, int mebibytes) {
+  const std::string piece = gzipped(std::string(1 << 20, ' '));
+  std::string packed = gzipped(start);
+  for (int k = 0; k <= mebibytes; ++k) packed += piece;
+  return packed.substr(0, packed.size() - 8);
+}
+
+TEST_CASE("a gzipped file that unpacks to more than the limit is refused") {
+  const ScratchFile file(bomb(npy("'<i4'", "(1,)", "1234"), 1025));
+  CHECK_THAT(format_error([&] { load_npy<int>(file.path()); }), contains("more than 1 GiB and more than 200 times"));
+  // On a machine of under 2 GiB, the memory is the lower limit.
+  CHECK_THROWS_WITH(FutharkReader(file.path()), contains("more than 1 GiB") || contains("does not fit"));
+}
+
+TEST_CASE("a gzipped file that packs very well is read once it has been measured") {
+  auto in = reader_of(gzipped("1" + std::string(40 << 20, ' ') + "2"));
+  CHECK(in.scalar<int>() == 1);
+  CHECK(in.scalar<int>() == 2);
+}
+
+TEST_CASE("packed NumPy data that the memory cannot hold is refused before it is unpacked") {
+  const ScratchFile file(bomb(npy("'|u1'", "(1000000000000000,)", ""), 20));
+  CHECK_THROWS_AS(load_npy<std::uint8_t>(file.path()), OutOfMemory);
+}
+
 TEST_CASE("an endless stream is read no further than it takes to refuse it") {
   CHECK_THAT(format_error([] { load_npy<int>("/dev/zero"); }), contains("not a NumPy file"));
   CHECK_THAT(format_error([] { load_tuning("/dev/zero"); }), contains("at most 1 MiB"));
@@ -64,6 +92,13 @@ TEST_CASE("a file or a value that the memory cannot hold is OutOfMemory") {
   const std::string header("b\2\1  u8\0\0\0\2\0\0\0\0", 15);
   FutharkReader in = reader_of(header + std::string(1 << 25, '\0'));
   CHECK(runs_out_of_memory([&] { in.array<double>(); }));
+}
+
+TEST_CASE("under a cap on memory, a packed file is refused before it has been unpacked past the cap") {
+  const ScratchFile file(bomb(npy("'|u1'", "(1000000000,)", ""), 900));
+  CHECK(runs_out_of_memory([&] { load_npy<std::uint8_t>(file.path()); }));
+  CHECK(runs_out_of_memory([&] { return FutharkReader(file.path()); }));
+  CHECK(runs_out_of_memory([&] { list_npz(file.path()); }));
 }
 
 TEST_CASE("rows with no entries take no memory but that of the result") {

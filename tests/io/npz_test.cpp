@@ -77,6 +77,12 @@ TEST_CASE("an archive that is cut off or damaged is refused") {
   CHECK_THAT(why_not(content), contains("damaged: CRC error"));
 }
 
+TEST_CASE("a member that the memory cannot hold is refused before it is read") {
+  const std::string member = npy("'|u1'", "(1000000000000000,)", std::string(20 << 20, '\0'));
+  const ScratchFile file(archive_claiming(member, 2'000'000'000'000'000));
+  CHECK_THROWS_AS(load_npz<std::uint8_t>(file.path(), "xs"), OutOfMemory);
+}
+
 // Allocating first would end in OutOfMemory.
 TEST_CASE("a member that claims a petabyte is refused before anything is allocated, even if the directory agrees") {
   const std::string honest = npy("'<i4'", "(1,)", bytes_of<int>({9}));
