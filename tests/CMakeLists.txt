@@ -136,6 +136,6 @@ foreach(python IN ITEMS ${KEEL_PATH_PYTHON} /usr/bin/python3)
   endif()
 endforeach()
 
-foreach(folder IN ITEMS emulator misuse controls saved opencl interop cuda hosts io fuzz unit random mpi docs)
+foreach(folder IN ITEMS emulator misuse controls saved opencl interop cuda drivers hosts io fuzz unit random mpi docs)
   add_subdirectory(${folder})
 endforeach()

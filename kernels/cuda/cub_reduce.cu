@@ -1,4 +1,6 @@
 #include <cub/device/device_reduce.cuh>
+#include <cub/version.cuh>
+#include <cuda/std/functional>
 #include <limits>
 
 #include "cuda/cub_reduce.hpp"
@@ -47,6 +49,9 @@ __global__ void probe() {}
 
 }  // namespace
 
+// Before version 2.2 CUB counts in `int`, and adds a grid's stride to its offsets.
+std::int64_t max_cub_reduce_count() { return CUB_VERSION < 200200 ? 1 << 30 : INT64_MAX; }
+
 bool has_cub_code() {
   cudaFuncAttributes attributes{};
   if (cudaFuncGetAttributes(&attributes, probe) == cudaSuccess) return true;
@@ -55,7 +60,6 @@ bool has_cub_code() {
 }
 
 CubReduce find_cub_reduce(Op op, Type input, Type result) {
-  if (!has_cub_code()) return nullptr;
   const bool same = input == result;
   switch (input) {
     case Type::f32: return find_for<float>(op, same, same);

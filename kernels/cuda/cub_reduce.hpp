@@ -25,11 +25,10 @@ bool has_cub_code();
 /// Gives null, or what went wrong.
 using CubReduce = const char* (*)(CubCall& call);
 
-/// Null if there is none for these types, or for the current GPU.
-#ifdef KEEL_HAS_CUB
+/// Null if there is none for these types.
 CubReduce find_cub_reduce(Op op, Type input, Type result);
-#else
-inline CubReduce find_cub_reduce(Op /*op*/, Type /*input*/, Type /*result*/) { return nullptr; }
-#endif
+
+/// The most elements that a `CubReduce` takes.
+std::int64_t max_cub_reduce_count();
 
 }  // namespace keel::detail::cuda

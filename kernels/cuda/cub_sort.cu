@@ -40,7 +40,6 @@ CubSort find_for(int payload_bytes) {
 }  // namespace
 
 CubSort find_cub_sort(Type key, int payload_bytes) {
-  if (!has_cub_code()) return nullptr;
   switch (key) {
     case Type::i32: return find_for<std::int32_t>(payload_bytes);
     case Type::u32: return find_for<std::uint32_t>(payload_bytes);

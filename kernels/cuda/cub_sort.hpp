@@ -15,11 +15,7 @@ struct CubSortCall : CubCall {
 /// Gives null, or what went wrong.
 using CubSort = const char* (*)(CubSortCall& call);
 
-/// Null if there is none for the current GPU. The key has 4 or 8 bytes, and so has the payload unless it has 0.
-#ifdef KEEL_HAS_CUB
+/// The key has 4 or 8 bytes, and so has the payload unless it has 0.
 CubSort find_cub_sort(Type key, int payload_bytes);
-#else
-inline CubSort find_cub_sort(Type /*key*/, int /*payload_bytes*/) { return nullptr; }
-#endif
 
 }  // namespace keel::detail::cuda

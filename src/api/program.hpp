@@ -34,7 +34,9 @@ class Program {
 
   std::vector<runtime::Result> run(std::span<const runtime::Argument> bound,
                                    std::span<const runtime::Destination> destinations = {}) const {
-    return session_->run(*runnable_, bound, destinations);
+    if (!session_->has_lost_device()) return session_->run(*runnable_, bound, destinations);
+    Runnable interpreted = definition_->graph;
+    return session_->run(interpreted, bound);
   }
 
  private:

@@ -110,7 +110,7 @@ std::shared_ptr<Runnable> Session::specialise(trace::Flattened& traced) {
 }
 
 std::vector<runtime::Result> Session::run(trace::Flattened traced, std::span<const runtime::Destination> destinations) {
-  if (!runtime_) {
+  if (!runtime_ || has_lost_device()) {
     inspect(traced.graph);
     return interpret(traced.graph, traced.arguments);
   }

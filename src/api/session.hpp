@@ -48,6 +48,9 @@ class Session {
   [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] const plan::Options& options() const { return options_; }
 
+  /// Whether the device can run nothing any more, as in a static object's destructor. The interpreter then stands in.
+  [[nodiscard]] bool has_lost_device() const { return runtime_ && !ranks() && runtime_->device().has_shut_down(); }
+
   /// Null unless it logs, debugs or profiles a device.
   [[nodiscard]] runtime::Monitor* monitor() const { return runtime_ ? runtime_->monitor() : nullptr; }
 

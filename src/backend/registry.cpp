@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "support/log.hpp"
+#include "support/shared_library.hpp"
 #include "support/text.hpp"
 
 namespace keel::detail::backend {
@@ -44,49 +45,76 @@ std::vector<Named> backends() {
   return all;
 }
 
-/// The devices of a back end. If it has none, `why_not` may say why.
-std::vector<DeviceInfo> list(const Named& named, std::string& why_not) {
-  why_not = named.backend ? "" : "this build of Keel lacks that back end";
-  try {
-    return named.backend ? named.backend->list() : std::vector<DeviceInfo>{};
-  } catch (const DeviceError& error) {
-    why_not = error.what();
-    return {};
+/// Has either devices, in the order of their numbers, or one absence.
+Survey survey_of(const Named& named) try {
+  if (!named.backend) throw NotInstalled("this build of Keel lacks that back end");
+  Survey found;
+  for (DeviceInfo& info : named.backend->list()) {
+    const auto missing = named.backend->missing_features;
+    found.present.push_back({std::move(info), missing != nullptr ? missing(found.present.size()) : ""});
   }
+  if (found.present.empty()) throw NotInstalled("its driver finds no device");
+  return found;
+} catch (const DeviceError& error) {
+  return {{}, {{named.name, error.what(), dynamic_cast<const NotInstalled*>(&error) == nullptr}}};
 }
 
-Opened open(const Named& named, const std::vector<DeviceInfo>& present, std::size_t number, const Config& config) {
-  return {present[number], named.backend->open != nullptr ? named.backend->open(number, config) : nullptr};
+/// Best first. A context that names no device takes one of the first two.
+enum class Grade : std::uint8_t { gpu, cpu, limited_gpu, other };
+
+Grade grade_of(const Present& device) {
+  if (device.info.is_gpu) return device.missing_features.empty() ? Grade::gpu : Grade::limited_gpu;
+  return device.info.backend == "cpu" ? Grade::cpu : Grade::other;
 }
 
-/// Of the GPUs that are present, or of all devices if none is a GPU, the number of the one whose turn it is.
-std::size_t in_turn(const std::vector<DeviceInfo>& present, std::size_t turn) {
-  const bool has_gpu = std::ranges::any_of(present, &DeviceInfo::is_gpu);
+Grade best_grade(const std::vector<Present>& present) { return grade_of(std::ranges::min(present, {}, grade_of)); }
+
+Opened open(const Named& named, const std::vector<Present>& present, std::size_t number, const Config& config) {
+  return {present[number].info, named.backend->open != nullptr ? named.backend->open(number, config) : nullptr};
+}
+
+/// Of the best devices that are present, the number of the one whose turn it is.
+std::size_t in_turn(const std::vector<Present>& present, std::size_t turn) {
+  const Grade best = best_grade(present);
   std::vector<std::size_t> numbers;
   for (std::size_t number = 0; number < present.size(); ++number) {
-    if (present[number].is_gpu == has_gpu) numbers.push_back(number);
+    if (grade_of(present[number]) == best) numbers.push_back(number);
   }
   return numbers[turn % numbers.size()];
 }
 
-Opened open_interpreter(std::string_view why_no_cpu) {
+Opened open_interpreter(const Absent& cpu) {
   warn_once(
-      fmt::format("running on the reference interpreter, which is slow, as there is no cpu device: {}", why_no_cpu));
+      fmt::format("running on the reference interpreter, which is slow, as there is no cpu device: {}", cpu.reason));
   return {list_interpreter()[0], nullptr};
 }
 
 Opened open_best(const Config& config, std::size_t turn) {
-  std::string why_not;
   for (const Named& named : backends()) {
-    const std::vector<DeviceInfo> present = list(named, why_not);
-    if (std::ranges::any_of(present, [&](const DeviceInfo& info) { return info.is_gpu || named.name == "cpu"; }))
-      return open(named, present, in_turn(present, turn), config);
-    if (named.name == "cpu") break;
+    const auto [present, absent] = survey_of(named);
+    if (absent.empty()) {
+      if (best_grade(present) <= Grade::cpu) return open(named, present, in_turn(present, turn), config);
+    } else if (named.name == "cpu") {
+      return open_interpreter(absent[0]);
+    } else if (absent[0].is_broken) {
+      warn_once(fmt::format("not using {}: {}", named.name, absent[0].reason));
+    }
   }
-  return open_interpreter(why_not);
+  fail_internally("the cpu back end has no cpu device");
 }
 
 }  // namespace
+
+Survey survey() {
+  Survey all;
+  for (const Named& named : backends()) {
+    const Survey found = survey_of(named);
+    extend(all.present, found.present);
+    extend(all.absent, found.absent);
+  }
+  std::ranges::stable_sort(all.present, {}, grade_of);
+  return all;
+}
 
 Opened open_device(const Config& config, std::size_t turn) {
   const std::string wanted = normalised(config.device);
@@ -98,14 +126,17 @@ Opened open_device(const Config& config, std::size_t turn) {
   std::string why_not = "the back ends are cuda, opencl, cpu and interpreter";
   for (const Named& named : backends()) {
     if (named.name != normalised(wanted.substr(0, colon))) continue;
-    const std::vector<DeviceInfo> present = list(named, why_not);
-    if (named.name == "cpu" && present.empty()) return open_interpreter(why_not);
+    const auto [present, absent] = survey_of(named);
+    why_not = absent.empty() ? "" : absent[0].reason;
+    if (named.name == "cpu" && present.empty()) return open_interpreter(absent[0]);
     if (which.empty() && !present.empty()) return open(named, present, in_turn(present, turn), config);
     // A number that no device has may still be part of a name, as in `cuda:4090`.
-    auto found = std::ranges::find(present, fmt::format("{}:{}", named.name, which), &DeviceInfo::id);
+    auto found = std::ranges::find(present, fmt::format("{}:{}", named.name, which),
+                                   [](const Present& device) { return device.info.id; });
     if (found == present.end() && (!by_number || which.size() > 2)) {
-      found = std::ranges::find_if(
-          present, [&](const DeviceInfo& info) { return normalised(info.name).find(which) != std::string::npos; });
+      found = std::ranges::find_if(present, [&](const Present& device) {
+        return normalised(device.info.name).find(which) != std::string::npos;
+      });
     }
     if (found != present.end()) return open(named, present, static_cast<std::size_t>(found - present.begin()), config);
   }
@@ -118,9 +149,5 @@ Opened open_device(const Config& config, std::size_t turn) {
 }  // namespace keel::detail::backend
 
 std::vector<keel::DeviceInfo> keel::devices() {
-  std::vector<DeviceInfo> all;
-  std::string why_not;
-  for (const auto& named : detail::backend::backends()) detail::extend(all, detail::backend::list(named, why_not));
-  std::ranges::stable_partition(all, [](const DeviceInfo& info) { return info.is_gpu || info.backend == "cpu"; });
-  return all;
+  return detail::collect(detail::backend::survey().present, &detail::backend::Present::info);
 }

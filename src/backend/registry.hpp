@@ -10,10 +10,33 @@
 namespace keel::detail::backend {
 
 struct Backend {
-  /// The devices present, numbered from 0. If its driver is missing or broken, a `DeviceError` that says so.
+  /// The devices present, numbered from 0. If there are none, a `DeviceError` that says why, which is a `NotInstalled`
+  /// unless something is broken.
   std::vector<DeviceInfo> (*list)();
   std::shared_ptr<runtime::Device> (*open)(std::size_t number, const Config& config);
+
+  /// In words, what some programs need and a device lacks, if anything. Such a device is used only if it is asked for.
+  std::string (*missing_features)(std::size_t number) = nullptr;
 };
+
+struct Present {
+  DeviceInfo info;
+  std::string missing_features{};
+};
+
+struct Absent {
+  std::string_view backend;
+  std::string reason;
+  bool is_broken = false;  // It is installed, and fails.
+};
+
+struct Survey {
+  std::vector<Present> present;
+  std::vector<Absent> absent;
+};
+
+/// The devices of all back ends, best first, and why the other back ends have none.
+Survey survey();
 
 struct Opened {
   DeviceInfo info;

@@ -19,20 +19,14 @@ bool mentions(std::string_view text, std::string_view part) {
   return normalised(text).find(normalised(part)) != std::string::npos;
 }
 
-std::vector<DeviceInfo> devices_of(const std::string& platform) {
-  std::vector<DeviceInfo> found = devices();
-  if (!platform.empty())
-    std::erase_if(found, [&](const DeviceInfo& device) { return !mentions(device.platform, platform); });
-  return found;
-}
-
 /// On a platform, a device is named by its id, by a part of its name, or not at all.
 std::string device_on(const std::string& platform, const std::string& device) {
   const std::string wanted = normalised(device);
   const std::string part =
       wanted == "opencl" ? "" : wanted.substr(wanted.starts_with("opencl:") ? wanted.find(':') + 1 : 0);
   const bool is_number = to_integer(part).has_value() && part.size() <= 2;
-  for (const DeviceInfo& info : devices_of(platform)) {
+  for (const DeviceInfo& info : devices()) {
+    if (!mentions(info.platform, platform)) continue;
     if (is_number ? info.id == "opencl:" + part : mentions(info.name, part)) return info.id;
   }
   throw DeviceError(fmt::format("no OpenCL platform named {} has a device{}. `keel devices` lists those present.",
@@ -98,13 +92,20 @@ void give_reports(const Request& request, const Context& context) {
 }  // namespace
 
 void list_devices(const Request& request) {
-  for (const DeviceInfo& device : devices_of(request.platform)) {
-    fmt::print("{:<14} {}{}{}\n", device.id, device.name,
+  const backend::Survey survey = backend::survey();
+  for (const auto& [device, missing] : survey.present) {
+    if (!mentions(device.platform, request.platform)) continue;
+    fmt::print("{:<14} {}{}{}{}\n", device.id, device.name,
                device.memory_bytes > 0
                    ? fmt::format(", {:.1f} GiB", static_cast<double>(device.memory_bytes) / (1 << 30))
                    : "",
-               device.exact_rounding ? "" : ", not IEEE");
+               device.exact_rounding ? "" : ", not IEEE",
+               missing.empty() ? "" : fmt::format(", no {}, so used only if asked for", missing));
   }
+  // The reasons go to standard error, so that a script that looks for a back end's name finds only its devices.
+  std::fflush(stdout);
+  for (const backend::Absent& absent : survey.absent)
+    fmt::print(stderr, "no {:<11} {}\n", absent.backend, absent.reason);
 }
 
 void run(const Request& request) {

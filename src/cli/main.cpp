@@ -102,7 +102,7 @@ void add_commands(CLI::App& app, Request& request, Command& chosen) {
     }
     return added;
   };
-  add("devices", "List the devices present, best first", list_devices);
+  add("devices", "List the devices present, best first, and say why a back end has none", list_devices);
   const auto add_for_ranks = [&](const char* name, const char* help, Command command) {
     CLI::App* const added = add_with_program(name, help, command);
     added->add_flag("--mpi", request.uses_mpi, "Split the work among the ranks that mpirun has started");
@@ -149,7 +149,7 @@ int run_command(int argc, char** argv) {
     return misused;
   }
   chosen(request);
-  if (std::fflush(stdout) != 0) fail_in("standard output", system_cause());
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail_in("standard output", system_cause());
   return 0;
 }
 

@@ -134,6 +134,12 @@ class Device {
   /// Null unless it can replay work.
   virtual Recorder* recorder() { return nullptr; }
 
+  /// Whether the process is exiting and the driver can no longer compile or launch. Copies still work.
+  [[nodiscard]] virtual bool has_shut_down() const { return false; }
+
+  /// The most bytes in one allocation.
+  [[nodiscard]] virtual std::int64_t max_allocation() const { return info().memory_bytes; }
+
   /// Nothing if the device has no room. `bytes` is above 0.
   virtual std::optional<Address> allocate(std::int64_t bytes) = 0;
   virtual void release(Address address, std::int64_t bytes) noexcept = 0;
@@ -152,6 +158,9 @@ class Device {
   [[nodiscard]] virtual std::string compiler_identity() const = 0;
   virtual std::string compile(const std::string& source) = 0;
   virtual std::unique_ptr<Module> load(const std::string& binary) = 0;
+
+  /// Whether the binary may also depend on files that the source or the user's options name.
+  [[nodiscard]] virtual bool compile_reads_files(const std::string& /*source*/) const { return false; }
 
   /// Another binary that `load` takes, if the device has a form that people can read.
   virtual std::string compile_to_dump(const std::string& source) { return compile(source); }

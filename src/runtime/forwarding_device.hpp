@@ -17,6 +17,8 @@ class ForwardingDevice : public Device {
   [[nodiscard]] bool uses_host_memory() const override { return device_->uses_host_memory(); }
   Sharing* sharing() override { return device_->sharing(); }
   Recorder* recorder() override { return device_->recorder(); }
+  [[nodiscard]] bool has_shut_down() const override { return device_->has_shut_down(); }
+  [[nodiscard]] std::int64_t max_allocation() const override { return device_->max_allocation(); }
 
   std::optional<Address> allocate(std::int64_t bytes) override { return device_->allocate(bytes); }
   void release(Address address, std::int64_t bytes) noexcept override { device_->release(address, bytes); }
@@ -39,6 +41,10 @@ class ForwardingDevice : public Device {
   std::unique_ptr<Module> load(const std::string& binary) override { return device_->load(binary); }
   std::string compile_to_dump(const std::string& source) override { return device_->compile_to_dump(source); }
   [[nodiscard]] Extensions extensions() const override { return device_->extensions(); }
+
+  [[nodiscard]] bool compile_reads_files(const std::string& source) const override {
+    return device_->compile_reads_files(source);
+  }
 
   std::unique_ptr<UserCode> load_user_code(const UserSource& source) override {
     return device_->load_user_code(source);

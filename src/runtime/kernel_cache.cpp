@@ -46,7 +46,7 @@ std::shared_ptr<Module> KernelCache::module(const std::string& name, const std::
 
 std::unique_ptr<Module> KernelCache::load(Digest key, const Source& source) {
   if (const auto ready = binaries_.extract(key)) return device_.load(ready.mapped());
-  if (const std::optional<std::string> stored = disk_.find(key)) {
+  if (const auto stored = device_.compile_reads_files(source.text) ? std::nullopt : disk_.find(key)) {
     if (monitor_ != nullptr) monitor_->log(fmt::format("take {} from the disk cache", source.name));
     try {
       return device_.load(*stored);
@@ -66,7 +66,7 @@ std::string KernelCache::compile(Digest key, const Source& source) {
         fmt::format("compile {}: {} bytes of source in {:.0f} ms", source.name, source.text.size(), took.count()));
   }
   count_compile();
-  disk_.store(key, binary);
+  if (!device_.compile_reads_files(source.text)) disk_.store(key, binary);
   return binary;
 }
 

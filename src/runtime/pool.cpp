@@ -64,7 +64,7 @@ Pool::Pool(std::shared_ptr<Device> device, std::int64_t limit)
 
 std::optional<Address> Pool::take_from_device(std::int64_t capacity) {
   const std::int64_t room = limit_ - in_use_ - quarantined_bytes_ - capacity;  // For unused blocks.
-  if (room < 0 || capacity > device_->info().memory_bytes) return std::nullopt;
+  if (room < 0 || capacity > device_->max_allocation()) return std::nullopt;
   // Sizes that keep changing must not pile up: hold no more unused than was ever in use.
   trim_to(std::min(std::max(peak_, 64 * mebibyte), room));
   if (unused_bytes_ > room) return std::nullopt;
@@ -80,7 +80,7 @@ std::optional<Address> Pool::allocate_or_trim(std::int64_t bytes) {
 BufferPtr Pool::allocate(std::int64_t bytes, Location source) {
   const std::scoped_lock lock(mutex_);
   if (bytes == 0 || mode_ == Mode::rehearsing) return std::make_shared<Buffer>(shared_from_this(), 0, 0, 0);
-  std::int64_t capacity = size_class(bytes);
+  std::int64_t capacity = std::max(bytes, std::min(size_class(bytes), device_->max_allocation()));
   std::optional<Address> address;
   // A block that is a little too large serves better than a new one.
   const auto beyond = unused_.upper_bound(capacity + capacity / 8);
@@ -97,6 +97,12 @@ BufferPtr Pool::allocate(std::int64_t bytes, Location source) {
       if (quarantined_.empty()) return allocate(bytes, source);
     }
     address = take_from_device(capacity);
+  }
+  if (const std::int64_t max = device_->max_allocation(); capacity > max && max < device_->info().memory_bytes) {
+    fail(ErrorKind::out_of_memory, source,
+         fmt::format("cannot allocate {} bytes on {}, whose driver allows {} in one buffer. Split the array, or use "
+                     "another device.",
+                     bytes, device_->info().name, max));
   }
   if (!address) {
     fail(ErrorKind::out_of_memory, source,

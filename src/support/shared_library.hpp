@@ -4,11 +4,19 @@
 #include <memory>
 #include <string>
 
+#include "keel/error.hpp"
+
 namespace keel::detail {
+
+/// The machine has no such library or hardware, as opposed to one that fails. That is usual, and worth no warning.
+class NotInstalled : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
 
 class SharedLibrary {
  public:
-  /// Throws `DeviceError`, with the loader's reason.
+  /// Throws `NotInstalled` if the loader finds none, and else a `DeviceError` if it does not load.
   explicit SharedLibrary(const std::string& name);
 
   /// Throws `DeviceError` if there is no such symbol.
@@ -18,6 +26,9 @@ class SharedLibrary {
   void bind(F*& function, const std::string& symbol) const {
     function = reinterpret_cast<F*>(find(symbol));
   }
+
+  /// The file that the loader chose.
+  [[nodiscard]] std::string path() const;
 
  private:
   std::string name_;

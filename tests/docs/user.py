@@ -50,7 +50,7 @@ class User:
         is_plain = "-fsanitize" not in os.environ.get("CXXFLAGS", "")  # Else only C++ can load it.
         is_plain = is_plain and self.library.name == "lib"  # As the pages have it.
         return {
-            "cuda": lambda: "cuda:" in self.type("keel devices"),
+            "cuda": lambda: "cuda:" in self.type("keel devices 2> /dev/null"),
             "mpi": lambda: (self.library / "libkeel_mpi.so").exists(),
             "c": lambda: is_plain,
             "mono": lambda: is_plain and shutil.which("mcs"),

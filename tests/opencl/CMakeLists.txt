@@ -4,11 +4,18 @@ if(NOT has_opencl)
   return()
 endif()
 
-add_executable(keel_opencl_tests limits.cpp optimiser.cpp)
+add_executable(keel_opencl_leaving leaving.cpp)
+keel_enable_warnings(keel_opencl_leaving)
+target_link_libraries(keel_opencl_leaving PRIVATE keel::keel Threads::Threads)
+
+add_executable(keel_opencl_tests exits.cpp limits.cpp optimiser.cpp)
 keel_enable_warnings(keel_opencl_tests)
 target_include_directories(keel_opencl_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(keel_opencl_tests SYSTEM PRIVATE ${KEEL_OPENCL_INCLUDE_DIR})
 target_link_libraries(keel_opencl_tests PRIVATE keel_test_device_main)
+add_dependencies(keel_opencl_tests keel_opencl_leaving)
+set_source_files_properties(exits.cpp PROPERTIES
+  COMPILE_DEFINITIONS KEEL_LEAVING_PROGRAM="$<TARGET_FILE:keel_opencl_leaving>")
 
 # PoCL would compile every kernel a second time for its group size, and optimising takes it three times as long.
 set(pocl_quick POCL_WORK_GROUP_SPECIALIZATION=0 POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
@@ -24,7 +31,7 @@ endfunction()
 keel_test_on_opencl(limits.opencl opencl pocl_quick keel_opencl_tests "~[optimiser]")
 keel_test_on_opencl(optimiser.opencl opencl driver_defaults keel_opencl_tests "[optimiser]")
 keel_test_on_opencl(conformance.sample.opencl opencl pocl_quick keel_conformance_tests "[skeleton],[guard],[process]")
-keel_test_on_opencl(controls.opencl "opencl;full" pocl_quick keel_controls_tests)
+keel_test_on_opencl(controls.opencl "opencl;full" pocl_quick keel_controls_tests "~[forced_include]")
 keel_test_on_opencl(saved.opencl "opencl;full" pocl_quick keel_saved_tests "a program of format 1 runs")
 keel_test_on_opencl(conformance.opencl "opencl;full" pocl_quick keel_conformance_tests "~[large]~[gpu]")
 keel_test_on_opencl(conformance.optimised.opencl "opencl;full" driver_defaults keel_conformance_tests "[skeleton]")

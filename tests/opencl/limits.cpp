@@ -42,10 +42,11 @@ TEST_CASE("a device without 64-bit atomics says so, and runs what needs none") {
   CHECK_THROWS_WITH(scattered<double>(own), contains("needs 64-bit atomics"));
 }
 
-TEST_CASE("an array beyond the largest buffer is an OutOfMemory") {
-  const Context own = opened_with([](Hardware& hardware) { hardware.largest_buffer = 1 << 20; });
-  CHECK(own.run(iota(1 << 17)).at(99) == 99);
-  CHECK_THROWS_AS(own.run(iota((1 << 17) + 1)), OutOfMemory);
+TEST_CASE("an array beyond the largest buffer is an OutOfMemory that names the limit") {
+  const Context own = opened_with([](Hardware& hardware) { hardware.largest_buffer = 1'000'000; });
+  CHECK(own.run(iota(125'000)).at(99) == 99);
+  CHECK_THROWS_AS(own.run(iota(125'001)), OutOfMemory);
+  CHECK_THROWS_WITH(own.run(iota(125'001)), contains("allows 1000000 in one buffer"));
 }
 
 TEST_CASE("a launch with more groups than a kernel can number is refused") {

@@ -71,7 +71,8 @@ bool is_in_libmvec(const std::string& function) {
 
 }  // namespace
 
-Compiler::Compiler(const Config& config) : command_{find_compiler()} {
+Compiler::Compiler(const Config& config)
+    : command_{find_compiler()}, user_options_(joined(config.cxx_options, Words{environment("CCC_OVERRIDE_OPTIONS")})) {
   const std::string version = version_of(command_[0]);
   is_clang_ = version.find("clang") != std::string::npos;
   extend(command_,
@@ -104,8 +105,11 @@ bool Compiler::has_vector_form(const std::string& function) const {
 std::string Compiler::compile(const std::string& source) const {
   const TemporaryFolder folder;
   const std::string library = folder.path_of("kernel.so");
+  Words command = command_;
+  // g++ would otherwise include the first stdc-predef.h on its search path, which a cached kernel must not depend on.
+  if (!reads_files(source)) command.emplace_back("-nostdinc");
   const Finished run =
-      run_program(joined(command_, Words{folder.write("kernel.cpp", source), "-o", library, "-lm", "-lc", "-lgcc"}));
+      run_program(joined(command, Words{folder.write("kernel.cpp", source), "-o", library, "-lm", "-lc", "-lgcc"}));
   std::ostringstream bytes;
   if (!run.succeeded || !(bytes << std::ifstream(library, std::ios::binary).rdbuf())) {
     throw DeviceError(fmt::format("{} could not compile a kernel:\n{}", command_[0], run.output.substr(0, 4000)));

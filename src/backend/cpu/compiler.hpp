@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "keel/config.hpp"
+#include "support/compiler_inputs.hpp"
 
 namespace keel::detail::cpu {
 
@@ -17,6 +18,9 @@ class Compiler {
   /// Its build, its options, the variables that it heeds and the processor that it compiles for.
   [[nodiscard]] const std::string& identity() const { return identity_; }
 
+  /// Whether compiling the source may read files of the user's.
+  [[nodiscard]] bool reads_files(const std::string& source) const { return may_read_files(source, user_options_); }
+
   /// Whether loops can call this function of the C library, such as `expf`, on vectors.
   [[nodiscard]] bool has_vector_form(const std::string& function) const;
 
@@ -24,7 +28,7 @@ class Compiler {
   [[nodiscard]] std::string compile(const std::string& source) const;
 
  private:
-  std::vector<std::string> command_;
+  std::vector<std::string> command_, user_options_;
   std::string identity_;
   bool is_clang_ = false;
 };

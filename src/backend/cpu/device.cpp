@@ -97,6 +97,9 @@ class Device final : public runtime::Device {
   void synchronize() override {}
 
   [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
+  [[nodiscard]] bool compile_reads_files(const std::string& source) const override {
+    return compiler_.reads_files(source);
+  }
   [[nodiscard]] runtime::Extensions extensions() const override { return {".cpp", ".so"}; }
   std::string compile(const std::string& source) override { return compiler_.compile(source); }
   std::unique_ptr<runtime::Module> load(const std::string& binary) override { return load_module(binary, threads_); }

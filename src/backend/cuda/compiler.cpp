@@ -1,12 +1,12 @@
 #include "backend/cuda/compiler.hpp"
 
 #include <cuda.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "keel/error.hpp"
 #include "support/environment.hpp"
@@ -30,20 +30,24 @@ struct Nvrtc {
 };
 
 /// The loader's own search comes first, and then the toolkit that Keel was built with, which is often not on its path.
-SharedLibrary open_library() {
-  const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
-  try {
-    return SharedLibrary(name);
-  } catch (const DeviceError&) {
-    return SharedLibrary(KEEL_CUDA_LIBRARY_DIR "/" + name);
-  }
+const SharedLibrary& library() {
+  static const auto* const opened = [] {  // Never closed, as with the driver.
+    const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
+    try {
+      return new SharedLibrary(name);
+    } catch (const NotInstalled&) {
+      const std::string in_toolkit = KEEL_CUDA_LIBRARY_DIR "/" + name;
+      if (std::filesystem::exists(in_toolkit)) return new SharedLibrary(in_toolkit);
+      throw DeviceError(fmt::format("there is no {}; install NVRTC, or add its folder to LD_LIBRARY_PATH", name));
+    }
+  }();
+  return *opened;
 }
 
 const Nvrtc& nvrtc() {
   static const Nvrtc opened = [] {
-    static const auto* const library = new SharedLibrary(open_library());  // Never closed, as with the driver.
     Nvrtc api;
-#define KEEL_NVRTC_BIND(name) library->bind(api.name, #name);
+#define KEEL_NVRTC_BIND(name) library().bind(api.name, #name);
     KEEL_NVRTC_FUNCTIONS(KEEL_NVRTC_BIND)
     return api;
   }();
@@ -56,11 +60,7 @@ void check(nvrtcResult result) {
 
 /// The updates of a toolkit mend its compiler, and `nvrtcVersion` does not tell them apart.
 const std::string& nvrtc_build() {
-  static const auto* const stamp = [] {
-    Dl_info library{};
-    const bool is_found = dladdr(reinterpret_cast<void*>(nvrtc().nvrtcVersion), &library) != 0;
-    return new std::string(is_found ? build_stamp(library.dli_fname) : "");
-  }();
+  static const auto* const stamp = new std::string(build_stamp(library().path()));
   return *stamp;
 }
 
@@ -107,6 +107,21 @@ class Program {
   nvrtcProgram handle_ = nullptr;
 };
 
+/// At its first compile NVRTC asks the loader for a second library, by a name with no folder. That fails if NVRTC is
+/// off the loader's path, unless the library is loaded already. Throws `DeviceError` if NVRTC is left unable to
+/// compile.
+void load_builtins() {
+  [[maybe_unused]] static const auto* const builtins = []() -> const SharedLibrary* {
+    const int version = nvrtc_version();
+    const std::filesystem::path beside =
+        std::filesystem::path(library().path())
+            .replace_filename(fmt::format("libnvrtc-builtins.so.{}.{}", version / 1000, version % 1000 / 10));
+    if (std::filesystem::exists(beside)) return new SharedLibrary(beside);
+    static_cast<void>(Program("", "empty.cu").compile({}, true));  // It may find one elsewhere, or need none.
+    return nullptr;
+  }();
+}
+
 }  // namespace
 
 int nvrtc_version() {
@@ -116,7 +131,8 @@ int nvrtc_version() {
   return 1000 * major + 10 * minor;
 }
 
-Compiler::Compiler(int capability, const Config& config) {
+Compiler::Compiler(int capability, const Config& config) : user_options_(config.nvrtc_options) {
+  load_builtins();
   int count = 0;
   check(nvrtc().nvrtcGetNumSupportedArchs(&count));
   std::vector<int> known(static_cast<std::size_t>(count));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "keel/config.hpp"
+#include "support/compiler_inputs.hpp"
 
 namespace keel::detail::cuda {
 
@@ -13,11 +14,15 @@ int nvrtc_version();
 
 class Compiler {
  public:
-  /// For a compute capability such as 90. Throws `DeviceError` if NVRTC is missing or does not know that.
+  /// For a compute capability such as 90. Throws `DeviceError` if NVRTC is missing, cannot compile, or does not know
+  /// that.
   Compiler(int capability, const Config& config);
 
   /// Its build and options.
   [[nodiscard]] std::string identity() const;
+
+  /// Whether compiling the source may read files of the user's.
+  [[nodiscard]] bool reads_files(const std::string& source) const { return may_read_files(source, user_options_); }
 
   /// Machine code, or PTX for a GPU that is newer than NVRTC.
   [[nodiscard]] std::string compile(const std::string& source) const;
@@ -33,7 +38,7 @@ class Compiler {
 
  private:
   bool emits_ptx_ = false;
-  std::vector<std::string> common_options_, skeleton_options_;
+  std::vector<std::string> user_options_, common_options_, skeleton_options_;
 };
 
 }  // namespace keel::detail::cuda

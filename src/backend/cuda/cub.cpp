@@ -8,8 +8,13 @@
 #include "ir/splice.hpp"
 #include "plan/operators.hpp"
 #include "support/host_memory.hpp"
+#include "support/log.hpp"
 
 namespace keel::detail::cuda {
+
+using runtime::LauncherPtr;
+
+#ifdef KEEL_HAS_CUB
 namespace {
 
 /// The argument that the producer reads and yields, at most widened, and with nothing else to do.
@@ -33,7 +38,16 @@ bool stores_plainly(const plan::Stage& consume, Op op, Type type) {
   return stored == (op == Op::add ? builder.add(builder.constant(type, 0), total) : total);
 }
 
-using runtime::LauncherPtr;
+/// Whether CUB's kernels run on this GPU. If not, it warns.
+bool can_run_cub(const Stream& stream) {
+  const Stream::Current current(stream);
+  if (has_cub_code()) return true;
+  warn_once(fmt::format(
+      "this build of Keel has no CUB kernels that load on a GPU of compute capability {0}, so sorts are slower. "
+      "Build it with a toolkit that knows that GPU, and with {0} in KEEL_CUB_ARCHITECTURES.",
+      capability_of(stream.device())));
+  return false;
+}
 
 void* pointer(const runtime::Invocation& invocation, ir::Id argument) {
   return std::bit_cast<void*>(invocation.arguments[argument].word);
@@ -92,7 +106,8 @@ class FoldLauncher final : public CubLauncher {
 
   void run(const runtime::Invocation& invocation) override {
     const std::int64_t count = element_count(invocation.space, {});
-    if (count == 0 || (count > small_up_to_ && count < large_from_ && !forces_cub_)) return skeleton_->run(invocation);
+    const bool is_slower = count > small_up_to_ && count < large_from_ && !forces_cub_;
+    if (count == 0 || count > max_cub_reduce_count() || is_slower) return skeleton_->run(invocation);
     launch(reduce_, {pointer(invocation, input_), pointer(invocation, kernel().consume->outputs[0]), count});
   }
 
@@ -130,12 +145,11 @@ class SortLauncher final : public CubLauncher {
 
 LauncherPtr prefer_cub(const plan::Kernel& kernel, runtime::Runtime& runtime, const Stream& stream,
                        LauncherPtr skeleton) {
-  const Stream::Current current(stream);
   if (const auto* sort = std::get_if<plan::SortSkeleton>(&kernel.skeleton);
-      sort != nullptr && !runtime.options().forces("sort", "skeleton")) {
+      sort != nullptr && !runtime.options().forces("sort", "skeleton") && can_run_cub(stream)) {
     const int payload_bytes = sort->from.size() > 1 ? size_of(kernel.arguments[sort->from[1]].type) : 0;
     const CubSort function = find_cub_sort(kernel.arguments[sort->from[0]].type, payload_bytes);
-    if (function != nullptr) return std::make_unique<SortLauncher>(kernel, runtime, stream, function);
+    return std::make_unique<SortLauncher>(kernel, runtime, stream, function);
   }
   if (!std::holds_alternative<plan::FoldSkeleton>(kernel.skeleton) || runtime.options().forces("fold", "skeleton"))
     return skeleton;
@@ -143,8 +157,14 @@ LauncherPtr prefer_cub(const plan::Kernel& kernel, runtime::Runtime& runtime, co
   const std::vector<Op> basic = plan::OperatorTraits(kernel.combine.get(), kernel.value_types.size()).basic;
   if (!input || basic.size() != 1 || !stores_plainly(*kernel.consume, basic[0], kernel.value_types[0])) return skeleton;
   const CubReduce reduce = find_cub_reduce(basic[0], kernel.arguments[*input].type, kernel.value_types[0]);
-  if (reduce == nullptr) return skeleton;
+  if (reduce == nullptr || !can_run_cub(stream)) return skeleton;
   return std::make_unique<FoldLauncher>(kernel, runtime, stream, reduce, *input, std::move(skeleton));
 }
+#else
+LauncherPtr prefer_cub(const plan::Kernel& /*kernel*/, runtime::Runtime& /*runtime*/, const Stream& /*stream*/,
+                       LauncherPtr skeleton) {
+  return skeleton;
+}
+#endif
 
 }  // namespace keel::detail::cuda

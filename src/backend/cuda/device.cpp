@@ -30,11 +30,6 @@ CUdevice device_number(std::size_t number) {
   return device;
 }
 
-int capability_of(CUdevice device) {
-  return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-         attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-}
-
 /// The compiler and the driver must both allow the larger number.
 int parameter_bytes() { return std::min(nvrtc_version(), driver().version) >= 12010 ? 32764 : 4096; }
 
@@ -103,6 +98,9 @@ class Device final : public gpu::Device {
   std::unique_ptr<runtime::Stamp> stamp() override { return std::make_unique<Event>(stream_, stream_->handle(), true); }
 
   [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
+  [[nodiscard]] bool compile_reads_files(const std::string& source) const override {
+    return compiler_.reads_files(source);
+  }
   std::string compile(const std::string& source) override { return compiler_.compile(source); }
   std::string compile_to_dump(const std::string& source) override { return compiler_.compile_to_ptx(source); }
   [[nodiscard]] runtime::Extensions extensions() const override { return {".cu", ".ptx"}; }
@@ -165,18 +163,18 @@ std::vector<std::size_t> usable_numbers() {
   int count = 0;
   driver().check(driver().cuDeviceGetCount(&count), "counting GPUs");
   std::vector<std::size_t> numbers;
+  std::vector<std::string> objections;
   for (std::size_t number = 0; number < static_cast<std::size_t>(count); ++number) {
     try {
-      if (driver().version / 1000 < CUDA_VERSION / 1000) {
-        throw DeviceError(fmt::format("its driver runs the code of CUDA {} at most, and Keel was built with CUDA {}",
-                                      driver().version / 1000, CUDA_VERSION / 1000));
-      }
       [[maybe_unused]] const Compiler compiler(capability_of(device_number(number)), {});
       numbers.push_back(number);
     } catch (const DeviceError& error) {
-      warn_once(fmt::format("cannot use cuda:{}, {}: {}", number, describe(number).name, error.what()));
+      objections.push_back(
+          fmt::format("cannot use CUDA's GPU {}, {}: {}", number, describe(number).name, error.what()));
     }
   }
+  if (numbers.empty() && !objections.empty()) throw DeviceError(objections[0]);
+  std::ranges::for_each(objections, warn_once);
   return numbers;
 }
 

@@ -45,9 +45,13 @@ struct Driver {
   void check(CUresult result, std::string_view doing) const;
 };
 
-/// Opens and initialises the driver on first use. Throws `DeviceError` if it is missing or finds no GPU.
+/// Opens and initialises the driver on first use. Throws `NotInstalled` if it is missing or finds no GPU, and another
+/// `DeviceError` if it is too old or fails.
 const Driver& driver();
 
 int attribute(CUdevice device, CUdevice_attribute which);
+
+/// Such as 90, for compute capability 9.0.
+int capability_of(CUdevice device);
 
 }  // namespace keel::detail::cuda

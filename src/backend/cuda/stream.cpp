@@ -47,7 +47,7 @@ Stream::Current::Current(const Stream& stream) noexcept {
 }
 
 Stream::Current::~Current() {
-  if (displaced_ != nullptr) driver().cuCtxSetCurrent(displaced_);
+  if (displaced_) driver().cuCtxSetCurrent(*displaced_);
 }
 
 }  // namespace keel::detail::cuda

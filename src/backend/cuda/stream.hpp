@@ -25,7 +25,7 @@ class Stream {
   /// Works on a stream of Keel's own from now on.
   void leave_callers() { stream_ = own_; }
 
-  /// Makes the context current on this thread while it lives, and then puts back any other that was.
+  /// Makes the context current on this thread while it lives, and then puts back the one that was, or none.
   class Current {
    public:
     explicit Current(const Stream& stream) noexcept;
@@ -34,7 +34,7 @@ class Stream {
     ~Current();
 
    private:
-    CUcontext displaced_ = nullptr;
+    std::optional<CUcontext> displaced_;
   };
 
   /// While it lives, this thread's work goes to another stream. There is one at a time.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "backend/opencl/process.hpp"
 #include "keel/error.hpp"
 #include "support/shared_library.hpp"
 
@@ -24,9 +25,15 @@ std::string_view explain(cl_int status) {
 }  // namespace
 
 const Api& api() {
+  if (is_forked()) {
+    throw DeviceError(
+        "OpenCL does not work in a process that was forked after its driver had started. Fork before the first use of "
+        "Keel, or open a context on the cpu device.");
+  }
   static const Api opened = [] {
     // Never closed: the drivers' threads and exit handlers outlive everything of ours.
     static const auto* const library = new SharedLibrary("libOpenCL.so.1");
+    watch_for_forks();
     Api functions;
 #define KEEL_OPENCL_BIND(name) library->bind(functions.name, #name);
     KEEL_OPENCL_FUNCTIONS(KEEL_OPENCL_BIND)
@@ -34,6 +41,8 @@ const Api& api() {
   }();
   return opened;
 }
+
+bool can_release() { return !is_exiting() && !is_forked(); }
 
 bool is_out_of_memory(cl_int status) {
   return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY;

@@ -28,7 +28,7 @@ struct Api {
 #undef KEEL_OPENCL_MEMBER
 };
 
-/// Opens the loader on first use. Throws `DeviceError` if it is missing.
+/// Opens the loader on first use. Throws `DeviceError` if it is missing, or in a child that was forked after that.
 const Api& api();
 
 bool is_out_of_memory(cl_int status);
@@ -36,13 +36,28 @@ bool is_out_of_memory(cl_int status);
 /// Throws a `DeviceError` that says what Keel was `doing`, unless `status` is a success.
 void check(cl_int status, std::string_view doing);
 
-struct Release {
-  void operator()(cl_context context) const { api().clReleaseContext(context); }
-  void operator()(cl_command_queue queue) const { api().clReleaseCommandQueue(queue); }
-  void operator()(cl_mem buffer) const { api().clReleaseMemObject(buffer); }
-  void operator()(cl_program program) const { api().clReleaseProgram(program); }
-  void operator()(cl_kernel kernel) const { api().clReleaseKernel(kernel); }
-  void operator()(cl_event event) const { api().clReleaseEvent(event); }
+/// If not, handles are left to the end of the process; see process.hpp.
+bool can_release();
+
+class Release {
+ public:
+  template <class Handle>
+  void operator()(Handle handle) const {
+    if (can_release()) release(handle);
+  }
+
+ private:
+  static void release(cl_context context) { api().clReleaseContext(context); }
+  static void release(cl_mem buffer) { api().clReleaseMemObject(buffer); }
+  static void release(cl_program program) { api().clReleaseProgram(program); }
+  static void release(cl_kernel kernel) { api().clReleaseKernel(kernel); }
+  static void release(cl_event event) { api().clReleaseEvent(event); }
+
+  // The work of a released queue would go on where no exit can wait for it.
+  static void release(cl_command_queue queue) {
+    api().clFinish(queue);
+    api().clReleaseCommandQueue(queue);
+  }
 };
 
 template <class Handle>

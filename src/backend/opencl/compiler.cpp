@@ -21,7 +21,7 @@ std::string_view missing_feature(const Hardware& hardware, std::string_view log)
 }  // namespace
 
 Compiler::Compiler(const Hardware& hardware, cl_context context, const Config& config)
-    : hardware_(hardware), context_(context) {
+    : hardware_(hardware), context_(context), user_options_(config.opencl_options) {
   // Not -cl-fast-relaxed-math, which would also assume that there is no NaN or infinity.
   if (config.fast_math) options_ += " -DFAST_MATH -cl-mad-enable -cl-denorms-are-zero";
   if (!config.fast_math && hardware.rounds_division) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
@@ -29,6 +29,9 @@ Compiler::Compiler(const Hardware& hardware, cl_context context, const Config& c
   if (!hardware.has_doubles) options_ += " -DNO_DOUBLES";
   if (!hardware.has_wide_atomics) options_ += " -DNO_WIDE_ATOMICS";
   for (const std::string& option : config.opencl_options) options_ += " " + option;
+  for (const char* variable : {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND", "CLOVER_EXTRA_BUILD_OPTIONS",
+                               "OCLGRIND_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"})
+    user_options_.push_back(environment(variable));
 }
 
 std::string Compiler::identity() const {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backend/opencl/compiler.hpp"
+#include "backend/opencl/process.hpp"
 #include "backend/registry.hpp"
 #include "keel/error.hpp"
 #include "support/utility.hpp"
@@ -29,7 +30,9 @@ struct Queue {
       : device(hardware.id),
         context(open_context(hardware)),
         commands(create("opening a device", api().clCreateCommandQueue, context.get(), device,
-                        is_timed ? CL_QUEUE_PROFILING_ENABLE : 0)) {}
+                        is_timed ? CL_QUEUE_PROFILING_ENABLE : 0)) {
+    finish_before_exit(commands);
+  }
 
   /// Calls a `clEnqueue...` function, with no events.
   template <class F, class... Arguments>
@@ -39,7 +42,7 @@ struct Queue {
 
   cl_device_id device;
   Owned<cl_context> context;
-  Owned<cl_command_queue> commands;
+  SharedQueue commands;
 };
 
 class Marker final : public runtime::Stamp {
@@ -78,6 +81,7 @@ class Entry final : public runtime::Entry {
     // Kernels hold a group's number in an `int`.
     if (!std::in_range<int>(shape.groups)) throw DeviceError("an array is too large for one OpenCL launch");
     for (cl_uint k = 0; k < parameters.size(); ++k) check(pass(k, parameters[k]), "passing an argument to a kernel");
+    finish_before_thread_ends();
     const std::size_t threads = size(shape.threads);
     const std::size_t all_threads = size(shape.groups) * threads;
     check(queue_.add(api().clEnqueueNDRangeKernel, kernel_.get(), 1, nullptr, &all_threads, &threads),
@@ -121,9 +125,10 @@ class Device final : public gpu::Device {
   [[nodiscard]] const DeviceInfo& info() const override { return hardware_.info; }
   [[nodiscard]] const gpu::Limits& limits() const override { return hardware_.limits; }
   [[nodiscard]] gpu::Dialect dialect() const override { return {"prelude/opencl.h", "block/opencl.h"}; }
+  [[nodiscard]] bool has_shut_down() const override { return is_exiting(); }
+  [[nodiscard]] std::int64_t max_allocation() const override { return hardware_.largest_buffer; }
 
   std::optional<Address> allocate(std::int64_t bytes) override {
-    if (bytes > hardware_.largest_buffer) return std::nullopt;
     cl_int status = CL_SUCCESS;
     Owned<cl_mem> buffer(api().clCreateBuffer(queue_->context.get(), CL_MEM_READ_WRITE, size(bytes), nullptr, &status));
     // Drivers find the memory at a buffer's first use, which would be too late for the pool to make room.
@@ -135,7 +140,7 @@ class Device final : public gpu::Device {
 
   // The memory is free only once the commands that use it have ended.
   void release(Address address, std::int64_t /*bytes*/) noexcept override {
-    api().clFinish(queue_->commands.get());
+    if (can_release()) api().clFinish(queue_->commands.get());
     Release{}(buffer_at(address));
   }
 
@@ -169,6 +174,9 @@ class Device final : public gpu::Device {
   std::unique_ptr<runtime::Stamp> stamp() override { return std::make_unique<Marker>(*queue_); }
 
   [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }
+  [[nodiscard]] bool compile_reads_files(const std::string& source) const override {
+    return compiler_.reads_files(source);
+  }
   [[nodiscard]] runtime::Extensions extensions() const override { return {".cl", ".bin"}; }
   std::string compile(const std::string& source) override { return compiler_.compile(source); }
 
@@ -191,7 +199,7 @@ class Device final : public gpu::Device {
 }  // namespace
 
 std::shared_ptr<runtime::Device> open_device(const Hardware& hardware, const Config& config) {
-  return std::make_shared<Device>(hardware, config);
+  return is_exiting() ? nullptr : std::make_shared<Device>(hardware, config);
 }
 
 }  // namespace opencl
@@ -201,7 +209,8 @@ namespace backend {
 Backend opencl_backend() {
   return {
       [] { return collect(opencl::hardware(), &opencl::Hardware::info); },
-      [](std::size_t number, const Config& config) { return opencl::open_device(opencl::hardware()[number], config); }};
+      [](std::size_t number, const Config& config) { return opencl::open_device(opencl::hardware()[number], config); },
+      [](std::size_t number) { return opencl::missing_features(opencl::hardware()[number]); }};
 }
 
 }  // namespace backend

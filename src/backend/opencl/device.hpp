@@ -7,7 +7,7 @@
 
 namespace keel::detail::opencl {
 
-/// Uses no more of the device than `hardware` says it has.
+/// Uses no more of the device than `hardware` says it has. Null once the process is exiting.
 std::shared_ptr<runtime::Device> open_device(const Hardware& hardware, const Config& config);
 
 }  // namespace keel::detail::opencl

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "keel/error.hpp"
+#include "support/shared_library.hpp"
 
 namespace keel::detail::opencl {
 namespace {
@@ -86,13 +86,15 @@ Hardware describe(cl_platform_id platform, cl_device_id device, std::size_t numb
 
 std::vector<Hardware> find_hardware() {
   const auto platforms = list_ids<cl_platform_id>(api().clGetPlatformIDs);
-  if (platforms.empty()) throw DeviceError("no OpenCL driver is installed");
+  if (platforms.empty()) throw NotInstalled("no OpenCL driver is installed");
   std::vector<Hardware> found;
   for (cl_platform_id platform : platforms) {
     for (cl_device_id device : list_ids<cl_device_id>(api().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
       if (is_usable(device)) found.push_back(describe(platform, device, found.size()));
     }
   }
+  if (found.empty())
+    throw NotInstalled("no OpenCL driver has a device that compiles OpenCL C 1.2 with 64-bit integers");
   return found;
 }
 
@@ -102,6 +104,11 @@ const std::vector<Hardware>& hardware() {
   // Asked once, because some drivers cannot start on two threads at a time. Static objects may use it to the very end.
   static const auto* const found = new std::vector(find_hardware());
   return *found;
+}
+
+std::string missing_features(const Hardware& hardware) {
+  if (hardware.has_doubles) return hardware.has_wide_atomics ? "" : "64-bit atomics";
+  return hardware.has_wide_atomics ? "doubles" : "doubles or 64-bit atomics";
 }
 
 }  // namespace keel::detail::opencl

@@ -22,8 +22,11 @@ struct Hardware {
   bool has_wide_atomics = false;
 };
 
-/// Those that can compile OpenCL C 1.2 with 64-bit integers, numbered across platforms. Throws `DeviceError` if there
-/// is no platform.
+/// Those that can compile OpenCL C 1.2 with 64-bit integers, numbered across platforms. Throws `NotInstalled` if there
+/// is none.
 const std::vector<Hardware>& hardware();
+
+/// In words, what some programs need and the device lacks. Empty if it runs them all.
+std::string missing_features(const Hardware& hardware);
 
 }  // namespace keel::detail::opencl

@@ -1,0 +1,67 @@
+# Drivers that are old, broken or limited, played by mock libraries. Keel opens a driver once, so each case has a process.
+add_executable(keel_drivers_tests choice.cpp)
+keel_enable_warnings(keel_drivers_tests)
+target_link_libraries(keel_drivers_tests PRIVATE keel_test_main keel::keel)
+
+set(mocks ${CMAKE_CURRENT_BINARY_DIR}/mocks)
+function(keel_add_mock name source)
+  add_library(keel_mock_${name} SHARED ${source}.cpp ${source}_defaults.cpp)
+  keel_enable_warnings(keel_mock_${name})
+  target_compile_features(keel_mock_${name} PRIVATE cxx_std_20)
+  target_include_directories(keel_mock_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(keel_mock_${name} SYSTEM PRIVATE ${ARGN})
+  set_target_properties(keel_mock_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${mocks})
+  add_dependencies(keel_drivers_tests keel_mock_${name})
+endfunction()
+
+# Further arguments are the command, if it is not the case with that tag.
+function(keel_test_with_mocks name settings)
+  set(command ${ARGN})
+  if(NOT command)
+    set(command keel_drivers_tests "[${name}]")
+  endif()
+  add_test(NAME drivers.${name} COMMAND ${command})
+  set_tests_properties(drivers.${name} PROPERTIES LABELS drivers
+    ENVIRONMENT "KEEL_DEVICE=;KEEL_CACHE_LIMIT=0;${settings}"
+    ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${mocks})
+endfunction()
+
+# What `keel devices` must print.
+function(keel_test_device_list name settings pattern)
+  if(KEEL_BUILD_COMMAND)
+    keel_test_with_mocks(${name} "${settings}" keel_command devices)
+    set_tests_properties(drivers.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}")
+  endif()
+endfunction()
+
+keel_test_device_list(lists_absences KEEL_CXX=absent++ "\nno cuda +[^\n]+\nno opencl +[^\n]+\nno cpu +[^\n]*absent")
+
+get_property(has_opencl GLOBAL PROPERTY KEEL_HAS_OPENCL)
+if(has_opencl)
+  keel_add_mock(OpenCL mock_opencl ${KEEL_OPENCL_INCLUDE_DIR})
+  keel_test_with_mocks(no_doubles MOCK_OPENCL_GPUS=cl_khr_int64_base_atomics)
+  keel_test_with_mocks(second_is_complete "MOCK_OPENCL_GPUS=cl_khr_fp64,cl_khr_fp64 cl_khr_int64_base_atomics")
+  keel_test_device_list(lists_missing_features MOCK_OPENCL_GPUS=cl_khr_int64_base_atomics "\nopencl:0 [^\n]*no doubles")
+endif()
+
+get_property(has_cuda GLOBAL PROPERTY KEEL_HAS_CUDA)
+if(NOT has_cuda)
+  return()
+endif()
+find_package(CUDAToolkit REQUIRED)
+keel_add_mock(cuda mock_cuda ${CUDAToolkit_INCLUDE_DIRS})
+target_sources(keel_drivers_tests PRIVATE cuda.cpp)
+target_include_directories(keel_drivers_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(keel_drivers_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(keel_drivers_tests PRIVATE KEEL_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+
+keel_test_with_mocks(no_gpu "")
+keel_test_with_mocks(old_driver "MOCK_CUDA_CAPABILITY=90;MOCK_CUDA_VERSION=11040")
+keel_test_with_mocks(failing_start "MOCK_CUDA_CAPABILITY=90;MOCK_CUDA_FAILS=1")
+keel_test_with_mocks(old_gpu MOCK_CUDA_CAPABILITY=61)
+keel_test_with_mocks(current_context MOCK_CUDA_CAPABILITY=90)
+keel_test_with_mocks(moved_nvrtc MOCK_CUDA_CAPABILITY=90)
+keel_test_device_list(lists_old_driver "MOCK_CUDA_CAPABILITY=90;MOCK_CUDA_VERSION=11040" "\nno cuda +[^\n]*CUDA 11.4")
+if(TARGET keel_cub)
+  keel_test_with_mocks(no_cub_code MOCK_CUDA_CAPABILITY=75)
+endif()
