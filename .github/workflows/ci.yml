@@ -27,6 +27,11 @@ jobs:
         with:
           fetch-depth: 0
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+          micromamba-binary-path: /usr/local/bin/micromamba
       - run: .ci/run $STAGES
         env:
           STAGES: ${{ github.event_name == 'schedule' && '--full' || inputs.stages }}

@@ -1,4 +1,8 @@
 // A libOpenCL whose GPUs do nothing. MOCK_OPENCL_GPUS has the extensions of each, with commas between the GPUs.
+//
+// Like a driver that compiles at a launch, it makes a static object then, and aborts if work is queued when that is
+// destroyed.
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <sstream>
@@ -7,6 +11,14 @@
 #include "backend/opencl/api.hpp"
 
 namespace {
+
+std::atomic<bool> has_queued_work = false;
+
+struct Compiler {
+  ~Compiler() {
+    if (has_queued_work) std::abort();
+  }
+};
 
 std::vector<std::string> gpus() {
   const char* text = std::getenv("MOCK_OPENCL_GPUS");
@@ -64,5 +76,27 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info which, std::size_t ro
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return give_number(1, place, room);
     default: return give_number(1 << 20, place, room);
   }
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel /*kernel*/, cl_device_id /*device*/, cl_kernel_work_group_info /*which*/,
+                                std::size_t room, void* place, std::size_t* /*size*/) {
+  return give_number(256, place, room);
+}
+
+cl_command_queue clCreateCommandQueue(cl_context /*context*/, cl_device_id /*device*/,
+                                      cl_command_queue_properties /*properties*/, cl_int* /*status*/) {
+  return reinterpret_cast<cl_command_queue>(1);
+}
+
+// Keel flushes after each launch.
+cl_int clFlush(cl_command_queue /*queue*/) {
+  static const Compiler compiler;
+  has_queued_work = true;
+  return CL_SUCCESS;
+}
+
+cl_int clFinish(cl_command_queue /*queue*/) {
+  has_queued_work = false;
+  return CL_SUCCESS;
 }
 // NOLINTEND(readability-identifier-naming)
