@@ -165,7 +165,11 @@ class Device final : public detail::gpu::Device {
 #ifdef KEEL_HAS_CUDA
     const detail::cuda::Compiler nvrtc(90, config);
     identity_ += nvrtc.identity();
-    check_with_nvrtc_ = [nvrtc](const std::string& source) { static_cast<void>(nvrtc.compile(source)); };
+    check_with_nvrtc_ = [nvrtc](const std::string& source) {
+      // The emulator replays loops even if this NVRTC is too old for a real GPU to do so.
+      if (detail::cuda::can_compile_graph_loops() || source.find("cudaGraphSetConditional") == std::string::npos)
+        static_cast<void>(nvrtc.compile(source));
+    };
 #endif
   }
 

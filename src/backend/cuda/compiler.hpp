@@ -12,6 +12,10 @@ namespace keel::detail::cuda {
 /// Written as CUDA_VERSION is. Throws `DeviceError` if NVRTC is missing.
 int nvrtc_version();
 
+/// Whether NVRTC has the function by which a kernel ends a graph's loop. Another library of the process may have loaded
+/// an older NVRTC than the toolkit's.
+inline bool can_compile_graph_loops() { return nvrtc_version() >= 12040; }
+
 class Compiler {
  public:
   /// For a compute capability such as 90. Throws `DeviceError` if NVRTC is missing, cannot compile, or does not know

@@ -128,7 +128,7 @@ class Device final : public gpu::Device {
         compiler_(capability_of(device), config),
         stream_(std::make_shared<Stream>(device, config.cuda_stream)),
         sharing_(static_cast<int>(number), stream_),
-        recorder_(make_recorder(stream_)),
+        recorder_(can_compile_graph_loops() ? make_recorder(stream_) : nullptr),
         copier_(stream_),
         copies_directly_(plan::Options(config).forces("copies", "direct")),
         reaches_all_memory_(attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) != 0) {}
