@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "support/forks.hpp"
 #include "support/log.hpp"
 #include "support/shared_library.hpp"
 #include "support/text.hpp"
@@ -44,6 +45,9 @@ std::vector<Named> backends() {
 /// Has either devices, in the order of their numbers, or one absence.
 Survey survey_of(const Named& named) try {
   if (!named.backend) throw NotInstalled("this build of Keel lacks that back end");
+  // Drivers load under the guards of statics, on which a child that is forked meanwhile would wait for ever.
+  static Mutex loading;
+  const std::scoped_lock lock(loading);
   Survey found;
   for (DeviceInfo& info : named.backend->list()) {
     const auto missing = named.backend->missing_features;

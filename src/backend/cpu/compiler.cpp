@@ -15,6 +15,7 @@
 #include "backend/cpu/temporary_folder.hpp"
 #include "keel/error.hpp"
 #include "support/environment.hpp"
+#include "support/forks.hpp"
 #include "support/text.hpp"
 #include "support/utility.hpp"
 
@@ -38,7 +39,7 @@ std::string find_compiler() {
 std::string version_of(const std::string& compiler) {
   // Never destroyed, since a context may be opened by the destructor of a global.
   static auto& known = *new std::map<std::string, std::string>;
-  static std::mutex mutex;
+  static Mutex mutex;
   const std::scoped_lock lock(mutex);
   if (!known.contains(compiler)) {
     const Finished run = run_program({compiler, "--version"});

@@ -60,6 +60,8 @@ Hardware describe(cl_platform_id platform, cl_device_id device, std::size_t numb
   const auto platform_name = ask<std::string>(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
   const auto floats = property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
   const bool rounds_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  const bool has_doubles = has_extension(device, "cl_khr_fp64");
+  const bool has_wide_atomics = has_extension(device, "cl_khr_int64_base_atomics");
   return {
       .platform = platform,
       .id = device,
@@ -74,14 +76,15 @@ Hardware describe(cl_platform_id platform, cl_device_id device, std::size_t numb
                  .max_threads = threads_of(device),
                  .shared_bytes = std::min(bytes(CL_DEVICE_LOCAL_MEM_SIZE) - reserved_shared_bytes, max_shared_bytes),
                  .parameter_bytes = static_cast<int>(
-                     std::min<std::size_t>(property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE), 1 << 20))},
+                     std::min<std::size_t>(property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE), 1 << 20)),
+                 .has_wide_numbers = has_doubles && has_wide_atomics},
       .driver_version = fmt::format(
           "{} {} {}", ask<std::string>(api().clGetPlatformInfo, platform, CL_PLATFORM_VERSION),
           property<std::string>(device, CL_DEVICE_VERSION), property<std::string>(device, CL_DRIVER_VERSION)),
       .largest_buffer = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
       .rounds_division = rounds_division,
-      .has_doubles = has_extension(device, "cl_khr_fp64"),
-      .has_wide_atomics = has_extension(device, "cl_khr_int64_base_atomics")};
+      .has_doubles = has_doubles,
+      .has_wide_atomics = has_wide_atomics};
 }
 
 std::vector<Hardware> find_hardware() {
