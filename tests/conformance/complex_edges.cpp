@@ -107,7 +107,12 @@ TEMPLATE_TEST_CASE("complex division has each part right over the whole range", 
   const auto results = context().run(generate({n, n}, [&](auto i, auto j) { return all(i) / all(j); })).to_vector();
   std::ostringstream wrong;
   for (int64_t i = 0; i < n * n; ++i) {
-    if (const Exact exact = quotient(zs[i / n], zs[i % n]); !agrees(results[i], exact, false))
+    const Exact exact = quotient(zs[i / n], zs[i % n]);
+    // C asks no more of an infinite quotient than that one part be infinite.
+    const auto is_same_infinity = [](TestType got, long double part) { return std::isinf(part) && got == part; };
+    const bool is_infinite =
+        is_same_infinity(results[i].real(), exact.real()) || is_same_infinity(results[i].imag(), exact.imag());
+    if (!agrees(results[i], exact, false) && !(is_infinite && std::isnan(exact.real() * exact.imag())))
       wrong << zs[i / n] << " / " << zs[i % n] << " is " << results[i] << ", not " << exact << "\n";
   }
   CHECK(wrong.str().substr(0, 1000) == "");

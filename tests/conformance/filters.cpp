@@ -138,5 +138,30 @@ TEST_CASE("filter, expand and reduce_by_key of millions follow their formulas", 
   CHECK(gives(all(get<1>(reduce_by_key(keys, iota(n), std::plus<>{})) == 9 * iota(n / 3) + 3), true));
 }
 
+TEST_CASE("a small result of a filter does not hold a buffer of its input's size", "[filter][planned][alone]") {
+  const Context own = make_context();
+  const auto numbers = iota(1'000'000);
+  const auto few = own.run(filter(numbers, numbers % 100'000 == 7)), runs = own.run(unique(numbers / 250'000));
+  const auto none = own.run(get<1>(partition(numbers, numbers >= 0)));
+  CHECK(own.stats().bytes_in_use < 4096);
+  CHECK(compare(few, tabulate(10, [](int64_t i) { return i * 100'000 + 7; })));
+  CHECK(compare(runs, {0, 1, 2, 3}));
+  CHECK(none.size() == 0);
+}
+
+TEST_CASE("a filter needs room only for what it keeps", "[filter][planned][alone]") {
+  for (const char* strategy : {"single_pass", "multi_pass"}) {
+    CAPTURE(strategy);
+    const Context tight = make_context({.strategies = {{"filter", strategy}}, .memory_limit = 1 << 20});
+    const auto numbers = iota(300'000);
+    CHECK(compare(tight.run(filter(zip(numbers, -numbers), numbers == 277'777)), {{277'777, -277'777}}));
+    const auto [thirds, others] = tight.run(partition(iota(90'000), iota(90'000) % 3 == 0));
+    CHECK(compare(thirds, tabulate(30'000, [](int64_t i) { return 3 * i; })));
+    CHECK(compare(others, tabulate(60'000, [](int64_t i) { return i + i / 2 + 1; })));
+    CHECK_THROWS_AS(tight.run(filter(numbers, numbers > 0)), OutOfMemory);
+    CHECK_THROWS_AS(tight.run(filter(numbers, 1 / (numbers - 5) > 1)), ArithmeticError);
+  }
+}
+
 }  // namespace
 }  // namespace keel::test

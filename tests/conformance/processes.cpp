@@ -5,13 +5,14 @@
 
 #include "support/cache_folder.hpp"
 #include "support/checks.hpp"
+#include "support/warnings.hpp"
 
 namespace keel::test {
 namespace {
 
-pid_t start_small_program() {
+pid_t start_small_program(std::string task = "") {
   std::string path = KEEL_SMALL_PROGRAM;
-  const std::array<char*, 2> arguments{path.data(), nullptr};
+  const std::array<char*, 3> arguments{path.data(), task.data(), nullptr};
   pid_t child = 0;
   REQUIRE(posix_spawn(&child, path.c_str(), nullptr, nullptr, arguments.data(), environ) == 0);
   return child;
@@ -25,6 +26,21 @@ int status_of(pid_t child) {
 
 TEST_CASE("a program with arrays at namespace scope exits with status 0", "[process]") {
   CHECK(status_of(start_small_program()) == 0);
+}
+
+TEST_CASE("a failure that nobody has read is reported at exit, or when its context and results are gone",
+          "[process][planned]") {
+  const auto warnings_at_exit = [](const char* task) {
+    return warnings_of([&] { CHECK(status_of(start_small_program(task)) == 0); });
+  };
+  const auto unread = warnings_at_exit("drop a failure");
+  REQUIRE(unread.size() == 1);
+  CHECK_THAT(unread[0], contains("small_program.cpp") && contains("mass -2 is not positive"));
+  CHECK(warnings_at_exit("read a failure").empty());
+
+  const auto at_end = warnings_of([] { make_context().run(7 / Array<int>{0}); });
+  REQUIRE(at_end.size() == 1);
+  CHECK_THAT(at_end[0], contains("division of 7 by zero"));
 }
 
 TEST_CASE("eight processes start at once on an empty cache", "[process][planned]") {

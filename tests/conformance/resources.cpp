@@ -1,5 +1,10 @@
 // What a planned program may spend: launches, compiles and memory.
+#include <sys/resource.h>
+
+#include <fstream>
+
 #include "support/cache_folder.hpp"
+#include "support/child.hpp"
 #include "support/costs.hpp"
 
 namespace keel::test {
@@ -92,6 +97,21 @@ TEST_CASE("a buffer goes back at its last use", "[planned]") {
 TEST_CASE("a loop's memory does not grow with its rounds", "[planned]") {
   const auto shifted = [](auto, auto u) { return stencil(u, Boundary::wrap, [](auto at) { return at(1); }); };
   CHECK(cost_of(for_loop(0, 20, filled(1), shifted)).peak_bytes < 4 * array_bytes);
+}
+
+TEST_CASE("a copy that the host has no room for is OutOfMemory", "[process][planned]") {
+  const auto xs = Context({.device = "cpu"}).run(fill(30'000'000, std::pair{1.0F, uint8_t{2}}));
+  const std::vector<float> values(30'000'000);
+  const auto is_refused = [](const std::function<void()>& copy) {
+    return status_in_child([&] {
+             rlim_t pages = 0;
+             std::ifstream("/proc/self/statm") >> pages;
+             const rlimit cap{pages * static_cast<rlim_t>(getpagesize()) + (40 << 20), RLIM_INFINITY};
+             return setrlimit(RLIMIT_AS, &cap) == 0 && message_of<OutOfMemory>(copy) != nothing_thrown ? 0 : 1;
+           }) == 0;
+  };
+  CHECK(is_refused([&] { xs.to_vector(); }));
+  CHECK(is_refused([&] { Array<float>{std::span(values)}; }));
 }
 
 }  // namespace

@@ -82,7 +82,7 @@ TEST_CASE("ranks that give a histogram different sizes are told so before any re
   const auto digits = iota(400'000) % 10;
   CHECK_THAT(message_of<UsageError>([&] { context().run(histogram(digits, bins)); }), contains("the same numbers"));
   CHECK_THAT(message_of<UsageError>([&] { context().run(histogram(digits, own_bins(0))); }),
-             contains("different sizes") && contains("errors.cpp"));
+             contains("the same numbers and arrays"));
   check_context_works();
 }
 
@@ -111,6 +111,50 @@ TEST_CASE("the arrays of two contexts of the same ranks are told apart") {
   CHECK(first.run(sum(ones + twos)) == 300'000);
 }
 
+TEST_CASE("ordinary arrays that differ among the ranks are refused, and equal ones are not") {
+  const CommonFolder folder;
+  const auto with_last = [](int last) { return values_of(400'000, [&](int64_t i) { return i < 399'999 ? 1 : last; }); };
+  const Context alone({.device = context().device().id});
+  for (const Array<int>& own : {Array(with_last(own_rank())), alone.run(Array(with_last(own_rank())) + 1)}) {
+    CHECK_THAT(message_of<UsageError>([&] { evaluate(sum(own)); }), contains("keel::mpi::from_parts"));
+    CHECK_THAT(message_of<UsageError>([&] { mpi::save_npy(folder / "x.npy", own, context()); }),
+               contains("keel::mpi::from_parts"));
+  }
+  CHECK(context().run(sum(own_rank() == 0 ? Array(with_last(2)) : alone.run(Array(with_last(2)) * 1))) == 400'001);
+
+  std::vector<int> memory = with_last(1);
+  const auto wrapped = wrap(host_memory(memory.data(), memory.size()));
+  CHECK(context().run(sum(wrapped)) == 400'000);
+  memory[7] = own_rank();
+  CHECK_THAT(message_of<UsageError>([&] { evaluate(sum(wrapped)); }), contains("keel::mpi::from_parts"));
+}
+
+TEST_CASE("ranks that load files of different contents are told so, and copies of one file are fine") {
+  const Folder own;
+  save_npy(own / "x.npy", tabulate(1000, [](int64_t i) { return i == 0 ? own_rank() : 1; }));
+  CHECK_THAT(message_of<UsageError>([&] { mpi::load_npy<int>(own / "x.npy", context()); }),
+             contains("ranks 0 and 1 differ") && contains("from_parts"));
+  save_npy(own / "x.npy", tabulate(1000, noise));
+  CHECK(compare(mpi::load_npy<uint32_t>(own / "x.npy", context()), tabulate(1000, noise)));
+}
+
+TEST_CASE("one rank that saves a split array is told at once which call to use") {
+  const Folder own;
+  const auto split = context().run(fill({9000, 2}, 1.0));
+  const auto captures = context().compile([&](Expr<double> x) { return split * x; });
+  const auto all = mpi::whole(split);
+  if (own_rank() == 0) {
+    CHECK_THAT(message_of<UsageError>([&] { save_npy(own / "x", split); }), contains("keel::mpi::save_npy"));
+    CHECK_THAT(message_of<UsageError>([&] { save_npz(own / "x", {{"x", split}}); }), contains("keel::mpi::whole"));
+    CHECK_THAT(message_of<UsageError>([&] { save_matrix_market(own / "x", split); }), contains("keel::mpi::whole"));
+    CHECK_THAT(message_of<UsageError>([&] { captures.save(own / "x"); }), contains("keel::mpi::whole"));
+    CHECK(is_empty(own.path()));
+    save_npy(own / "x", all);
+    CHECK(compare(load_npy<double, 2>(own / "x"), all));
+  }
+  check_context_works();
+}
+
 TEST_CASE("tuning is for an ordinary context") {
   const auto total = context().compile([](const ArrayExpr<int>& xs) { return sum(xs); });
   CHECK_THAT(message_of<UsageError>([&] {
@@ -122,6 +166,10 @@ TEST_CASE("tuning is for an ordinary context") {
 TEST_CASE("a rank's part is for an ordinary context") {
   const auto own = mpi::part(context().run(fill(7 * (last_rank() + 1), 2)), context());
   CHECK_THAT(message_of<UsageError>([&] { evaluate(sum(own)); }), contains("ordinary Context"));
+  const CommonFolder folder;
+  CHECK_THAT(message_of<UsageError>([&] { mpi::save_npy(folder / "x.npy", own, context()); }), contains("from_parts"));
+  CHECK_THAT(message_of<UsageError>([&] { mpi::whole(own); }), contains("from_parts"));
+  CHECK_THAT(message_of<UsageError>([&] { mpi::part(own, context()); }), contains("from_parts"));
   CHECK(Context().run(sum(own)) == 14);
 }
 

@@ -1,5 +1,6 @@
 // A program for tests to start. Its globals are made before the first context, and so are destroyed after it.
 #include <optional>
+#include <string_view>
 
 #include "keel/keel.hpp"
 #include "support/device.hpp"
@@ -16,12 +17,22 @@ std::optional<keel::Function<keel::Array<int>(keel::Array<int>)>> function;
 
 }  // namespace
 
-int main() {
+int main(int count, char** words) {
   const keel::Context& context = keel::test::context();
   expression = input * 2;
   result = context.run(expression);
   function = context.compile([](keel::ArrayExpr<int> xs) { return xs * 2; });
   const bool is_right = result.at(2) == 6;
   unread = (*function)(result);
+  if (const std::string_view task = count > 1 ? words[1] : ""; !task.empty()) {
+    static const auto* const never_destroyed = new keel::Context(keel::test::make_context());
+    const auto failed = never_destroyed->run(
+        map(keel::Array<int>{1, -2}, [](auto x) { return require(x > 0, x, "mass {} is not positive", x); }));
+    try {
+      if (task == "read a failure") return failed.at(0);
+    } catch (const keel::RequirementError&) {
+      return 0;
+    }
+  }
   return is_right ? 0 : 1;
 }

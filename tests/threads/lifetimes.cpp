@@ -75,6 +75,19 @@ TEST_CASE("runs that fail and are never read keep memory flat too", "[planned]")
   for (int k = 0; k < 64; ++k) CHECK_THROWS_AS(own.sync(), ArithmeticError);
 }
 
+TEST_CASE("the kernels of functions that are gone are unloaded, and those of others stay", "[planned]") {
+  const Context own = make_context({.cxx_options = {"-O0"}});
+  const Array<int> xs{1, 2};
+  const auto times = [&](int k) { return own.compile([=](ArrayExpr<int> ys) { return ys * k; }); };
+  const auto lasting = times(-1);
+  const Array<int> unread = lasting(xs);
+  const int64_t before = Holdings::executable_mappings();
+  const auto results = values_of(40, [&](int64_t k) { return times(static_cast<int>(k) + 2)(xs); });
+  CHECK(Holdings::executable_mappings() - before <= 17);
+  for (std::size_t k = 0; k < results.size(); ++k) CHECK(results[k].at(1) == 2 * (static_cast<int>(k) + 2));
+  CHECK(compare(lasting(unread), xs));
+}
+
 TEST_CASE("1,000 contexts keep memory flat, though an array and its copies outlive them", "[planned]") {
   const auto meter = std::make_shared<Meter>();
   const Array<int> lasting(std::vector(1000, 1));

@@ -9,12 +9,6 @@ namespace {
 constexpr int threads = 8, rounds = 40;
 constexpr int64_t n = 3000;
 
-/// ThreadSanitizer cannot follow OpenMP, so each launch stays on the thread that asked for it.
-Context quiet_context(Config config = {}) {
-  config.threads = 1;
-  return make_context(config);
-}
-
 std::vector<int> wrong_in_each_thread(const std::function<bool(int thread, int round)>& is_right) {
   const auto count_wrong = [&](int thread) {
     int wrong = 0;
@@ -27,8 +21,17 @@ std::vector<int> wrong_in_each_thread(const std::function<bool(int thread, int r
 
 const std::vector<int> none_wrong(threads, 0);
 
+TEST_CASE("threads with contexts of their own share out large kernels at once", "[planned]") {
+  const auto contexts =
+      values_of(threads, [](int64_t k) { return make_context({.threads = 2 + static_cast<int>(k % 2)}); });
+  CHECK(wrong_in_each_thread([&](int thread, int round) {
+          const int64_t size = 200'000 + round;
+          return contexts[thread].run(sum(iota(size))) == size * (size - 1) / 2;
+        }) == none_wrong);
+}
+
 TEST_CASE("the unread error of a thread that has ended reaches no later one", "[planned]") {
-  const Context own = quiet_context();
+  const Context own = make_context();
   std::async(std::launch::async, [&] { own.run(1 / Array<int>{0, 0}); }).get();
   CHECK_NOTHROW(std::async(std::launch::async, [&] { own.sync(); }).get());
 }
@@ -41,7 +44,7 @@ TEST_CASE("a second thread uses a context and an array that were first used on a
 
 TEST_CASE("threads share expressions and Functions, on one context or several, and one of them keeps failing") {
   const int count = GENERATE(1, 3);
-  const auto contexts = values_of(count, [](int64_t) { return quiet_context(); });
+  const auto contexts = values_of(count, [](int64_t) { return make_context(); });
   const auto divide = [](ArrayExpr<int> xs, Expr<int> k) { return xs * 840 / k; };
   const auto functions = values_of(count, [&](int64_t k) { return contexts[k].compile(divide); });
   const auto ones = contexts[0].run(fill(n, 1));
@@ -61,7 +64,7 @@ TEST_CASE("threads share expressions and Functions, on one context or several, a
 }
 
 TEST_CASE("threads hand arrays to each other, across contexts, while those are still being computed") {
-  const auto contexts = values_of(3, [](int64_t) { return quiet_context(); });
+  const auto contexts = values_of(3, [](int64_t) { return make_context(); });
   std::mutex mutex;
   std::pair<Array<int64_t>, int64_t> latest{Array(std::vector<int64_t>(n)), 0};
   const auto exchange = [&](const auto& change) {
@@ -77,7 +80,7 @@ TEST_CASE("threads hand arrays to each other, across contexts, while those are s
 }
 
 TEST_CASE("threads run loops while others clear the caches, and read the statistics and the profile") {
-  const Context shared = quiet_context({.strategies = {{"graphs", "on"}}, .profile = GENERATE(false, true)});
+  const Context shared = make_context({.strategies = {{"graphs", "on"}}, .profile = GENERATE(false, true)});
   const auto f = shared.compile([](ArrayExpr<int> xs, Expr<int> steps) {
     return for_loop(0, steps, xs, [](auto, auto u) { return roll(u, 1) + 1; });
   });
@@ -93,7 +96,7 @@ TEST_CASE("threads run loops while others clear the caches, and read the statist
 TEST_CASE("threads open and close contexts of their own") {
   const Array<int> xs{1, 2, 3};
   CHECK(wrong_in_each_thread([&](int k, int /*round*/) {
-          return quiet_context().run(xs * 2).at(k % 3) == 2 * (k % 3 + 1);
+          return make_context().run(xs * 2).at(k % 3) == 2 * (k % 3 + 1);
         }) == none_wrong);
 }
 

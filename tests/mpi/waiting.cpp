@@ -1,0 +1,39 @@
+// Ranks that are late, and ranks that Open MPI has bound. Each case needs a launch of its own.
+#include <sched.h>
+
+#include <thread>
+
+#include "mpi/ranks.hpp"
+#include "support/warnings.hpp"
+
+namespace keel::test {
+namespace {
+
+TEST_CASE("a read that waits 30 s for the other ranks says where, and then goes on", "[.][late]") {
+  const auto xs = context().run(iota(100'000));
+  if (own_rank() != 0) std::this_thread::sleep_for(std::chrono::seconds(33));
+  const int line = __LINE__ + 1;
+  const auto warnings = warnings_of([&] { CHECK(xs.to_vector().back() == 99'999); });
+  REQUIRE(warnings.size() == (own_rank() == 0 ? 1 : 0));
+  if (own_rank() == 0) CHECK_THAT(warnings[0], contains(place(__FILE__, line)) && contains("keel::mpi::whole"));
+}
+
+int cores_of(pid_t process) {
+  cpu_set_t cores;
+  REQUIRE(sched_getaffinity(process, sizeof cores, &cores) == 0);
+  return CPU_COUNT(&cores);
+}
+
+TEST_CASE("a rank that is bound by default gets the cores of its launcher", "[.][default_binding]") {
+  REQUIRE(!setting("OMPI_MCA_orte_bound_at_launch").empty());
+  CHECK(context().run(sum(iota(100'000))) == 4'999'950'000);
+  CHECK(cores_of(0) == cores_of(getppid()));
+}
+
+TEST_CASE("a binding that was asked for stays", "[.][own_binding]") {
+  CHECK(context().run(sum(iota(100'000))) == 4'999'950'000);
+  CHECK(cores_of(0) == 1);
+}
+
+}  // namespace
+}  // namespace keel::test
