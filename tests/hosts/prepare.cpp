@@ -39,18 +39,22 @@ void save_loops(const Context& context) {
   using Count = Expr<std::int64_t>;
   const auto step = [](const auto& xs) { return reverse(xs) + 1; };
   context
-      .compile([&](Counts xs, Count n) { return for_loop(0, n, xs, [&](auto, const auto& ys) { return step(ys); }); })
+      .compile([&](const Counts& xs, const Count& n) {
+        return for_loop(0, n, xs, [&](auto, const auto& ys) { return step(ys); });
+      })
       .save("for_loop.keel");
   context
-      .compile([&](Counts xs, Count n) {
+      .compile([&](const Counts& xs, const Count& n) {
         return while_loop(
             xs, [&](const auto& ys) { return max(ys) < n; }, step);
       })
       .save("while_loop.keel");
   // The result depends on every round, so that no compiler drops the loop. It never meets that number.
   const auto churn = [](auto i, auto x) { return x * x + i; };
-  const auto count = [&](Count x, Count n) { return n + cast<std::int64_t>(for_loop(0, n, x, churn) == 123456789); };
-  context.compile([&](Counts xs, Count n) { return map(xs, [&](auto x) { return count(x, n); }); })
+  const auto count = [&](const Count& x, const Count& n) {
+    return n + cast<std::int64_t>(for_loop(0, n, x, churn) == 123456789);
+  };
+  context.compile([&](const Counts& xs, const Count& n) { return map(xs, [&](auto x) { return count(x, n); }); })
       .save("scalar_loop.keel");
 }
 
