@@ -22,7 +22,7 @@ namespace detail {
 class Program;
 
 /// The results hold data, as the values of an Array do.
-Values call_program(const Program& program, Fields arguments);
+Values call_program(const Program& program, Fields arguments, Location source = {});
 void call_program_into(const Program& program, Fields arguments, std::span<const Foreign> places, Location source);
 std::string explain_program(const Program& program);
 void save_program(const Program& program, const std::filesystem::path& path);
@@ -92,8 +92,8 @@ template <class Result, class... Parameters>
 class Function<Result(Parameters...)> {
  public:
   /// Returns what `run` would, and throws what it would.
-  Result operator()(const detail::Argument<Parameters>&... arguments) const {
-    return detail::make_result<Result>(detail::call_program(*program_, values_of(arguments...)));
+  Result operator()(const detail::Argument<Parameters>&... arguments, detail::Location source = detail::here()) const {
+    return detail::make_result<Result>(detail::call_program(*program_, values_of(arguments...), source));
   }
 
   /// Puts the result into the caller's memory, as `Context::run_into` does.

@@ -22,8 +22,8 @@ Values join_parts(const Context& context, Fields part, Location source);
 Values own_part(const Context& context, Fields array);
 std::int64_t first_own_row(const Context& context, Fields array);
 Values gather(Fields array, Location source = {});
-Values read_npy(const Context& context, const std::filesystem::path& path, const ElementType& element,
-                std::size_t rank);
+Values read_npy(const Context& context, const std::filesystem::path& path, const ElementType& element, std::size_t rank,
+                Location source = {});
 void write_npy(const Context& context, const std::filesystem::path& path, const DescribedArray& array,
                Location source = {});
 
@@ -86,8 +86,10 @@ Array<T, R> whole(const Array<T, R>& array, detail::Location source = detail::he
 /// As `keel::load_npy`, but each rank reads only its own rows. The file must be at that path for all. Files of
 /// different extents are a `ShapeError`, and of different contents a `UsageError`.
 template <class T, std::size_t R = 1>
-Array<T, R> load_npy(const std::filesystem::path& path, const Context& context = default_context()) {
-  return detail::Access::make<Array<T, R>>(detail::mpi::read_npy(context, path, detail::describe_element<T>(), R));
+Array<T, R> load_npy(const std::filesystem::path& path, const Context& context = default_context(),
+                     detail::Location source = detail::here()) {
+  return detail::Access::make<Array<T, R>>(
+      detail::mpi::read_npy(context, path, detail::describe_element<T>(), R, source));
 }
 
 /// As `keel::save_npy`. Rank 0 writes the one file, as the others send it their rows piece by piece. A rank's

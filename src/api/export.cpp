@@ -4,6 +4,7 @@
 
 #include "api/foreign.hpp"
 #include "api/session.hpp"
+#include "runtime/watchdog.hpp"
 
 namespace keel::detail {
 namespace {
@@ -26,6 +27,7 @@ runtime::BufferPtr copy_on_device(const runtime::Storage& storage, Location sour
 }  // namespace
 
 Export export_elements(const Value& value, const DlpackOptions& options, bool can_be_told_read_only, Location source) {
+  const runtime::Reading reading(source);
   runtime::Storage& storage = storage_of(value);
   storage.check();
   const runtime::Sharing* const gpu = gpu_of(storage);

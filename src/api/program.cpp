@@ -92,7 +92,10 @@ Values Program::checked_arguments(Fields data) const {
   return arguments;
 }
 
-Values call_program(const Program& program, Fields arguments) { return hold(program.run(program.bind(arguments))); }
+Values call_program(const Program& program, Fields arguments, Location source) {
+  const runtime::Reading reading(source);
+  return hold(program.run(program.bind(arguments)));
+}
 
 void call_program_into(const Program& program, Fields arguments, std::span<const Foreign> places, Location source) {
   const runtime::Reading reading(source);

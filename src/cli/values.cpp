@@ -53,7 +53,7 @@ void print_part(const HostField& field, std::span<const std::int64_t> shape, std
 }
 
 void print_value(const Value& value) {
-  const HostField field = on_host(value);
+  const HostField field = field_to_save(value);
   const std::vector<std::int64_t> shape = stored_shape(value);
   if (stored_size(value) == 0) {
     return fmt::print("empty([{}]{})\n", fmt::join(shape, "]["),

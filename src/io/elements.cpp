@@ -107,7 +107,7 @@ bool convert(const StridedInput& from, const StridedOutput& to, std::int64_t cou
 
 std::shared_ptr<void> allocate_field(std::int64_t count, Type type) { return allocate_host(count * size_of(type), {}); }
 
-HostField on_host(const Value& field) {
+HostField field_to_save(const Value& field) {
   runtime::Storage& storage = *field.term()->as<trace::Stored>()->storage;
   storage.check_can_save();
   return {trace::type_of(field), storage.on_host()};

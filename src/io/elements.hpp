@@ -58,7 +58,7 @@ struct HostField {
 
 /// For writing it out. Waits for the device, and throws what the computation met. What is on the host already is not
 /// copied.
-HostField on_host(const Value& field);
+HostField field_to_save(const Value& field);
 
 /// An array of unknown size as a reader builds it: row-major elements of the type asked for.
 struct LoadedArray {

@@ -29,7 +29,7 @@ std::vector<Wide> widen(Fields fields) {
   for (std::size_t k = 0; k < fields.size(); ++k) {
     const Type wide = field_types<Wide>[k];
     char* first = reinterpret_cast<char*>(numbers.data()) + k * size_of(wide);
-    convert(on_host(fields[k]).from(0), {wide, first, sizeof(Wide)}, std::ssize(numbers));
+    convert(field_to_save(fields[k]).from(0), {wide, first, sizeof(Wide)}, std::ssize(numbers));
   }
   return numbers;
 }

@@ -55,7 +55,7 @@ class Reader {
     std::tie(lead_, run_, period_) = std::tuple{first * step, rows * step, height * step};
   }
 
-  /// For the array. A header may claim more than an integer counts.
+  /// The size of the array that is read. It is a `double`, since a header may claim more than an integer can count.
   [[nodiscard]] double bytes_needed() const {
     double bytes = 0;
     for (const Source& source : sources_) bytes += size_of(source.wanted);

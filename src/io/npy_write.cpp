@@ -66,7 +66,7 @@ std::string header_of(const DescribedArray& array) {
 }  // namespace
 
 Encoder::Encoder(const DescribedArray& array)
-    : header_(header_of(array)), fields_(collect(array.fields, on_host)), count_(stored_size(array.fields[0])) {
+    : header_(header_of(array)), fields_(collect(array.fields, field_to_save)), count_(stored_size(array.fields[0])) {
   for (const HostField& field : fields_) record_size_ += size_of(written_type(field.type));
   const bool is_written_as_held = record_size_ == size_of(fields_[0].type);
   const std::int64_t records = is_written_as_held ? 0 : std::min(count_, ceil_div(chunk_bytes, record_size_));

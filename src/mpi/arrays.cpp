@@ -76,8 +76,7 @@ void check_same_file(Ranks& ranks, const std::filesystem::path& path) {
   if (const auto other = first_other({static_cast<std::int64_t>(content.low)}); other < ranks.count()) {
     throw UsageError(
         fmt::format("{}: the files of ranks 0 and {} differ. To make one array of a file for each rank, call "
-                    "keel::load_npy and then "
-                    "keel::mpi::from_parts.",
+                    "keel::load_npy and then keel::mpi::from_parts.",
                     path.string(), other));
   }
 }
@@ -104,6 +103,7 @@ void funnel(Ranks& ranks, npy::Encoder& encoder, const Sink& write) {
 }  // namespace
 
 Values join_parts(const Context& context, Fields part, Location source) {
+  const runtime::Reading reading(source);
   const std::shared_ptr<Ranks> ranks = ranks_of(context);
   const std::vector<std::int64_t> shape = stored_shape(part[0]);
   ranks->together(Ranks::step("joining parts", std::array{std::ssize(part), std::ssize(shape)}), [&] {
@@ -146,8 +146,9 @@ Values gather(Fields array, Location source) {
   }));
 }
 
-Values read_npy(const Context& context, const std::filesystem::path& path, const ElementType& element,
-                std::size_t rank) {
+Values read_npy(const Context& context, const std::filesystem::path& path, const ElementType& element, std::size_t rank,
+                Location source) {
+  const runtime::Reading reading(source);
   const std::shared_ptr<Ranks> ranks = ranks_of(context);
   const auto own = static_cast<std::size_t>(ranks->rank());
   std::shared_ptr<const Blocks> blocks;

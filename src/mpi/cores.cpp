@@ -1,9 +1,12 @@
 #include "mpi/cores.hpp"
 
+#include <fmt/format.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
+#include <string>
 
 #include "mpi/communicator.hpp"
 #include "support/environment.hpp"
@@ -16,6 +19,18 @@ cpu_set_t cores_of(pid_t process) {
   cpu_set_t cores{};
   sched_getaffinity(process, sizeof cores, &cores);
   return cores;
+}
+
+/// The nearest ancestor that is not itself a rank, as a script is that starts the program.
+pid_t launcher() {
+  for (pid_t process = getppid();;) {
+    std::ifstream variables(fmt::format("/proc/{}/environ", process)), status(fmt::format("/proc/{}/status", process));
+    std::string entry;
+    while (std::getline(variables, entry, '\0') && !entry.starts_with("OMPI_COMM_WORLD_RANK=")) continue;
+    if (!variables) return process;
+    while (status >> entry && entry != "PPid:") continue;
+    if (!(status >> process)) return getppid();
+  }
 }
 
 /// Open MPI passes on to the ranks each option about placement that it was given.
@@ -51,7 +66,7 @@ CoreShare share_cores(MPI_Comm communicator) {
   MPI_Comm_size(MPI_COMM_WORLD, &all_members);
 
   // Only a communicator of all ranks can tell that a core has none.
-  const cpu_set_t of_launcher = cores_of(getppid());
+  const cpu_set_t of_launcher = cores_of(launcher());
   const int offered = members == all_members ? within_quota(CPU_COUNT(&of_launcher)) : 0;
   if (count_cores(machine) < offered && is_bound_by_default()) sched_setaffinity(0, sizeof of_launcher, &of_launcher);
   const int used = count_cores(machine);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/segments.hpp"
+#include "ir/splice.hpp"
 #include "plan/lower_sort.hpp"
 #include "plan/operators.hpp"
 #include "plan/passes.hpp"
@@ -89,42 +90,79 @@ class Lowering {
     return without_collisions(joined(targets, folds));
   }
 
-  /// Stays as it is for up to `cells` targets, and sorts if there are more. An input that both sides used would be
-  /// stored, so each gets maps of its own.
-  Refs permute_by_size(std::int64_t cells, const Target& target) {
+  /// Takes locks if the targets fit in the room that the device has for that, and else sorts. An input that both sides
+  /// used would be stored, so each gets maps of its own.
+  Refs permute_by_size(const Target& target) {
+    const std::int64_t cells = target.locked_bytes / locked_cell_bytes(wide_types(target));
+    if (cells == 0) return permute_by_sorting(target);
     const Ref is_small =
         rewriter_.add_map({}, {}, {rewriter_.add_product(joined(node_.shape()))}, [&](Builder& b, const Ids& in) {
           return Ids{b.apply(Op::less_equal, {in[0], b.integer(cells)})};
         })[0];
     return rewriter_.add_branch(
-        is_small, joined(node_.shape()), [&] { return rewriter_.graph().add(rewriter_.with_own_maps()); },
+        is_small, joined(node_.shape()),
+        [&] { return Lowering(rewriter_, rewriter_.with_own_maps()).permute_with_locks(target); },
         [&] { return Lowering(rewriter_, rewriter_.with_own_maps()).permute_by_sorting(target); });
   }
 
  private:
-  /// Scans each run of a permute's sorted values. Sums of `float`s are taken in `double`, as in a permute's cells.
+  /// A permute's types, with `double` for each sum of `float`s, which then keeps its small terms.
+  [[nodiscard]] std::vector<Type> wide_types(const Target& target) const {
+    std::vector<Type> wide = node_.types;
+    for (std::size_t k = 0; k < wide.size() && target.has_wide_numbers; ++k) {
+      if (is_float_sum(*node_.as<ir::Permute>()->combine, k)) wide[k] = Type::f64;
+    }
+    return wide;
+  }
+
+  /// The permute's operator, on those types.
+  [[nodiscard]] ir::FunctionPtr wide_operator(const std::vector<Type>& wide) const {
+    const ir::Function& combine = *node_.as<ir::Permute>()->combine;
+    Builder b;
+    const Ids operands = b.parameters(joined(wide, wide));
+    Ids arguments;
+    for (const Id id : combine.parameters()) {
+      arguments.push_back(arguments.size() < operands.size() ? b.cast(combine[id].type, operands[arguments.size()])
+                                                             : b.parameter(combine[id].type, combine[id].immediate));
+    }
+    Ids results = ir::splice(b, combine, arguments);
+    for (std::size_t k = 0; k < wide.size(); ++k) {
+      if (wide[k] != node_.types[k]) results[k] = b.add(operands[k], operands[wide.size() + k]);
+    }
+    return std::move(b).finish(results);
+  }
+
+  Refs converted(std::span<const Ref> fields, const std::vector<Type>& types, const Refs& shape) {
+    if (collect(fields, [&](Ref field) { return rewriter_.graph().type_of(field); }) == types) return joined(fields);
+    // Scalar code takes its operands as captures.
+    const Refs operands = joined(fields), none;
+    return rewriter_.add_map(shape, shape.empty() ? none : operands, shape.empty() ? operands : none,
+                             [&](Builder& b, const Ids& in) {
+                               Ids results;
+                               for (const Type type : types)
+                                 results.push_back(b.cast(type, in[shape.size() + results.size()]));
+                               return results;
+                             });
+  }
+
+  Refs permute_with_locks(const Target& target) {
+    const std::vector<Type> wide = wide_types(target);
+    const Refs shape = joined(node_.shape());
+    const std::span values = node_.inputs().subspan(1);
+    const Refs inputs = joined(node_.inputs().first(1), converted(values, wide, rewriter_.shape_of(values[0])));
+    const Refs into = converted(node_.extras(), wide, shape);
+    return converted(
+        rewriter_.add(ir::Permute{wide_operator(wide)}, wide, {inputs, into, node_.captures(), shape, node_.checks()}),
+        node_.types, shape);
+  }
+
+  /// Scans each run of a permute's sorted values.
   Refs scan_runs(const Refs& values, const Refs& starts, const Target& target) {
     const Refs count = rewriter_.shape_of(values[0]);
-    ir::Scan scan{{.combine = node_.as<ir::Permute>()->combine, .end_axis = 1, .segmented = true}};
-    const std::vector<Op> basic = OperatorTraits(scan.combine.get(), values.size()).basic;
-    std::vector<Type> wide = node_.types;
-    for (std::size_t k = 0; k < basic.size() && target.has_wide_numbers; ++k)
-      wide[k] = basic[k] == Op::add && wide[k] == Type::f32 ? Type::f64 : wide[k];
-    if (wide == node_.types) return rewriter_.add(scan, wide, {values, starts, node_.captures(), count});
-
-    const auto convert = [&](const Refs& fields, const std::vector<Type>& types) {
-      return rewriter_.add_map(count, fields, {}, [&](Builder& b, const Ids& in) {
-        Ids converted;
-        for (const Type type : types) converted.push_back(b.cast(type, in[1 + converted.size()]));
-        return converted;
-      });
-    };
-    Builder b;
-    const Ids left = b.parameters(wide), right = b.parameters(wide);
-    Ids combined;
-    for (std::size_t k = 0; k < basic.size(); ++k) combined.push_back(b.apply(basic[k], {left[k], right[k]}));
-    scan.combine = std::move(b).finish(combined);
-    return convert(rewriter_.add(scan, wide, {convert(values, wide), starts, {}, count}), node_.types);
+    const std::vector<Type> wide = wide_types(target);
+    const ir::Scan scan{{.combine = wide_operator(wide), .end_axis = 1, .segmented = true}};
+    return converted(rewriter_.add(scan, wide, {converted(values, wide, count), starts, node_.captures(), count}),
+                     node_.types, count);
   }
 
   Ref plus_one(Ref extent) {
@@ -187,8 +225,7 @@ ir::Graph lower(const ir::Graph& graph, const Target& target, const Options& opt
       const bool keeps_order = (options.deterministic && !any_order_agrees) || options.forces("permute", "sorted");
       if (keeps_order || !suits_atomics(permute->combine.get(), node.types, options)) {
         if (!permute->combine) return lowering.scatter_by_election(options.deterministic);
-        const std::int64_t cells = keeps_order ? 0 : target.locked_bytes / locked_cell_bytes(node.types);
-        return cells > 0 ? lowering.permute_by_size(cells, target) : lowering.permute_by_sorting(target);
+        return keeps_order ? lowering.permute_by_sorting(target) : lowering.permute_by_size(target);
       }
     }
     return rewriter.graph().add(std::move(node));

@@ -1,6 +1,7 @@
 #include "plan/operators.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "ir/splice.hpp"
 #include "support/utility.hpp"
@@ -34,18 +35,29 @@ bool survives_contention(const OperatorTraits& traits, std::span<const Type> typ
   return !traits.basic.empty();
 }
 
+/// The basic operation that result `k` of an operator applies to field `k` of its operands, if that is all it does.
+std::optional<Op> basic_operation(const ir::Function& function, ir::Id region, std::size_t k) {
+  const ir::Function::Region& code = function.regions[region];
+  const ir::Instruction& last = function[code.results[k]];
+  const ir::Ids operands{code.parameters[k], code.parameters[code.results.size() + k]};
+  return is_basic(last.op) && std::ranges::is_permutation(last.operands, operands) ? std::optional(last.op)
+                                                                                   : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Op> basic_operations(const ir::Function& function, ir::Id region) {
-  const ir::Function::Region& code = function.regions[region];
   std::vector<Op> basic;
-  for (std::size_t k = 0; k < code.results.size(); ++k) {
-    const ir::Instruction& last = function[code.results[k]];
-    const ir::Ids operands{code.parameters[k], code.parameters[code.results.size() + k]};
-    if (!is_basic(last.op) || !std::ranges::is_permutation(last.operands, operands)) return {};
-    basic.push_back(last.op);
+  for (std::size_t k = 0; k < function.regions[region].results.size(); ++k) {
+    const std::optional<Op> op = basic_operation(function, region, k);
+    if (!op) return {};
+    basic.push_back(*op);
   }
   return basic;
+}
+
+bool is_float_sum(const ir::Function& combine, std::size_t field) {
+  return combine[combine.results()[field]].type == Type::f32 && basic_operation(combine, 0, field) == Op::add;
 }
 
 OperatorTraits::OperatorTraits(const ir::Function* combine, std::size_t fields) {
@@ -96,7 +108,7 @@ std::vector<bool> float_sums(const Kernel& kernel) {
   std::vector<bool> sums;
   for (const SiblingSkeleton::Part& part : permutes_of(kernel)) {
     for (std::size_t k = 0; k < part.permute.targets.size(); ++k)
-      sums.push_back(!part.basic.empty() && part.basic[k] == Op::add && kernel.value_types[sums.size()] == Type::f32);
+      sums.push_back(kernel.combine && part.permute.collides && is_float_sum(*kernel.combine, sums.size()));
   }
   return sums;
 }

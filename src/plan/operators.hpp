@@ -24,6 +24,9 @@ struct OperatorTraits {
 /// `OperatorTraits::basic` of an operator that is a region of a function.
 std::vector<Op> basic_operations(const ir::Function& function, ir::Id region);
 
+/// Whether an operator adds that field, of `float`s, whatever it does with the others.
+bool is_float_sum(const ir::Function& combine, std::size_t field);
+
 /// Whether elements that collide are best combined by atomic operations on single fields.
 bool suits_atomics(const ir::Function* combine, std::span<const Type> types, const Options& options);
 

@@ -187,6 +187,10 @@ void Pool::trim() {
   trim_to(0);
 }
 
+void Pool::reclaim() noexcept {
+  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) trim_to(0);
+}
+
 void Pool::close() {
   if (mutex_.is_abandoned()) return;
   std::list<Retired> passed;  // Outlives the lock.

@@ -15,6 +15,7 @@
 
 #include "runtime/device.hpp"
 #include "support/forks.hpp"
+#include "support/host_memory.hpp"
 
 namespace keel::detail::runtime {
 
@@ -79,7 +80,7 @@ class Fixture {
   std::int64_t bytes_;
 };
 
-class Pool : public std::enable_shared_from_this<Pool> {
+class Pool final : public Reclaimable, public std::enable_shared_from_this<Pool> {
  public:
   /// It holds at most `limit` bytes, in use or not, unless that is 0. It never holds more than the device has.
   Pool(std::shared_ptr<Device> device, std::int64_t limit);
@@ -117,6 +118,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   /// Gives all unused and quarantined blocks back to the device.
   void trim();
+  void reclaim() noexcept override;
 
   /// Trims, and keeps nothing from now on. For when the context is gone and some of its arrays are not.
   /// The device has finished its work.

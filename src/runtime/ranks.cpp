@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <random>
 #include <utility>
 
@@ -57,7 +58,8 @@ std::vector<Ranks::Word> Ranks::hear(const Word& own) {
   std::vector<Word> words(static_cast<std::size_t>(count()), own);
   std::vector<std::int64_t> bounds{0};
   while (bounds.size() <= words.size()) bounds.push_back(bounds.back() + std::int64_t{sizeof own});
-  const Watchdog::Wait wait(watchdog_, rank());
+  std::optional<Watchdog::Wait> wait;
+  if (own.step != leaving) wait.emplace(watchdog_, rank());  // Another rank may have work of its own left.
   share(words.data(), bounds);
   return words;
 }

@@ -15,6 +15,7 @@ Runtime::Runtime(std::shared_ptr<Device> device, const Config& config, const pla
       ranks_(std::move(ranks)),
       kernels_(config, *device_, monitor_.get()) {
   if (Sharing* const sharing = device_->sharing()) sharing->set_named(config.cuda_stream.has_value());
+  if (device_->uses_host_memory()) add_reclaimable(pool_);
 }
 
 Runtime::~Runtime() {

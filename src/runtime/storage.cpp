@@ -16,12 +16,14 @@ const void* Storage::origin() const {
   return home_ ? std::bit_cast<const void*>(home_->address()) : host_.get();
 }
 
-// A run holds the storage before it asks for a buffer, which takes the lock. So none can slip between test and change.
+// A run holds a reference to the storage before it takes the lock to ask for a buffer. So under the lock, a use count
+// of 1 shows that no run is about to read it.
 bool Storage::make_live(const StoragePtr& storage) {
   Storage& self = *storage;
   const std::scoped_lock lock(self.mutex_);
   if (storage.use_count() > 1 || self.part_) return false;
   if (self.exported_) return true;
+  if (self.makers_) self.hash_ = self.hash_elements();
   if (self.home_) {
     Device& device = self.home_->pool().device();
     if (!device.uses_host_memory() && device.sharing() == nullptr) return false;
@@ -49,17 +51,26 @@ void Storage::mark_as_common(std::shared_ptr<Ranks> ranks) {
   makers_ = std::move(ranks);
 }
 
+std::int64_t Storage::hash_elements() {
+  std::int64_t offset = 0;
+  const Digest hash = digest_pieces(bytes_, [&](char* to, std::int64_t room) {
+    const std::int64_t bytes = std::min(room, bytes_ - offset);
+    read(to, std::exchange(offset, offset + bytes), bytes);
+    return bytes;
+  });
+  return static_cast<std::int64_t>(hash.low);
+}
+
+// A rank may export a result alone. It keeps its serial until it is written to, so that it still matches the others'.
 std::int64_t Storage::fingerprint(const Ranks& ranks) {
   const std::scoped_lock lock(mutex_);
-  if (makers_ && !is_live() && makers_->has_members_of(ranks)) return serial_;
-  if (!hash_ || is_live()) {
-    std::int64_t offset = 0;
-    hash_ = digest_pieces(bytes_, [&](char* to, std::int64_t room) {
-              const std::int64_t bytes = std::min(room, bytes_ - offset);
-              read(to, std::exchange(offset, offset + bytes), bytes);
-              return bytes;
-            }).low;
+  const bool has_serial = makers_ && makers_->has_members_of(ranks);
+  if (is_live()) {
+    const std::int64_t hash = hash_elements();
+    return has_serial && hash == hash_ ? serial_ : hash;
   }
+  if (has_serial) return serial_;
+  if (!hash_) hash_ = hash_elements();
   return *hash_;
 }
 

@@ -100,6 +100,8 @@ class Storage {
   BufferPtr on_device(Pool& pool, std::vector<OutcomePtr>& unsettled);
 
  private:
+  std::int64_t hash_elements();
+
   [[nodiscard]] bool is_live() const { return foreign_ || exported_; }
   void read(void* to, std::int64_t offset, std::int64_t bytes);
   void read_blocks(char* to, std::int64_t offset, std::int64_t bytes);

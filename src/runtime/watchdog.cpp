@@ -34,15 +34,15 @@ struct Watchdog::State {
     Location source;
   };
 
-  /// No wait wakes this thread, which keeps a meeting cheap. It never sleeps past a deadline that may yet be set.
+  /// A `Wait` does not wake this thread, which would slow every exchange. It looks once in each period of `patience`,
+  /// and so sees any deadline before that has passed.
   void watch(const std::stop_token& stop) {
     for (std::unique_lock lock(mutex); !stop.stop_requested();) {
       stopped.wait_until(lock, stop, waiting ? waiting->deadline : Clock::now() + patience, [] { return false; });
       if (!waiting || Clock::now() < waiting->deadline) continue;
       warn_once(fmt::format(
           "{}{}rank {} has waited {:g} s for the other ranks, and goes on waiting. All ranks must run the same "
-          "programs, "
-          "and read a split array together. For one rank to read it alone, all first call keel::mpi::whole.",
+          "programs, and read a split array together. For one rank to read it alone, all first call keel::mpi::whole.",
           to_string(waiting->source), waiting->source.file != nullptr ? ": " : "", waiting->rank,
           std::chrono::duration<double>(patience).count()));
       waiting.reset();

@@ -29,6 +29,7 @@ int run_uninterrupted(const auto& work) {
   // NOLINTBEGIN(clang-analyzer-*vfork, clang-analyzer-unix.Vfork): `fork` would copy the tables of all our memory
   const pid_t child = vfork();
   if (child == 0) {
+    setsid();                       // A signal to the program's whole group must not reach it.
     const int own_result = work();  // The exit status may go to the program's own handler of SIGCHLD.
     _exit(write(writer.number(), &own_result, sizeof own_result) < 0 ? 1 : 0);
   }
@@ -85,11 +86,14 @@ int Draft::publish(const char* own_path) const noexcept {
 }
 
 int Draft::copy_into(const Descriptor& other) const noexcept {
-  struct stat own {};
-  if (!other || fstat(file_.number(), &own) != 0) return errno;
+  struct stat own {
+  }, old{};
+  if (!other || fstat(file_.number(), &own) != 0 || fstat(other.number(), &old) != 0) return errno;
   // The room is taken first, so that a full disk leaves the old contents whole.
-  const bool has_room = own.st_size == 0 || fallocate(other.number(), FALLOC_FL_KEEP_SIZE, 0, own.st_size) == 0;
-  if (!has_room && errno != EOPNOTSUPP) return errno;
+  if (own.st_size > old.st_size) {
+    if (const int error = posix_fallocate(other.number(), old.st_size, own.st_size - old.st_size); error != 0)
+      return ftruncate(other.number(), old.st_size) == 0 ? error : errno;
+  }
   for (off_t done = 0; done < own.st_size;) {
     const ssize_t count = sendfile(other.number(), file_.number(), &done, static_cast<std::size_t>(own.st_size - done));
     if (count <= 0) return count < 0 ? errno : EIO;

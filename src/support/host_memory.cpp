@@ -8,10 +8,13 @@
 #include <atomic>
 #include <bit>
 #include <cstdlib>
+#include <mutex>
 #include <new>
+#include <vector>
 
 #include "keel/detail/storage.hpp"
 #include "support/failure.hpp"
+#include "support/forks.hpp"
 #include "support/machine.hpp"
 #include "support/threads.hpp"
 #include "support/utility.hpp"
@@ -27,6 +30,24 @@ void advise_large_pages(void* data, std::size_t bytes) {
 }
 
 std::atomic<std::int64_t> claimed_bytes = 0;
+
+struct Reclaimables {
+  Mutex mutex;
+  std::vector<std::weak_ptr<Reclaimable>> all;
+};
+
+Reclaimables& reclaimables() {
+  static auto* const never_destroyed = new Reclaimables;
+  return *never_destroyed;
+}
+
+void reclaim_all() {
+  if (reclaimables().mutex.is_abandoned()) return;
+  const std::scoped_lock lock(reclaimables().mutex);
+  for (const std::weak_ptr<Reclaimable>& weak : reclaimables().all) {
+    if (const std::shared_ptr<Reclaimable> holder = weak.lock()) holder->reclaim();
+  }
+}
 
 [[noreturn]] void refuse(std::int64_t bytes, Location source) {
   fail(ErrorKind::out_of_memory, source,
@@ -65,7 +86,15 @@ void prefer_large_pages(void* data, std::size_t bytes) {
   });
 }
 
+void add_reclaimable(std::weak_ptr<Reclaimable> holder) {
+  if (reclaimables().mutex.is_abandoned()) return;
+  const std::scoped_lock lock(reclaimables().mutex);
+  std::erase_if(reclaimables().all, [](const auto& weak) { return weak.expired(); });
+  reclaimables().all.push_back(std::move(holder));
+}
+
 bool claim_host_bytes(std::int64_t bytes) noexcept {
+  if (bytes > usable_memory() - claimed_bytes) reclaim_all();
   for (std::int64_t seen = claimed_bytes; bytes <= usable_memory() - seen;) {
     if (claimed_bytes.compare_exchange_weak(seen, seen + bytes)) return true;
   }
@@ -86,7 +115,8 @@ std::shared_ptr<void> allocate_host(std::int64_t bytes, Location source) {
 void allocate_checked(std::size_t bytes, void (*allocate)(void*, std::size_t), void* vector, std::size_t count,
                       Location source) {
   const auto size = static_cast<std::int64_t>(std::min<std::size_t>(bytes, INT64_MAX));
-  if (size > usable_memory() - claimed_bytes) refuse(size, source);
+  if (!claim_host_bytes(size)) refuse(size, source);
+  return_host_bytes(size);  // The vector is the caller's.
   try {
     allocate(vector, count);
   } catch (const std::bad_alloc&) {

@@ -52,7 +52,7 @@ class alignas(64) Signal {
   template <class Predicate>
   std::uint32_t await(const Predicate& is_wanted) {
     using namespace std::chrono_literals;
-    // The first keeps the start of a kernel as quick as a cache miss. The second outlasts the host's usual work between
+    // Spinning keeps the start of a kernel as quick as a cache miss. Yielding outlasts the host's usual work between
     // two kernels, since to wake a sleeping core takes up to 0.1 ms.
     constexpr auto spin_time = 10us, yield_time = 2000us;
     for (const auto start = std::chrono::steady_clock::now();;) {

@@ -69,6 +69,25 @@ TEST_CASE("each float field of a scatter keeps its terms, beside other fields an
   CHECK(total == n / 2 + (n / 2) * (n / 2));
 }
 
+TEST_CASE("a float field keeps its terms beside a field that no atomic operation can update", "[permute]") {
+  constexpr int64_t n = 400'000;
+  const auto combine = [](auto a, auto b) {
+    return std::tuple{get<0>(a) + get<0>(b), select(get<1>(b) % 3 == 0, get<1>(b), get<1>(a)), get<2>(a) * get<2>(b)};
+  };
+  const auto values = zip(fill(n, 0x1p-25F), fill(n, 6), fill(n, -1));
+  for (const Strategy& strategy : strategies("permute")) {
+    for (const int64_t places : {2, 300'000}) {
+      CAPTURE(strategy.name, places);
+      const auto targets = generate(n, [&](auto i) { return select(i % 2 == 0, 0, 1 + i % (places - 1)); });
+      const auto [total, chosen, sign] =
+          strategy.context.run(scatter(fill(places, std::tuple{1.0F, 1, 1}), targets, values, combine)).at(0);
+      CHECK(compare(total, 1 + n / 2 * 0x1p-25F, promised));
+      CHECK(chosen == 6);
+      CHECK(sign == 1);
+    }
+  }
+}
+
 TEST_CASE("a target with one term gets the plain sum, and infinities pass through", "[permute]") {
   constexpr int64_t n = 5000;
   const auto old = [](int64_t i) { return i == 7 ? infinity : i == 8 ? 3e38F : 1 + static_cast<float>(i); };

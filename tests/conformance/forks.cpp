@@ -18,7 +18,8 @@ int try_sum(const Context& on, const Array<int64_t>& xs) try {
   return throws;
 }
 
-TEST_CASE("a child goes on with its parent's CPU, and gets an error from its parent's driver", "[process][planned]") {
+TEST_CASE("a child goes on with its parent's context, or gets an error if that is not the CPU's",
+          "[process][planned]") {
   const Context own = make_context({.threads = 3});
   const auto xs = own.run(iota(n));
   REQUIRE(try_sum(own, xs) == works);

@@ -106,7 +106,7 @@ TEST_CASE("an index in a slice takes its axis away", "[rearrange]") {
   CHECK(gives(slice(xs, 1, Range{}), {100'000, 100'001, 100'002, 100'003}));
   CHECK(gives(slice(xs, Range{1, 3}, Expr<int>(2)), {100'002, 200'002}));
   CHECK(gives(slice(xs, Range{0, 3, 2}, Range{1, 4, 2}), {{1, 3}, {200'001, 200'003}}));
-  CHECK(gives(slice(xs, Range{3, 3}, Range{}), by_position(Shape<2>{0, 4}, [](int64_t i) { return i; })));
+  CHECK(gives(slice(xs, Range{3, 3}, Range{}), tabulate(Shape<2>{0, 4}, label)));
   CHECK(context().run(slice(xs, 2, 3)).at() == 200'003);
 }
 

@@ -15,6 +15,7 @@
 #include "keel/context.hpp"
 #include "keel/map.hpp"
 #include "support/catch.hpp"
+#include "support/child.hpp"
 
 namespace keel::test {
 namespace {
@@ -108,11 +109,7 @@ bool holds_seven(const fs::path& path, bool as_archive) {
 
 /// Gives the status of a process that does this and exits.
 int in_child(const auto& action) {
-  const pid_t child = fork();
-  if (child == 0) _exit(format_error(action) == "no FormatError" ? 0 : 1);
-  int status = -1;
-  waitpid(child, &status, 0);
-  return status;
+  return status_in_child([&] { return format_error(action) == "no FormatError" ? 0 : 1; });
 }
 
 std::string attribute(const fs::path& path, const char* name) {

@@ -44,7 +44,9 @@ keel_test_on_ranks(late cpu 2 full $<TARGET_FILE:keel_mpi_tests> "[late]")
 foreach(binding IN ITEMS default own)
   keel_test_on_ranks(${binding}_binding cpu 1 "" $<TARGET_FILE:keel_mpi_tests> "[${binding}_binding]")
 endforeach()
-set_property(TEST mpi.default_binding.cpu.1 APPEND PROPERTY ENVIRONMENT KEEL_TEST_BINDING=)
+# A shell that stays between the launcher and the program is bound too.
+keel_test_on_ranks(wrapped_binding cpu 1 "" sh -c "$<TARGET_FILE:keel_mpi_tests> [default_binding] || exit")
+set_property(TEST mpi.default_binding.cpu.1 mpi.wrapped_binding.cpu.1 APPEND PROPERTY ENVIRONMENT KEEL_TEST_BINDING=)
 set_property(TEST mpi.own_binding.cpu.1 APPEND PROPERTY ENVIRONMENT KEEL_TEST_BINDING=hwthread)
 keel_test_on_ranks(random cpu 3 full $<TARGET_FILE:keel_mpi_random_programs> --first 3000 --count 60)
 

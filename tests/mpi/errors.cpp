@@ -1,4 +1,7 @@
 // What goes wrong on one rank is thrown on all, and all can go on.
+#include <dlpack/dlpack.h>
+
+#include "keel/interop.hpp"
 #include "mpi/ranks.hpp"
 
 namespace keel::test {
@@ -63,6 +66,17 @@ TEST_CASE("ranks that load different numbers of fields or of axes are told so") 
   CHECK_THAT(refusal_of(Array<std::tuple<int, int>, 0>(Shape<0>{}, std::vector{pair}), scalar),
              contains("different places"));
   check_context_works();
+}
+
+TEST_CASE("a result that one rank has exported still matches the others', until it is written to") {
+  const auto totals = context().run(sum(fill({40, 3}, 1), Axis{0}));
+  DLManagedTensor* const tensor = own_rank() == 0 ? to_dlpack(totals) : nullptr;
+  CHECK(context().run(sum(totals)) == 120);
+  if (context().device().backend == "cpu") {
+    if (tensor != nullptr) *static_cast<int*>(tensor->dl_tensor.data) = 0;
+    CHECK_THAT(message_of<UsageError>([&] { evaluate(sum(totals)); }), contains("different places"));
+  }
+  if (tensor != nullptr) tensor->deleter(tensor);
 }
 
 TEST_CASE("ranks that run different programs are told so") {

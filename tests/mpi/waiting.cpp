@@ -18,21 +18,21 @@ TEST_CASE("a read that waits 30 s for the other ranks says where, and then goes 
   if (own_rank() == 0) CHECK_THAT(warnings[0], contains(place(__FILE__, line)) && contains("keel::mpi::whole"));
 }
 
-int cores_of(pid_t process) {
+int own_cores() {
   cpu_set_t cores;
-  REQUIRE(sched_getaffinity(process, sizeof cores, &cores) == 0);
+  REQUIRE(sched_getaffinity(0, sizeof cores, &cores) == 0);
   return CPU_COUNT(&cores);
 }
 
 TEST_CASE("a rank that is bound by default gets the cores of its launcher", "[.][default_binding]") {
   REQUIRE(!setting("OMPI_MCA_orte_bound_at_launch").empty());
   CHECK(context().run(sum(iota(100'000))) == 4'999'950'000);
-  CHECK(cores_of(0) == cores_of(getppid()));
+  CHECK(own_cores() == std::stoi(setting("KEEL_TEST_CORES")));
 }
 
 TEST_CASE("a binding that was asked for stays", "[.][own_binding]") {
   CHECK(context().run(sum(iota(100'000))) == 4'999'950'000);
-  CHECK(cores_of(0) == 1);
+  CHECK(own_cores() == 1);
 }
 
 }  // namespace

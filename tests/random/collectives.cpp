@@ -1,6 +1,7 @@
 // Recipes for folds, scans and permutes.
 #include <fmt/format.h>
 
+#include "keel/permute.hpp"
 #include "random/operands.hpp"
 #include "random/operators.hpp"
 

@@ -2,6 +2,7 @@
 #include "support/machine.hpp"
 
 #include "keel/error.hpp"
+#include "keel/keel.hpp"
 #include "support/catch.hpp"
 #include "support/folder.hpp"
 #include "support/host_memory.hpp"
@@ -62,6 +63,18 @@ TEST_CASE("host memory is counted across allocations, and given back") {
   detail::return_host_bytes(most);
   REQUIRE(detail::claim_host_bytes(most));
   detail::return_host_bytes(most);
+}
+
+TEST_CASE("a pool gives up its unused blocks before host memory is refused") {
+  const Context cpu({.device = "cpu"});
+  constexpr std::int64_t bytes = 32 << 20;
+  const std::int64_t rest = detail::usable_memory() - bytes / 2;
+  {
+    const auto held = cpu.run(iota(bytes / 8));
+    CHECK_FALSE(detail::claim_host_bytes(rest));
+  }
+  REQUIRE(detail::claim_host_bytes(rest));
+  detail::return_host_bytes(rest);
 }
 
 }  // namespace

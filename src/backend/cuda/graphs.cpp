@@ -6,14 +6,17 @@
 #include <optional>
 
 #include "codegen/embedded.hpp"
+#include "support/forks.hpp"
 
 namespace keel::detail::cuda {
 
 std::shared_mutex& capture_mutex(CUdevice device) {
-  static std::mutex mutex;
-  static auto* const by_device = new std::map<CUdevice, std::shared_mutex>;  // Static arrays may need it to the end.
+  static Mutex mutex;
+  // A forked child gets new ones, since a thread of its parent may hold the old. Static arrays may need them to the
+  // end.
+  static auto* const all = new std::map<std::pair<CUdevice, std::uint32_t>, std::shared_mutex>;
   const std::scoped_lock lock(mutex);
-  return (*by_device)[device];
+  return (*all)[{device, fork_depth()}];
 }
 
 #if KEEL_CUDA_IS_RECENT

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <variant>
 
 #include "support/shared_library.hpp"
 
@@ -87,9 +88,10 @@ Hardware describe(cl_platform_id platform, cl_device_id device, std::size_t numb
       .has_wide_atomics = has_wide_atomics};
 }
 
-std::vector<Hardware> find_hardware() {
+/// Or else why there is none.
+std::variant<std::vector<Hardware>, NotInstalled> find_hardware() {
   const auto platforms = list_ids<cl_platform_id>(api().clGetPlatformIDs);
-  if (platforms.empty()) throw NotInstalled("no OpenCL driver is installed");
+  if (platforms.empty()) return NotInstalled("no OpenCL driver is installed");
   std::vector<Hardware> found;
   for (cl_platform_id platform : platforms) {
     for (cl_device_id device : list_ids<cl_device_id>(api().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
@@ -97,7 +99,7 @@ std::vector<Hardware> find_hardware() {
     }
   }
   if (found.empty())
-    throw NotInstalled("no OpenCL driver has a device that compiles OpenCL C 1.2 with 64-bit integers");
+    return NotInstalled("no OpenCL driver has a device that compiles OpenCL C 1.2 with 64-bit integers");
   return found;
 }
 
@@ -105,8 +107,9 @@ std::vector<Hardware> find_hardware() {
 
 const std::vector<Hardware>& hardware() {
   // Asked once, because some drivers cannot start on two threads at a time. Static objects may use it to the very end.
-  static const auto* const found = new std::vector(find_hardware());
-  return *found;
+  static const auto* const found = new auto(find_hardware());
+  if (const auto* absence = std::get_if<NotInstalled>(found)) throw NotInstalled(*absence);
+  return std::get<std::vector<Hardware>>(*found);
 }
 
 std::string missing_features(const Hardware& hardware) {

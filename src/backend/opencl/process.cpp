@@ -1,6 +1,5 @@
 #include "backend/opencl/process.hpp"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -8,11 +7,13 @@
 #include <mutex>
 #include <vector>
 
+#include "support/forks.hpp"
+
 namespace keel::detail::opencl {
 namespace {
 
 std::atomic<bool> exiting = false;
-std::atomic<bool> forked = false;
+std::atomic<std::uint32_t> driver_depth = UINT32_MAX;  // The `fork_depth` at which the driver was loaded.
 
 struct Queues {
   std::mutex mutex;
@@ -25,7 +26,7 @@ Queues& queues() {
 }
 
 void finish_queues() {
-  if (forked) return;
+  if (is_forked()) return;
   std::unique_lock lock(queues().mutex);
   const auto all = queues().all;
   lock.unlock();
@@ -59,10 +60,8 @@ void finish_before_thread_ends() { thread_local const ThreadEnd end; }
 
 bool is_exiting() { return exiting; }
 
-void watch_for_forks() {
-  pthread_atfork(nullptr, nullptr, [] { forked = true; });
-}
+void watch_for_forks() { driver_depth = fork_depth(); }
 
-bool is_forked() { return forked; }
+bool is_forked() { return fork_depth() > driver_depth; }
 
 }  // namespace keel::detail::opencl
