@@ -132,7 +132,7 @@ TEST_CASE("a process that is killed in a save leaves the old file whole, and not
     std::signal(SIGXFSZ, [](int) { raise(SIGKILL); });
     save_seven(path, as_archive);
   });
-  CHECK(WTERMSIG(status) == SIGKILL);
+  CHECK(-status == SIGKILL);
   CHECK(content_of(path) == "old");
   CHECK(std::distance(fs::directory_iterator(folder.path()), {}) == 1);
 }

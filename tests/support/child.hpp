@@ -10,7 +10,7 @@
 
 namespace keel::test {
 
-/// The status with which a child exits that returns `action()`, or -1 if it hangs or crashes.
+/// The status with which a child exits that returns `action()`, or minus the signal that ends it, also if it hangs.
 inline int status_in_child(const std::function<int()>& action) {
   const pid_t child = fork();
   if (child == 0) {
@@ -19,7 +19,7 @@ inline int status_in_child(const std::function<int()>& action) {
   }
   int status = 0;
   REQUIRE(waitpid(child, &status, 0) == child);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
 }
 
 }  // namespace keel::test
