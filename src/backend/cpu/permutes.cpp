@@ -54,7 +54,8 @@ class PermuteLauncher final : public runtime::Launcher {
     }
 
     // Clearing and merging the copies must stay a small part of the work.
-    const std::int64_t fitting = std::max(copy_budget, size) / cell_bytes_ / places;
+    // Cells of `double` count as their `float`s, since buckets would be slower still.
+    const std::int64_t fitting = std::max(copy_budget, size) / job_.chunking.value_bytes / places;
     const std::int64_t repaid = forces_private_ ? tasks : size / places / 4;
     const std::int64_t copies = std::min({tasks, most_copies_, fitting, repaid});
     // Counts come out the same from either skeleton and any number of copies, so only they may go by the threads.

@@ -122,7 +122,8 @@ class Context:
     def sync(self) -> None:
         """Waits for the device, and raises the first of this thread's errors that no read has."""
         self._session.wait_for(lambda _: self._native.sync())
-        self._native.sync()  # Errors are kept by thread, and the line above may report the worker's only.
+        # Errors are kept by thread, and the line above may report only the worker's.
+        self._native.sync()
 
     def report(self, format: ReportFormat = "table") -> str:
         """The runs of each kernel and, with `profile=True`, their times and those of the copies."""

@@ -112,5 +112,5 @@ class Session:
         return interruptibly(functools.partial(self._make, call)) if self.has_loops else call(None)
 
     def _make(self, call: Callable[[_native.Stop | None], T], stop: _native.Stop | None) -> T:
-        """Binds `self` to a call. An interrupted call then keeps the context alive, so no destructor waits for it."""
+        """Binds `self`, so an interrupted call keeps the context alive, and exit need not wait."""
         return call(stop)
