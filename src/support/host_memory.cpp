@@ -105,8 +105,8 @@ void return_host_bytes(std::int64_t bytes) noexcept { claimed_bytes -= bytes; }
 
 std::shared_ptr<void> allocate_host(std::int64_t bytes, Location source) {
   if (!claim_host_bytes(bytes)) refuse(bytes, source);
-  const std::shared_ptr<void> memory(std::malloc(static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1))),
-                                     [bytes](void* data) { std::free(data), return_host_bytes(bytes); });
+  std::shared_ptr<void> memory(std::malloc(static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1))),
+                               [bytes](void* data) { std::free(data), return_host_bytes(bytes); });
   if (!memory) refuse(bytes, source);
   advise_large_pages(memory.get(), static_cast<std::size_t>(bytes));
   return memory;

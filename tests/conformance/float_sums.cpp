@@ -62,9 +62,9 @@ TEST_CASE("each float field of a scatter keeps its terms, beside other fields an
       context().run(scatter(fill(n, std::tuple{1.0F, int64_t{0}, -2.0F}), targets, values, combine),
                     scatter(fill(2, 1.0F), targets % 2, 0x1p-25F, plus), sum(targets));
   const auto [up, last, down] = wide.at(1);
-  CHECK(compare(up, 1 + (n / 2 + 1) * 0x1p-25F, promised));
+  CHECK(compare(up, 1 + (n * 0.5F + 1) * 0x1p-25F, promised));
   CHECK(last == n - 2);
-  CHECK(compare(down, -2 - (n / 2 + 1) * 0x1p-24F, promised));
+  CHECK(compare(down, -2 - (n * 0.5F + 1) * 0x1p-24F, promised));
   CHECK(compare(few, {1, 1 + n * 0x1p-25F}, promised));
   CHECK(total == n / 2 + (n / 2) * (n / 2));
 }
@@ -81,7 +81,7 @@ TEST_CASE("a float field keeps its terms beside a field that no atomic operation
       const auto targets = generate(n, [&](auto i) { return select(i % 2 == 0, 0, 1 + i % (places - 1)); });
       const auto [total, chosen, sign] =
           strategy.context.run(scatter(fill(places, std::tuple{1.0F, 1, 1}), targets, values, combine)).at(0);
-      CHECK(compare(total, 1 + n / 2 * 0x1p-25F, promised));
+      CHECK(compare(total, 1 + n * 0x1p-26F, promised));
       CHECK(chosen == 6);
       CHECK(sign == 1);
     }
