@@ -18,7 +18,7 @@ using detail::runtime::Ranks;
 std::weak_ptr<Communicator> world_ranks;
 
 Context context_of(const std::shared_ptr<Communicator>& ranks, const Config& config) {
-  const std::uint64_t step = Ranks::step("opening a context");
+  const Ranks::Step step = Ranks::step("opening a context");
   ranks->meet(step);
   const detail::mpi::CoreShare place = detail::mpi::share_cores(ranks->handle());
   std::shared_ptr<detail::Session> session;

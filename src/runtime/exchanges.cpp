@@ -48,7 +48,7 @@ std::vector<Run> runs_between(const Window& owner, const Window& taker, Rule rul
   return runs;
 }
 
-void fetch(Ranks& ranks, Device& device, std::uint64_t step, std::span<const Field> fields, const Window& own,
+void fetch(Ranks& ranks, Device& device, Ranks::Step step, std::span<const Field> fields, const Window& own,
            Rule rule) {
   Shipment shipment(ranks, device);
   const auto in_source = [&](const Field& field, const Run& run) {
@@ -101,7 +101,7 @@ void fetch(Ranks& ranks, Device& device, std::uint64_t step, std::span<const Fie
   shipment.deliver();
 }
 
-void route(Ranks& ranks, Device& device, std::uint64_t step, std::span<const Field> fields, Address cut_buffer,
+void route(Ranks& ranks, Device& device, Ranks::Step step, std::span<const Field> fields, Address cut_buffer,
            std::int64_t room, Location where) {
   const auto count = static_cast<std::size_t>(ranks.count());
   std::vector<std::int64_t> cuts(count + 1), sent(count + 1);
@@ -163,7 +163,7 @@ void Executor::Frame::perform(const plan::Exchange& exchange, const plan::Step& 
   check_failures();
   std::vector<std::int64_t> details{exchange.source.line, window.row, window.total};
   extend(details, collect(fields, &Field::size));
-  const std::uint64_t name = Ranks::step(exchange.how.purpose, details);
+  const Ranks::Step name = Ranks::step(exchange.how.purpose, details);
   if (fetches) return fetch(*runtime_.ranks(), runtime_.device(), name, fields, window, exchange.how.rule);
   route(*runtime_.ranks(), runtime_.device(), name, fields, buffers_[exchange.extras[0]]->address(),
         element_count(space_, exchange.source), exchange.source);

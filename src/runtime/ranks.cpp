@@ -7,6 +7,7 @@
 #include <random>
 #include <utility>
 
+#include "support/failure.hpp"
 #include "support/host_memory.hpp"
 
 namespace keel::detail::runtime {
@@ -44,24 +45,33 @@ std::string encoded(const std::exception_ptr& failure, int rank) try {
 
 }  // namespace
 
-std::uint64_t Ranks::step(std::string_view what, std::span<const std::int64_t> details) {
+Ranks::Step Ranks::step(std::string_view what, std::span<const std::int64_t> details) {
   std::vector<ir::Word> words(details.begin(), details.end());
   words.push_back(digest(what).low);
-  return digest(words).low;
+  return {words.back(), digest(words).low};
 }
 
-std::uint64_t Ranks::placed(std::uint64_t step) const { return digest(std::array{enclosing_step_, step}).low; }
+// The operation is the outermost one, which the user has called.
+Ranks::Step Ranks::placed(Step step) const {
+  if (!enclosing_step_) return step;
+  return {enclosing_step_->operation, digest(std::array{enclosing_step_->hash, step.hash}).low};
+}
+
+template <class T>
+std::vector<T> Ranks::share_each(const T& own) {
+  std::vector<T> all(static_cast<std::size_t>(count()), own);
+  std::vector<std::int64_t> bounds{0};
+  while (bounds.size() <= all.size()) bounds.push_back(bounds.back() + std::int64_t{sizeof own});
+  share(all.data(), bounds);
+  return all;
+}
 
 std::vector<Ranks::Word> Ranks::hear(const Word& own) {
   ++meetings_;
   serials_ = 0;
-  std::vector<Word> words(static_cast<std::size_t>(count()), own);
-  std::vector<std::int64_t> bounds{0};
-  while (bounds.size() <= words.size()) bounds.push_back(bounds.back() + std::int64_t{sizeof own});
   std::optional<Watchdog::Wait> wait;
   if (own.step != leaving) wait.emplace(watchdog_, rank());  // Another rank may have work of its own left.
-  share(words.data(), bounds);
-  return words;
+  return share_each(own);
 }
 
 /// That of the first rank that has one, or nothing.
@@ -76,28 +86,53 @@ std::string Ranks::share_failure(std::span<const Word> words, const std::string&
   return text;
 }
 
-std::vector<Ranks::Note> Ranks::meet(std::uint64_t step, const Note& note, const std::exception_ptr& failure) {
+std::vector<Ranks::Position> Ranks::share_positions(std::uint64_t operation) {
+  Position own{operation, {}};
+  to_string(Reading::line()).copy(own.line.data(), own.line.size() - 1);
+  return share_each(own);
+}
+
+/// All ranks call it, when rank `stray` is at another step than rank 0.
+void Ranks::fail_apart(Step step, std::size_t stray) {
+  const std::vector<Position> positions = share_positions(placed(step).operation);
+  const Position &first = positions[0], &other = positions[stray];
+  const bool is_same_operation = first.operation == other.operation;
+  // Numbers may be constants of a program, so on one line two programs can differ by no more than a number.
+  if (first.line == other.line && (is_same_operation || first.line[0] != 0)) {
+    throw UsageError(
+        fmt::format("{}{}ranks 0 and {} are at the same place in the program, but their {} differ. All ranks must run "
+                    "the same programs on the same numbers and arrays, and read the same elements of a split array. "
+                    "To make one array of a different Array on each rank, call keel::mpi::from_parts.",
+                    first.line.data(), first.line[0] != 0 ? ": " : "", stray,
+                    is_same_operation ? "numbers or arrays" : "numbers, arrays or expressions"));
+  }
+  std::string places;
+  for (const std::size_t q : {std::size_t{0}, stray}) {
+    const char* const line = positions[q].operation == leaving ? "the end of its World" : positions[q].line.data();
+    if (*line != 0) places += fmt::format(" Rank {} is at {}.", q, line);
+  }
+  fail(ErrorKind::usage, Reading::line(),
+       fmt::format("ranks 0 and {} are at different places in the program.{} All ranks must run the same programs, "
+                   "and read split arrays together, in the same order.",
+                   stray, places));
+}
+
+std::vector<Ranks::Note> Ranks::meet(Step step, const Note& note, const std::exception_ptr& failure) {
   const std::string own = failure ? encoded(failure, rank()) : "";
-  const std::vector<Word> words = hear({placed(step), std::ssize(own), note});
+  const std::vector<Word> words = hear({placed(step).hash, std::ssize(own), note});
   have_all_thrown_ = true;
   if (const std::string first = share_failure(words, own); !first.empty()) Errors::raise(first[0], first.substr(1));
   const auto stray = std::ranges::find_if(words, [&](const Word& word) { return word.step != words[0].step; });
-  if (stray != words.end()) {
-    throw UsageError(
-        fmt::format("ranks 0 and {} are at different places in the program. All ranks must run the same programs "
-                    "on the same numbers and arrays, and read the same elements of a split array, in the same order. "
-                    "To make one array of a different Array on each rank, call keel::mpi::from_parts.",
-                    stray - words.begin()));
-  }
+  if (stray != words.end()) fail_apart(step, static_cast<std::size_t>(stray - words.begin()));
   have_all_thrown_ = false;
   return collect(words, &Word::note);
 }
 
-std::vector<Ranks::Note> Ranks::meet(std::uint64_t step, const Note& note) { return meet(step, note, nullptr); }
+std::vector<Ranks::Note> Ranks::meet(Step step, const Note& note) { return meet(step, note, nullptr); }
 
-void Ranks::together(std::uint64_t step, const std::function<void()>& work) {
+void Ranks::together(Step step, const std::function<void()>& work) {
   have_all_thrown_ = false;
-  const std::uint64_t outer = std::exchange(enclosing_step_, placed(step));
+  const std::optional<Step> outer = std::exchange(enclosing_step_, placed(step));
   std::exception_ptr failure;
   try {
     work();
@@ -115,14 +150,14 @@ void Ranks::agree_on_identity() {
 }
 
 std::int64_t Ranks::new_serial() {
-  return static_cast<std::int64_t>(step("serial", std::array{identity_, meetings_, ++serials_}));
+  return static_cast<std::int64_t>(step("serial", std::array{identity_, meetings_, ++serials_}).hash);
 }
 
 void Ranks::leave() {
   for (;;) {
     const std::vector<Word> words = hear({leaving, 0, {}});
     if (std::ranges::all_of(words, [](const Word& word) { return word.step == leaving; })) return;
-    share_failure(words, "");
+    if (share_failure(words, "").empty()) share_positions(leaving);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,12 @@ class Ranks {
  public:
   /// What a rank tells the others at a meeting.
   using Note = std::array<std::int64_t, 5>;
+
+  /// Names a place in the program, and the numbers and arrays that ranks must agree on there.
+  struct Step {
+    std::uint64_t operation;  // A hash of the place alone, by which an error says which of the two differs.
+    std::uint64_t hash;       // Of both.
+  };
 
   struct Message {
     int peer;
@@ -48,15 +55,14 @@ class Ranks {
   /// Messages between two ranks are matched in order.
   virtual void move(std::span<const Message> sends, std::span<const Message> receives) = 0;
 
-  /// Names a place in the program.
-  static std::uint64_t step(std::string_view what, std::span<const std::int64_t> details = {});
+  static Step step(std::string_view what, std::span<const std::int64_t> details = {});
 
   /// Gives the notes of all ranks. If any has failed, all throw its error. To be at another step is a `UsageError`.
-  std::vector<Note> meet(std::uint64_t step, const Note& note = {});
+  std::vector<Note> meet(Step step, const Note& note = {});
 
   /// Does `work`, and then meets. What it throws on any rank, it throws on all. The meetings that it holds are within
   /// `step`, so ranks at different steps are told so before they move a byte.
-  void together(std::uint64_t step, const std::function<void()>& work);
+  void together(Step step, const std::function<void()>& work);
 
   /// Tells apart the things that all ranks make together. It counts from the last meeting, so a rank that failed to
   /// make one is in step again after the next.
@@ -79,14 +85,26 @@ class Ranks {
     Note note;
   };
 
-  [[nodiscard]] std::uint64_t placed(std::uint64_t step) const;
+  /// What a rank tells the others once a meeting has shown that they are at different steps.
+  struct Position {
+    std::uint64_t operation;
+    std::array<char, 256> line;  // The user's, ending in a zero. Empty if it is unknown.
+  };
+
+  [[nodiscard]] Step placed(Step step) const;
   std::vector<Word> hear(const Word& own);
-  std::vector<Note> meet(std::uint64_t step, const Note& note, const std::exception_ptr& failure);
+  std::vector<Note> meet(Step step, const Note& note, const std::exception_ptr& failure);
   std::string share_failure(std::span<const Word> words, const std::string& own);
+  std::vector<Position> share_positions(std::uint64_t operation);
+  [[noreturn]] void fail_apart(Step step, std::size_t stray);
+
+  /// Gives every rank's `own`, in the order of the ranks.
+  template <class T>
+  std::vector<T> share_each(const T& own);
 
   Watchdog watchdog_{std::chrono::seconds(30)};
   bool have_all_thrown_ = false;
-  std::uint64_t enclosing_step_ = 0;
+  std::optional<Step> enclosing_step_;
   std::int64_t identity_ = 0, meetings_ = 0, serials_ = 0;
   std::shared_ptr<void> staging_;
   std::int64_t staging_bytes_ = 0;

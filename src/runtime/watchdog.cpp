@@ -27,6 +27,8 @@ Reading::Reading(Location source) : outer_(reading_for) {
 
 Reading::~Reading() { reading_for = outer_; }
 
+Location Reading::line() { return reading_for; }
+
 struct Watchdog::State {
   struct Waiting {
     Clock::time_point deadline;

@@ -16,6 +16,9 @@ class Reading {
   Reading& operator=(const Reading&) = delete;
   ~Reading();
 
+  /// The line that this thread reads for. It may be unknown.
+  static Location line();
+
  private:
   Location outer_;
 };

@@ -61,10 +61,10 @@ TEST_CASE("ranks that load different numbers of fields or of axes are told so") 
   };
   const std::tuple pair{1, 2};
   const Array<int, 0> scalar(Shape<0>{}, std::vector{1});
-  CHECK_THAT(refusal_of(Array<std::tuple<int, int>>{pair}, Array<int>{1}), contains("different places"));
-  CHECK_THAT(refusal_of(scalar, Array<int>{1}), contains("different places"));
+  CHECK_THAT(refusal_of(Array<std::tuple<int, int>>{pair}, Array<int>{1}), contains("numbers or arrays differ"));
+  CHECK_THAT(refusal_of(scalar, Array<int>{1}), contains("numbers or arrays differ"));
   CHECK_THAT(refusal_of(Array<std::tuple<int, int>, 0>(Shape<0>{}, std::vector{pair}), scalar),
-             contains("different places"));
+             contains("numbers or arrays differ"));
   check_context_works();
 }
 
@@ -74,19 +74,42 @@ TEST_CASE("a result that one rank has exported still matches the others', until 
   CHECK(context().run(sum(totals)) == 120);
   if (context().device().backend == "cpu") {
     if (tensor != nullptr) *static_cast<int*>(tensor->dl_tensor.data) = 0;
-    CHECK_THAT(message_of<UsageError>([&] { evaluate(sum(totals)); }), contains("different places"));
+    CHECK_THAT(message_of<UsageError>([&] { evaluate(sum(totals)); }), contains("numbers or arrays differ"));
   }
   if (tensor != nullptr) tensor->deleter(tensor);
 }
 
-TEST_CASE("ranks that run different programs are told so") {
-  const auto work = [&] { own_rank() == 0 ? evaluate(sum(iota(99))) : evaluate(iota(99)); };
-  CHECK_THAT(message_of<UsageError>(work), contains("different places"));
+TEST_CASE("ranks on different lines are told where each is") {
+  const auto split = context().run(iota(99));
+  const auto at = [](int rank, int line) {
+    return contains("Rank " + std::to_string(rank) + " is at errors.cpp:" + std::to_string(line) + ".");
+  };
   const Context other = make_context();
-  CHECK_THAT(
-      message_of<UsageError>([&] { own_rank() == 0 ? evaluate(sum(iota(99))) : read_back(other.run(iota(99))); }),
-      contains("different places"));
-  CHECK_THAT(message_of<UsageError>([&] { other.run(iota(9) + 9 * own_rank()); }), contains("the same numbers"));
+  const int line = __LINE__ + 1;
+  const std::function<void()> first = [&] { context().run(sum(iota(99))); };
+  const std::function<void()> second = [&] { other.run(iota(99)); };
+  const std::function<void()> third = [&] { std::ignore = split.to_vector(); };
+  CHECK_THAT(message_of<UsageError>(own_rank() == 0 ? first : second),
+             contains(place(__FILE__, own_rank() == 0 ? line : line + 1)) && contains("different places") &&
+                 at(0, line) && at(1, line + 1));
+  CHECK_THAT(message_of<UsageError>(own_rank() == last_rank() ? third : first),
+             contains("different places") && at(0, line) && at(last_rank(), line + 2));
+  check_context_works();
+}
+
+TEST_CASE("ranks on one line are told that their numbers, arrays or expressions differ") {
+  const auto same_place = [](int line) {
+    return contains(place(__FILE__, line) + " ranks 0 and 1 are at the same place");
+  };
+  const Array<int> own{own_rank()};
+  const auto count_to = context().compile([](Expr<int64_t> n) { return sum(iota(n)); });
+  CHECK_THAT(message_of<UsageError>([&] { context().run(sum(own)); }), same_place(__LINE__));
+  CHECK_THAT(message_of<UsageError>([&] { count_to(own_rank()); }), same_place(__LINE__));
+  CHECK_THAT(message_of<UsageError>([&] { count_to(own_rank()); }), contains("their numbers or arrays differ"));
+  const Context other = make_context();
+  CHECK_THAT(message_of<UsageError>([&] { other.run(iota(9) + 9 * own_rank()); }), same_place(__LINE__));
+  const auto work = [&] { own_rank() == 0 ? evaluate(sum(iota(99))) : evaluate(iota(99)); };
+  CHECK_THAT(message_of<UsageError>(work), contains("expressions differ"));
   check_context_works();
 }
 
@@ -106,10 +129,10 @@ TEST_CASE("ranks that take different split arrays of one size are told so") {
   const auto next = context().run(fill(joined.size(), 4));
   const CommonFolder folder;
   for (const Array<int>& mixed : {own_rank() == 0 ? ones : twos, own_rank() == 0 ? joined : next}) {
-    CHECK_THAT(message_of<UsageError>([&] { std::ignore = mixed.to_vector(); }), contains("different places"));
-    CHECK_THAT(message_of<UsageError>([&] { context().run(sum(mixed)); }), contains("different places"));
+    CHECK_THAT(message_of<UsageError>([&] { std::ignore = mixed.to_vector(); }), contains("numbers or arrays differ"));
+    CHECK_THAT(message_of<UsageError>([&] { context().run(sum(mixed)); }), contains("numbers or arrays differ"));
     CHECK_THAT(message_of<UsageError>([&] { mpi::save_npy(folder / "x.npy", mixed, context()); }),
-               contains("different places"));
+               contains("numbers or arrays differ"));
   }
   CHECK(context().run(sum(ones + twos)) == 300'000);
 }
@@ -121,7 +144,7 @@ TEST_CASE("the arrays of two contexts of the same ranks are told apart") {
   MPI_Comm_free(&backwards);
   const auto ones = first.run(fill(100'000, 1)), twos = second.run(fill(100'000, 2));
   CHECK_THAT(message_of<UsageError>([&] { first.run(sum(own_rank() == 0 ? ones : twos)); }),
-             contains("different places"));
+             contains("numbers or arrays differ"));
   CHECK(first.run(sum(ones + twos)) == 300'000);
 }
 

@@ -1,4 +1,4 @@
-// Ranks that are late, and ranks that Open MPI has bound. Each case needs a launch of its own.
+// Ranks that are late or have left, and ranks that Open MPI has bound. Each case needs a launch of its own.
 #include <sched.h>
 
 #include <thread>
@@ -16,6 +16,11 @@ TEST_CASE("a read that waits 30 s for the other ranks says where, and then goes 
   const auto warnings = warnings_of([&] { CHECK(xs.to_vector().back() == 99'999); });
   REQUIRE(warnings.size() == (own_rank() == 0 ? 1 : 0));
   if (own_rank() == 0) CHECK_THAT(warnings[0], contains(place(__FILE__, line)) && contains("keel::mpi::whole"));
+}
+
+TEST_CASE("a rank is told when another has reached the end of its World", "[.][leaving]") {
+  if (own_rank() != 0) return;
+  CHECK_THAT(message_of<UsageError>([] { evaluate(sum(iota(99))); }), contains("Rank 1 is at the end of its World"));
 }
 
 int own_cores() {
