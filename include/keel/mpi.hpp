@@ -19,8 +19,8 @@ namespace keel {
 namespace detail::mpi {
 
 Values join_parts(const Context& context, Fields part, Location source);
-Values own_part(const Context& context, Fields array);
-std::int64_t first_own_row(const Context& context, Fields array);
+Values own_part(const Context& context, Fields array, Location source);
+std::int64_t first_own_row(const Context& context, Fields array, Location source);
 Values gather(Fields array, Location source = {});
 Values read_npy(const Context& context, const std::filesystem::path& path, const ElementType& element, std::size_t rank,
                 Location source = {});
@@ -63,21 +63,25 @@ Array<T, R> from_parts(const Array<T, R>& part, const Context& context = default
 }
 
 /// This rank's rows, to read or to work on in an ordinary context. Of an array that is not split, an even share. It
-/// needs the other ranks only if it zips arrays that are split differently.
+/// needs the other ranks only if it zips arrays that are split differently. So it cannot compare the ranks' arrays,
+/// and one that they have not made together is a `UsageError`: pass that to `run` or `from_parts` first.
 template <class T, std::size_t R>
   requires(R > 0)
-Array<T, R> part(const Array<T, R>& array, const Context& context = default_context()) {
-  return detail::Access::make<Array<T, R>>(detail::mpi::own_part(context, detail::fields_of(array)));
+Array<T, R> part(const Array<T, R>& array, const Context& context = default_context(),
+                 detail::Location source = detail::here()) {
+  return detail::Access::make<Array<T, R>>(detail::mpi::own_part(context, detail::fields_of(array), source));
 }
 
 /// The row of the whole at which `part` starts.
 template <class T, std::size_t R>
   requires(R > 0)
-std::int64_t first_row(const Array<T, R>& array, const Context& context = default_context()) {
-  return detail::mpi::first_own_row(context, detail::fields_of(array));
+std::int64_t first_row(const Array<T, R>& array, const Context& context = default_context(),
+                       detail::Location source = detail::here()) {
+  return detail::mpi::first_own_row(context, detail::fields_of(array), source);
 }
 
-/// All of it on every rank, as an ordinary array that each can read by itself.
+/// All of it on every rank, as an ordinary array that each can read by itself. An array that the ranks have not made
+/// together is a `UsageError`.
 template <class T, std::size_t R>
 Array<T, R> whole(const Array<T, R>& array, detail::Location source = detail::here()) {
   return detail::Access::make<Array<T, R>>(detail::mpi::gather(detail::fields_of(array), source));

@@ -30,9 +30,23 @@ Values joined_as(Fields part, const std::shared_ptr<const Blocks>& blocks) {
   return hold(collect(part, [&](const Value& field) { return split_array(result_of(field), blocks); }));
 }
 
+/// Refuses an array that may differ among `ranks`, or among any ranks if that is null. It cannot compare theirs: one
+/// rank may call `part` alone, and `whole` has no context that would say which ranks to wait for.
+void check_common(std::string_view call, const Ranks* ranks, Fields array, Location source) {
+  for (const Value& field : array) {
+    refuse_part(storage_of(field));
+    const Ranks* const holders = storage_of(field).common_to();
+    if (holders != nullptr && (ranks == nullptr || holders->includes(*ranks))) continue;
+    fail(ErrorKind::usage, source,
+         fmt::format("keel::mpi::{} was given an Array that the ranks have not made together, so it may differ among "
+                     "them. To make one array of a different Array on each rank, call keel::mpi::from_parts. If it is "
+                     "the same on all, have all pass it to `run`, which checks that, and use the result.",
+                     call));
+  }
+}
+
 /// Those of the first field that is split among these ranks, and else even ones.
 std::vector<std::int64_t> starts_for(const std::shared_ptr<Ranks>& ranks, Fields array) {
-  for (const Value& field : array) refuse_part(storage_of(field));
   const auto split =
       std::ranges::find_if(array, [&](const Value& field) { return storage_of(field).is_split_among(*ranks); });
   return (split != array.end() ? storage_of(*split).blocks() : even_blocks(ranks, stored_extent(array[0], 0)))->starts;
@@ -46,6 +60,18 @@ runtime::StoragePtr own_rows(const Ranks& ranks, const Value& field, const std::
   const std::shared_ptr<const void> all = storage.unchanging_on_host();
   const std::shared_ptr<const void> rows(all, static_cast<const char*>(all.get()) + starts[own] * row_bytes);
   return std::make_shared<runtime::Storage>(rows, (starts[own + 1] - starts[own]) * row_bytes);
+}
+
+/// Of an array that is known to be the same on all ranks.
+Values own_rows(const std::shared_ptr<Ranks>& ranks, Fields array) {
+  const std::vector<std::int64_t> starts = starts_for(ranks, array);
+  const auto own = static_cast<std::size_t>(ranks->rank());
+  return hold(collect(array, [&](const Value& field) {
+    runtime::Result part{trace::type_of(field), stored_shape(field), own_rows(*ranks, field, starts)};
+    part.shape[0] = starts[own + 1] - starts[own];
+    part.storage->mark_as_differing();
+    return part;
+  }));
 }
 
 /// All ranks call it, and all throw if any two differ.
@@ -118,30 +144,27 @@ Values join_parts(const Context& context, Fields part, Location source) {
   return joined_as(part, blocks_of(ranks, shape[0]));
 }
 
-std::int64_t first_own_row(const Context& context, Fields array) {
+std::int64_t first_own_row(const Context& context, Fields array, Location source) {
   const std::shared_ptr<Ranks> ranks = ranks_of(context);
+  check_common("first_row", ranks.get(), array, source);
   return starts_for(ranks, array)[static_cast<std::size_t>(ranks->rank())];
 }
 
-Values own_part(const Context& context, Fields array) {
+Values own_part(const Context& context, Fields array, Location source) {
+  const runtime::Reading reading(source);
   const std::shared_ptr<Ranks> ranks = ranks_of(context);
-  const std::vector<std::int64_t> starts = starts_for(ranks, array);
-  const auto own = static_cast<std::size_t>(ranks->rank());
-  return hold(collect(array, [&](const Value& field) {
-    runtime::Result part{trace::type_of(field), stored_shape(field), own_rows(*ranks, field, starts)};
-    part.shape[0] = starts[own + 1] - starts[own];
-    part.storage->mark_as_differing();
-    return part;
-  }));
+  check_common("part", ranks.get(), array, source);
+  return own_rows(ranks, array);
 }
 
 Values gather(Fields array, Location source) {
   const runtime::Reading reading(source);
+  check_common("whole", nullptr, array, source);
   return hold(collect(array, [](const Value& field) {
     runtime::Result result = result_of(field);
-    refuse_part(*result.storage);
-    if (result.storage->blocks())
-      result.storage = std::make_shared<runtime::Storage>(result.storage->copy_to_host(), result.storage->bytes());
+    if (!result.storage->blocks()) return result;
+    result.storage = std::make_shared<runtime::Storage>(result.storage->copy_to_host(), result.storage->bytes());
+    result.storage->mark_as_copy_of(storage_of(field));
     return result;
   }));
 }
@@ -165,7 +188,9 @@ Values read_npy(const Context& context, const std::filesystem::path& path, const
   if (rank > 0) shape[0] = blocks->starts.back();
   for (std::size_t axis = 0; axis < rank; ++axis) check_same_extent(*ranks, path.string(), axis, shape[axis], {});
   ranks->together(Ranks::step("checking a file"), [&] { check_same_file(*ranks, path); });
-  return rank > 0 ? joined_as(part, blocks) : part;
+  if (rank > 0) return joined_as(part, blocks);
+  for (const Value& field : part) storage_of(field).mark_as_common(ranks);
+  return part;
 }
 
 void write_npy(const Context& context, const std::filesystem::path& path, const DescribedArray& array,
@@ -176,7 +201,7 @@ void write_npy(const Context& context, const std::filesystem::path& path, const 
   const runtime::Reading reading(source);
   together_on(*ranks, "saving an array", arguments, [&] {
     if (array.shape.empty()) return ranks->rank() == 0 ? detail::write_npy(path, array) : void();
-    npy::Encoder encoder({array.element, array.shape, own_part(context, array.fields)});
+    npy::Encoder encoder({array.element, array.shape, own_rows(ranks, array.fields)});
     if (ranks->rank() == 0) return write_file(path, [&](const Sink& write) { funnel(*ranks, encoder, write); });
     encoder.next();  // The header.
     funnel(*ranks, encoder, {});

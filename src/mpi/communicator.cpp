@@ -59,6 +59,19 @@ bool Communicator::has_members_of(MPI_Comm other) const {
   return likeness == MPI_IDENT || likeness == MPI_CONGRUENT;
 }
 
+bool Communicator::includes(const Ranks& other) const {
+  if (&other == this) return true;
+  MPI_Comm others = dynamic_cast<const Communicator&>(other).handle();
+  MPI_Group ours = MPI_GROUP_NULL, theirs = MPI_GROUP_NULL, both = MPI_GROUP_NULL;
+  MPI_Comm_group(handle(), &ours);
+  MPI_Comm_group(others, &theirs);
+  MPI_Group_union(ours, theirs, &both);
+  int size = 0;
+  MPI_Group_size(both, &size);
+  for (MPI_Group* const group : {&ours, &theirs, &both}) MPI_Group_free(group);
+  return size == count_;
+}
+
 bool Communicator::takes_cuda_memory() const {
   static const bool is_aware = is_cuda_aware();
   return is_aware;

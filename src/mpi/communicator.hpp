@@ -24,6 +24,7 @@ class Communicator final : public runtime::Ranks {
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int count() const override { return count_; }
   [[nodiscard]] bool has_members_of(const Ranks& other) const override;
+  [[nodiscard]] bool includes(const Ranks& other) const override;
   [[nodiscard]] bool takes_cuda_memory() const override;
 
   void share(void* data, std::span<const std::int64_t> bounds) override;

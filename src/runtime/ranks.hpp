@@ -43,6 +43,9 @@ class Ranks {
   /// The same processes, in the same order.
   [[nodiscard]] virtual bool has_members_of(const Ranks& other) const = 0;
 
+  /// Whether each process of `other` is one of these.
+  [[nodiscard]] virtual bool includes(const Ranks& other) const = 0;
+
   /// Whether `share` and `move` take CUDA pointers.
   [[nodiscard]] virtual bool takes_cuda_memory() const = 0;
 

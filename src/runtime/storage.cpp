@@ -51,6 +51,11 @@ void Storage::mark_as_common(std::shared_ptr<Ranks> ranks) {
   makers_ = std::move(ranks);
 }
 
+const Ranks* Storage::common_to() {
+  const std::scoped_lock lock(mutex_);
+  return makers_ && (!is_live() || hash_elements() == hash_) ? makers_.get() : nullptr;
+}
+
 std::int64_t Storage::hash_elements() {
   std::int64_t offset = 0;
   const Digest hash = digest_pieces(bytes_, [&](char* to, std::int64_t room) {
@@ -64,12 +69,12 @@ std::int64_t Storage::hash_elements() {
 // A rank may export a result alone. It keeps its serial until it is written to, so that it still matches the others'.
 std::int64_t Storage::fingerprint(const Ranks& ranks) {
   const std::scoped_lock lock(mutex_);
-  const bool has_serial = makers_ && makers_->has_members_of(ranks);
+  const bool has_serial = serial_ && makers_->has_members_of(ranks);
   if (is_live()) {
     const std::int64_t hash = hash_elements();
-    return has_serial && hash == hash_ ? serial_ : hash;
+    return has_serial && hash == hash_ ? *serial_ : hash;
   }
-  if (has_serial) return serial_;
+  if (has_serial) return *serial_;
   if (!hash_) hash_ = hash_elements();
   return *hash_;
 }
@@ -120,7 +125,7 @@ void Storage::read_blocks(char* to, std::int64_t offset, std::int64_t bytes) {
     return std::clamp<std::int64_t>(start * row_bytes - offset, 0, bytes);
   });
   const auto own = static_cast<std::size_t>(ranks.rank());
-  ranks.together(Ranks::step("reading an array", std::array{serial_, offset, bytes}), [&] {
+  ranks.together(Ranks::step("reading an array", std::array{*serial_, offset, bytes}), [&] {
     part_->read(to + bounds[own], offset + bounds[own] - blocks_->starts[own] * row_bytes,
                 bounds[own + 1] - bounds[own]);
   });

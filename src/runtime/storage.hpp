@@ -59,6 +59,13 @@ class Storage {
   /// All those ranks call it for a new array that they have computed together, which spares them the hash.
   void mark_as_common(std::shared_ptr<Ranks> ranks);
 
+  /// For the gathered elements of a split array. The ranks need not call it together, so it gives no serial.
+  void mark_as_copy_of(const Storage& split) { makers_ = split.makers_; }
+
+  /// The ranks that are known to have this same array, without asking them: those that made it together, unless it has
+  /// been written to since. Otherwise null.
+  [[nodiscard]] const Ranks* common_to();
+
   /// To save a split array is a `UsageError`. Usually one rank writes a file, and it would wait for the others for
   /// ever.
   void check_can_save() const;
@@ -113,7 +120,7 @@ class Storage {
   const std::shared_ptr<Storage> part_;
   const std::shared_ptr<const Blocks> blocks_;
   std::shared_ptr<Ranks> makers_;  // Null unless ranks made it together.
-  std::int64_t serial_ = 0;
+  std::optional<std::int64_t> serial_;
 
   std::atomic<bool> differs_among_ranks_ = false;
   std::atomic<bool> read_only_ = false, exported_ = false;

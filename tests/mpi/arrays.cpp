@@ -1,4 +1,5 @@
 // Making split arrays, and getting them back.
+#include "keel/interop.hpp"
 #include "mpi/ranks.hpp"
 #include "support/operators.hpp"
 
@@ -44,6 +45,26 @@ TEST_CASE("small results are whole, so that one rank can read them") {
   const auto numbers = usual.run(iota(100));
   if (own_rank() == last_rank()) CHECK(numbers.to_vector()[99] == 99);
   CHECK(usual.run(sum(numbers)) == 4950);
+}
+
+TEST_CASE("one rank alone can take its part of an array that all have run or gathered") {
+  const auto values = values_of(2 * (last_rank() + 1), noise);
+  const auto wrapped = wrap(host_memory(values.data(), values.size()));
+  const auto gathered = mpi::whole(context().run(Array(values) + 0 * cast<uint32_t>(iota(values.size()))));
+  const Context single = mpi::make_context(MPI_COMM_SELF);
+  for (const Array<uint32_t>& all : {context().run(Array(values)), context().run(wrapped), gathered}) {
+    if (own_rank() != 1) continue;
+    CHECK(mpi::first_row(all, context()) == 2);
+    CHECK(mpi::part(all, context()).to_vector() == std::vector{values[2], values[3]});
+    CHECK(mpi::part(all, single).to_vector() == values);
+    CHECK(mpi::whole(all).to_vector() == values);
+  }
+}
+
+TEST_CASE("a scalar that the ranks have loaded is whole") {
+  const Folder own;
+  save_npy(own / "x.npy", Array<int, 0>(Shape<0>{}, std::vector{7}));
+  CHECK(mpi::whole(mpi::load_npy<int, 0>(own / "x.npy", context())).to_vector() == std::vector{7});
 }
 
 TEST_CASE("the fields of a part have the same rows, however each lies") {

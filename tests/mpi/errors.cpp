@@ -73,7 +73,11 @@ TEST_CASE("a result that one rank has exported still matches the others', until 
   DLManagedTensor* const tensor = own_rank() == 0 ? to_dlpack(totals) : nullptr;
   CHECK(context().run(sum(totals)) == 120);
   if (context().device().backend == "cpu") {
-    if (tensor != nullptr) *static_cast<int*>(tensor->dl_tensor.data) = 0;
+    CHECK(mpi::whole(totals).size() == 3);
+    if (tensor != nullptr) {
+      *static_cast<int*>(tensor->dl_tensor.data) = 0;
+      CHECK_THROWS_AS(mpi::part(totals, context()), UsageError);
+    }
     CHECK_THAT(message_of<UsageError>([&] { evaluate(sum(totals)); }), contains("numbers or arrays differ"));
   }
   if (tensor != nullptr) tensor->deleter(tensor);
@@ -164,6 +168,23 @@ TEST_CASE("ordinary arrays that differ among the ranks are refused, and equal on
   CHECK(context().run(sum(wrapped)) == 400'000);
   memory[7] = own_rank();
   CHECK_THAT(message_of<UsageError>([&] { evaluate(sum(wrapped)); }), contains("keel::mpi::from_parts"));
+}
+
+TEST_CASE("an array that the ranks have not made together has no part and no whole, even for one rank alone") {
+  const auto advice = [](int line) {
+    return Catch::Matchers::Matches(".*" + place(__FILE__, line) + ".*keel::mpi::from_parts.*`run`.*");
+  };
+  const Array<int> own{10 * own_rank(), 10 * own_rank() + 1};
+  if (own_rank() == 1) {
+    CHECK_THAT(message_of<UsageError>([&] { mpi::whole(own); }), advice(__LINE__));
+    CHECK_THAT(message_of<UsageError>([&] { mpi::part(own, context()); }), advice(__LINE__));
+    CHECK_THAT(message_of<UsageError>([&] { mpi::first_row(own, context()); }), advice(__LINE__));
+  }
+  CHECK(mpi::whole(mpi::from_parts(own, context())).to_vector() ==
+        values_of(2 * (last_rank() + 1), [](int64_t i) { return static_cast<int>(i / 2 * 10 + i % 2); }));
+
+  const auto of_one_rank = mpi::make_context(MPI_COMM_SELF).run(own);
+  CHECK_THAT(message_of<UsageError>([&] { mpi::part(of_one_rank, context()); }), advice(__LINE__));
 }
 
 TEST_CASE("ranks that load files of different contents are told so, and copies of one file are fine") {
