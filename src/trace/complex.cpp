@@ -2,6 +2,7 @@
 // are those of annex G of the C standard.
 #include <cmath>
 #include <numbers>
+#include <tuple>
 
 #include "keel/control.hpp"
 #include "keel/math.hpp"
@@ -50,6 +51,8 @@ template <class T>
 struct Complex {
   using Real = Expr<T>;
   using Limits = std::numeric_limits<T>;
+  using Wide = trace::ExtendedRange<T>;
+  using Exponent = typename Wide::Exponent;
 
   /// An exponent that only the device knows is multiplied out if it is a whole number of up to this many bits.
   static constexpr int max_exponent_bits = 7;
@@ -88,7 +91,6 @@ struct Complex {
   /// The textbook's formula, in an arithmetic in which no product overflows and no sum loses digits.
   friend Complex operator/(const Complex& top, const Complex& bottom) {
     if (bottom.is_real) return {top.re / bottom.re, top.im / bottom.re};
-    using Wide = trace::ExtendedRange<T>;
     const Complex over = top.direction(), under = bottom.direction();
     const Wide a = Wide::of(over.re), b = Wide::of(over.im), c = Wide::of(under.re), d = Wide::of(under.im);
     const Wide norm = Wide::sum_of_products(c, c, d, d);
@@ -174,16 +176,61 @@ struct Complex {
 
   [[nodiscard]] Complex squared() const { return {(re - im) * (re + im), re * im * 2}; }
 
+  /// Divides by the power of two that brings the larger part to between 1 and 2, and adds that power to `scale`. The
+  /// scale saturates far beyond the range, so that doubling it never wraps.
+  [[nodiscard]] std::pair<Complex, Exponent> normalised(const Exponent& scale) const {
+    const Exponent exponent = Wide::exponent_of(larger_part());
+    const Real down = Wide::power_of_two(-exponent);
+    return {{re * down, im * down}, keel::clamp(scale + exponent, -(1 << 20), 1 << 20)};
+  }
+
+  /// Of a number whose norm is within the range, or of an infinity. It rounds, and signs its zeros, as `/` does.
+  [[nodiscard]] Complex reciprocal() const {
+    const Real square = im * im, norm = fma(re, re, square) - fma(-im, im, square);
+    return choose(is_infinite(), {copysign(T{0}, re), copysign(T{0}, -im)},
+                  {(re + 0 * im) / norm, (0 * re - im) / norm});
+  }
+
   /// By repeated squaring, which keeps a small part that the polar form would lose. The exponent is a whole number
   /// below 2^bits. If it is a constant, only the products that it needs remain.
+  ///
+  /// A power of two is taken out first and put back last, so nothing between overflows or underflows. That is exact.
+  /// A part that is over 2^max_gap times smaller than the other is raised to that ratio, and the result's smaller part
+  /// is lowered by as much: at such a ratio, the one is proportional to the other within rounding.
   [[nodiscard]] Complex whole_power(const Real& exponent, int bits) const {
+    constexpr int max_gap = 64;
     const Expr<std::int32_t> n = keel::cast<std::int32_t>(abs(exponent));
-    Complex factor = choose(exponent < 0, Complex{1, 0} / *this, *this), result{1, 0};
-    for (int bit = 0; bit < bits; ++bit, factor = factor.squared()) {
-      const trace::Bool is_first = (n & ((1 << bit) - 1)) == 0;
-      result = choose((n >> bit & 1) == 1, choose(is_first, factor, result * factor), result);
+    const trace::Bool is_odd = (n & 1) == 1, is_negative = exponent < 0;
+
+    const Exponent of_re = Wide::exponent_of(re), of_im = Wide::exponent_of(im);
+    const Exponent base_scale = max(of_re, of_im);
+    const Exponent re_scale = min(base_scale, of_re + max_gap), im_scale = min(base_scale, of_im + max_gap);
+    const Complex base{re * Wide::power_of_two(-re_scale), im * Wide::power_of_two(-im_scale)};
+    const auto [inverse, inverse_scale] = base.reciprocal().normalised(-base_scale);
+
+    Complex factor = choose(is_negative, inverse, base), result{1, 0};
+    Exponent factor_scale = keel::select(is_negative, inverse_scale, base_scale), scale = 0;
+    for (int bit = 0; bit < bits; ++bit, factor = factor.squared(), factor_scale = factor_scale + factor_scale) {
+      // Often enough to keep the product of all factors below 2^83, which `Wide::scaled` can still bring to zero.
+      if (bit == 4 || bit >= 7) std::tie(factor, factor_scale) = factor.normalised(factor_scale);
+      const trace::Bool is_used = (n >> bit & 1) == 1, is_first = (n & ((1 << bit) - 1)) == 0;
+      result = choose(is_used, choose(is_first, factor, result * factor), result);
+      scale = keel::select(is_used, keel::select(is_first, factor_scale, scale + factor_scale), scale);
     }
-    return result;
+
+    // In an even power, the smaller part is the imaginary one, whichever it was in the base.
+    const Exponent re_shift = re_scale - base_scale, im_shift = im_scale - base_scale;
+    result = {Wide::scaled(result.re, keel::select(is_odd, scale + re_shift, scale)),
+              Wide::scaled(result.im, scale + keel::select(is_odd, im_shift, re_shift + im_shift))};
+    const Complex pole{copysign(Limits::infinity(), keel::select(is_odd, re, 1)), Limits::quiet_NaN()};
+    return choose(is_negative, choose(is_zero(), pole, result), result);
+  }
+
+  /// The most common power needs no scaling: if the sum or the difference of the parts overflows, so does the real
+  /// part of the square, unless it is zero.
+  [[nodiscard]] Complex second_power() const {
+    const Complex plain = squared();
+    return {keel::select((re - im == 0) | (re + im == 0), 0, plain.re), plain.im};
   }
 
   [[nodiscard]] Complex power(const Complex& exponent) const {
@@ -192,7 +239,7 @@ struct Complex {
     const trace::Bool is_whole =
         (exponent.im == 0) & (exponent.re == trunc(exponent.re)) & (abs(exponent.re) < 1 << bits);
     const Complex general = choose(is_zero() & (exponent.re > 0), {0, 0}, (logarithm() * exponent).exponential());
-    return choose(is_whole, whole_power(exponent.re, bits), general);
+    return choose(is_whole, choose(exponent.re == 2, second_power(), whole_power(exponent.re, bits)), general);
   }
 
   [[nodiscard]] Complex apply(Op op, const Complex& other) const {

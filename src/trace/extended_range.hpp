@@ -23,9 +23,20 @@ struct ExtendedRange {
     return keel::bit_cast<T>((keel::clamp(exponent, 1 - bias, bias) + bias) << fraction_bits);
   }
 
+  /// `x` times two to that power. It takes two steps, since the power may be beyond the range by itself.
+  static Real scaled(const Real& x, const Exponent& exponent) {
+    const Exponent half = exponent >> 1;
+    return x * power_of_two(half) * power_of_two(exponent - half);
+  }
+
+  /// The binary exponent of `x`, kept to where two to its negative is a normal number.
+  static Exponent exponent_of(const Real& x) {
+    return keel::clamp((keel::bit_cast<Bits>(abs(x)) >> fraction_bits) - bias, 1 - bias, bias - 1);
+  }
+
   /// The mantissa is below 4. That of a subnormal number is still far enough from 0 to be squared.
   static ExtendedRange of(const Real& x) {
-    const Exponent exponent = keel::clamp((keel::bit_cast<Bits>(abs(x)) >> fraction_bits) - bias, 1 - bias, bias - 1);
+    const Exponent exponent = exponent_of(x);
     return {x * power_of_two(-exponent), keel::select(x == 0, -8 * bias, exponent)};
   }
 
@@ -40,10 +51,9 @@ struct ExtendedRange {
     return {fma(left, b.mantissa, product) - fma(-right, d.mantissa, product), greater};
   }
 
-  /// The quotient as a plain number. The power of two takes two steps, since it may be beyond the range by itself.
+  /// The quotient as a plain number.
   friend Real operator/(const ExtendedRange& x, const ExtendedRange& y) {
-    const Exponent exponent = x.exponent - y.exponent, half = exponent >> 1;
-    return x.mantissa / y.mantissa * power_of_two(half) * power_of_two(exponent - half);
+    return scaled(x.mantissa / y.mantissa, x.exponent - y.exponent);
   }
 
   Real mantissa;

@@ -138,5 +138,39 @@ TEMPLATE_TEST_CASE("a whole power of a complex number keeps its smaller part", "
   CHECK(gives(pow(Array<Z>{{-4, 0}}, Array<Z>{{0.5, 0}}), {{0, 2}}, {.absolute = 1e-6}));
 }
 
+TEMPLATE_TEST_CASE("whole powers have each part right over the whole range", "[complex]", float, double) {
+  using Z = std::complex<TestType>;
+  std::vector<Z> zs = grid_of(extremes<TestType>());
+  std::erase_if(zs, [](Z z) { return !is_finite(z) || z == Z{}; });
+  const auto at_run_time = context().compile([](ArrayExpr<Z> xs, Expr<TestType> n) { return pow(xs, n); });
+  for (const int n : {0, 1, 2, 3, 4, 7, -1, -2, -3}) {
+    const auto constant = context().run(pow(Array(zs), n)).to_vector(), given = at_run_time(Array(zs), n).to_vector();
+    std::ostringstream wrong;
+    for (std::size_t i = 0; i < zs.size(); ++i) {
+      if (const Exact exact = std::pow(Exact(zs[i]), n); !agrees(constant[i], exact, false) || given[i] != constant[i])
+        wrong << zs[i] << "^" << n << " is " << constant[i] << " and " << given[i] << ", not " << exact << "\n";
+    }
+    CHECK(wrong.str().substr(0, 1000) == "");
+  }
+}
+
+TEMPLATE_TEST_CASE("a whole power beyond the range has infinities and zeros, not NaN", "[complex]", float, double) {
+  using Z = std::complex<TestType>;
+  using Limits = std::numeric_limits<TestType>;
+  const TestType inf = Limits::infinity(), huge = Limits::max() * TestType(0.9), root = std::sqrt(Limits::max());
+  const auto power = [](Z z, int n) { return context().run(pow(Array<Z>{z}, n)).to_vector()[0]; };
+  CHECK(power({huge, huge}, 2) == Z(0, inf));
+  CHECK(power({huge, huge}, 3) == Z(-inf, inf));
+  CHECK(power({root * TestType(1.03), root / 3}, 3) == Z(inf, inf));
+  CHECK(agrees(power({0, Limits::min() / 128}, -2), Exact(-inf, -0.0L), true));
+  CHECK(agrees(power({0, 0}, -2), Exact(inf, Limits::quiet_NaN()), true));
+
+  // (1 + i)^8 is 16, and the powers of two here are exact.
+  CHECK(power({1, 1}, 127) == Z(0x1p63, -0x1p63));
+  CHECK(power({1, 1}, -200) == Z(0x1p-100, 0));
+  CHECK(power({huge, huge}, 1'000'000'000) == Z(inf, 0));
+  CHECK(power({huge, huge}, -1'000'000'000) == Z(0, 0));
+}
+
 }  // namespace
 }  // namespace keel::test
