@@ -167,28 +167,41 @@ Values mean(Fields array, const Along& along, Location source) {
 /// A mean is kept as the least element and an offset from that, so it has the precision of the data's spread however
 /// far the data lie from zero. The squares are summed a second time, scaled down, for when the first sum overflows. The
 /// merge goes by the lower and the higher mean, and not the left and the right, so that it commutes.
-template <class T>
+///
+/// `Element` is `T`, or a 64-bit integer. The least of those stays an integer, so that only differences are rounded.
+template <class T, class Element = T>
 Value variance(const Value& field, const Along& along, Location source) {
   constexpr T scale = 0x1p64;
-  constexpr std::size_t width = 5;
+  using State = std::tuple<T, Element, T, T, T>;
+  constexpr std::size_t width = std::tuple_size_v<State>;
+  constexpr bool is_integral = std::is_integral_v<Element>;
   struct Moments {
     explicit Moments(Fields x)
         : count(lift<T>(x[0])),
-          least(lift<T>(x[1])),
+          least(lift<Element>(x[1])),
           offset(lift<T>(x[2])),
           squares(lift<T>(x[3])),
           scaled_squares(lift<T>(x[4])) {}
 
-    Expr<T> count, least, offset, squares, scaled_squares;
+    Expr<T> count;
+    Expr<Element> least;
+    Expr<T> offset, squares, scaled_squares;
+  };
+  const auto distance = [](const Expr<Element>& low, const Expr<Element>& high) {
+    // The difference of two signed integers may fit only the unsigned type.
+    using Difference = std::conditional_t<is_integral, std::uint64_t, T>;
+    return keel::cast<T>(keel::cast<Difference>(high) - keel::cast<Difference>(low));
   };
   const auto single = [&](Fields x) {
     // Times zero, and not zero itself, so that the variance of one infinity is NaN.
-    return to_values<std::array<T, width>>(std::tuple{1, lift<T>(x[0]), 0, lift<T>(x[0]) * 0, 0}, source);
+    const Expr<Element> element = lift<Element>(x[0]);
+    return to_values<State>(std::tuple{1, element, 0, is_integral ? Expr<T>(0) : keel::cast<T>(element) * 0, 0},
+                            source);
   };
   const auto merge = [&](Fields x) {
     const Moments left(x.first(width)), right(x.last(width));
-    const Expr<T> least = keel::min(left.least, right.least);
-    const Expr<T> a = left.offset + (left.least - least), b = right.offset + (right.least - least);
+    const Expr<Element> least = keel::min(left.least, right.least);
+    const Expr<T> a = left.offset + distance(least, left.least), b = right.offset + distance(least, right.least);
     const auto count_where = [&](const Expr<bool>& is_left, const Expr<bool>& is_right) {
       return keel::select(is_left, left.count, 0) + keel::select(is_right, right.count, 0);
     };
@@ -196,7 +209,7 @@ Value variance(const Value& field, const Along& along, Location source) {
     const Expr<T> gap = keel::max(a, b) - keel::min(a, b);
     const Expr<T> upper_share = count_where(b < a, a < b) / count;
     const Expr<T> weight = upper_share * count_where(a < b, b < a);
-    return to_values<std::array<T, width>>(
+    return to_values<State>(
         std::tuple{count, least, keel::min(a, b) + gap * upper_share, left.squares + right.squares + gap * weight * gap,
                    left.scaled_squares + right.scaled_squares + gap * (weight * (1 / scale)) * gap},
         source);
@@ -206,9 +219,19 @@ Value variance(const Value& field, const Along& along, Location source) {
     return Values{
         untyped(keel::select(isinf(all.squares), all.scaled_squares / all.count * scale, all.squares / all.count))};
   };
-  const Values none(width, untyped(Expr<T>(0)));
+  const Values none =
+      to_values<State>(std::tuple{0, is_integral ? std::numeric_limits<Element>::max() : 0, 0, 0, 0}, source);
   return trace::map_mixed(fold(map(std::array{Fields(&field, 1)}, single, source), along, none, merge, source), finish,
                           source)[0];
+}
+
+Value variance(const Value& field, const Along& along, Location source) {
+  const Type type = trace::type_of(field, source);
+  if (type == Type::i64) return variance<double, std::int64_t>(field, along, source);
+  if (type == Type::u64) return variance<double, std::uint64_t>(field, along, source);
+  const Value wide = widen({&field, 1}, true, source)[0];
+  return trace::type_of(wide) == Type::f32 ? variance<float>(wide, along, source)
+                                           : variance<double>(wide, along, source);
 }
 
 Values best_position(Reduction reduction, Fields array, const Along& along, Location source) {
@@ -250,11 +273,7 @@ Values reduce(Reduction reduction, Fields array, const Along& along, Location so
     case Reduction::all: return fold_fields(Op::bit_and, array, along, 1, source);
     case Reduction::any: return fold_fields(Op::bit_or, array, along, 0, source);
     case Reduction::mean: return mean(array, along, source);
-    case Reduction::variance:
-      return collect(widen(array, true, source), [&](const Value& field) {
-        return trace::type_of(field) == Type::f32 ? variance<float>(field, along, source)
-                                                  : variance<double>(field, along, source);
-      });
+    case Reduction::variance: return collect(array, [&](const Value& field) { return variance(field, along, source); });
     default: return best_position(reduction, array, along, source);
   }
 }

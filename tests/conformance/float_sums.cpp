@@ -141,6 +141,26 @@ TEMPLATE_TEST_CASE("the variance of a series that drifts far from zero has its d
               halves, promised));
 }
 
+TEST_CASE("the variance of 64-bit integers has its digits, however far they lie from zero", "[reduction]") {
+  constexpr int64_t far = 1'700'000'000'000'000'000, n = 100'000;
+  constexpr uint64_t top = std::numeric_limits<uint64_t>::max();
+  using Limits = std::numeric_limits<int64_t>;
+  const Tolerance close{.relative = 1e-10};
+  CHECK(gives(variance(Array<int64_t>{far, far + 100, far + 200}), 20'000.0 / 3, close));
+  CHECK(gives(variance(iota(3) + (int64_t{1} << 60)), 2.0 / 3, close));
+  CHECK(gives(variance(Array<uint64_t>{top, top - 2, top - 1}), 2.0 / 3, close));
+  CHECK(gives(variance(Array<int64_t>{Limits::max(), Limits::min()}), 0x1p126, close));
+
+  // That of k consecutive integers is (k^2 - 1) / 12.
+  const auto of_run = [](double k) { return (k * k - 1) / 12; };
+  const auto falling = tabulate(n, [](int64_t i) { return -far - i; });
+  CHECK(gives(variance(falling), of_run(n), close));
+  CHECK(gives(variance(reshape(-falling, {n / 2, 2}), Axis{0}), {4 * of_run(n / 2.0), 4 * of_run(n / 2.0)}, close));
+  CHECK(gives(variance(-falling, Segments::from_offsets(Array<int64_t>{0, 1, 1, n})),
+              {0, std::numeric_limits<double>::quiet_NaN(), of_run(n - 1)}, close));
+  CHECK(gives(generate(2, [&](auto k) { return variance(iota(k + 2) + far); }), {of_run(2), of_run(3)}, close));
+}
+
 TEST_CASE("a variance overflows only if the result does", "[reduction]") {
   const auto alternating = [](auto size) {
     return generate(4000, [=](auto i) { return select(i % 2 == 0, size, -size); });
