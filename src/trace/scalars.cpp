@@ -51,12 +51,22 @@ bool fits(Type type, Type given, ir::Word word, ir::Word converted, OutOfRange r
   return rule == OutOfRange::round || !is_finite_and_nonzero(given, word) || is_finite_and_nonzero(type, converted);
 }
 
+/// What to do about a number that does not fit. No wider type helps if the sign is what is wrong.
+std::string_view remedy(Type type, Type given, ir::Word word) {
+  const bool has_top_bit = ir::from_word<std::int64_t>(word) < 0;
+  if (has_top_bit && is_unsigned(type) && is_signed(given))
+    return "Cast the Expr to a signed type, as with cast<int64_t>.";
+  if (has_top_bit && is_integer(type) && is_unsigned(given))
+    return "Only u64 holds it: use cast<uint64_t> on the Expr.";
+  return "Widen the Expr with cast.";
+}
+
 Value host_number(Type type, Type given, ir::Word word, Location source, OutOfRange rule) {
   const ir::Word converted = ir::cast_word(given, type, word);
   if (!fits(type, given, word, converted, rule)) {
     fail(ErrorKind::usage, trace::users_line(source),
-         fmt::format("the number {} does not fit in {}, the type it takes here. Widen the Expr with cast.",
-                     ir::to_string(given, word), ir::name_of(type)));
+         fmt::format("the number {} does not fit in {}, the type it takes here. {}", ir::to_string(given, word),
+                     ir::name_of(type), remedy(type, given, word)));
   }
   return literal(type, converted);
 }

@@ -109,5 +109,18 @@ TEST_CASE("a host integer that does not fit is a UsageError", "[scalar]") {
   CHECK(gives(Expr<int8_t>(0) + -128, -128));
 }
 
+TEST_CASE("the error for a number that does not fit names a cast that works", "[scalar]") {
+  const Array<uint32_t> narrow{0, 7, 1};
+  const Array<uint64_t> wide{0, 7, 1};
+  CHECK_THAT(message_of<UsageError>([&] { select(narrow == 7, skip, narrow); }), contains("cast<int64_t>"));
+  CHECK_THAT(message_of<UsageError>([&] { select(wide == 7, skip, wide); }), contains("cast<int64_t>"));
+  CHECK(gives(histogram(select(wide == 7, skip, cast<int64_t>(wide)), 2), {1, 1}));
+
+  const uint64_t top_bit = uint64_t{1} << 63;
+  CHECK_THAT(message_of<UsageError>([&] { evaluate(iota(1) + top_bit); }), contains("cast<uint64_t>"));
+  CHECK(gives(cast<uint64_t>(iota(1)) + top_bit, {top_bit}));
+  CHECK_THAT(message_of<UsageError>([&] { evaluate(narrow + (int64_t{1} << 32)); }), contains("Widen"));
+}
+
 }  // namespace
 }  // namespace keel::test
