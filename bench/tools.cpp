@@ -1,11 +1,10 @@
 // keel-bench-tools: how near the profiler's times are to those of an unwatched run, and what the tuner wins back from a
 // bad start. KEEL_DEVICE chooses the device.
 #include <CLI/CLI.hpp>
-#include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
+#include "harness/calls.hpp"
 #include "hotspot.hpp"
 
 namespace keel::bench {
@@ -18,19 +17,6 @@ struct Options {
   int calls = 20;
   double tuning_seconds = 10;
 };
-
-/// The least of a few batches, in milliseconds for one call. The device is never idle, so this is the kernels' time.
-double time_calls(const Context& context, int calls, const auto& call) {
-  double least = std::numeric_limits<double>::infinity();
-  for (int batch = 0; batch < 5; ++batch) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int k = 0; k < calls; ++k) call();
-    context.sync();
-    least =
-        std::min(least, std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
-  }
-  return least / calls;
-}
 
 void measure(const char* name, const Options& options, const Array<float, 2>& grid, const auto& program) {
   const auto time_with = [&](const Sizes& sizes) {

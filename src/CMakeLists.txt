@@ -9,10 +9,11 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
-file(GLOB sources CONFIGURE_DEPENDS
-  support/*.cpp ir/*.cpp trace/*.cpp interpreter/*.cpp plan/*.cpp distribute/*.cpp codegen/*.cpp runtime/*.cpp
-  backend/*.cpp backend/cpu/*.cpp backend/gpu/*.cpp api/*.cpp io/*.cpp bindings/*.cpp)
-add_library(keel SHARED ${sources})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  support/*.cpp ir/*.cpp trace/*.cpp interpreter/*.cpp tuning/*.cpp analysis/*.cpp transform/*.cpp plan/*.cpp
+  codegen/*.cpp runtime/*.cpp backend/cpu/*.cpp backend/gpu/*.cpp api/*.cpp io/*.cpp)
+file(GLOB common_sources CONFIGURE_DEPENDS backend/*.cpp bindings/*.cpp)
+add_library(keel SHARED ${sources} ${common_sources})
 add_library(keel::keel ALIAS keel)
 keel_enable_warnings(keel)
 set_target_properties(keel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}

@@ -66,6 +66,14 @@ keel_add_test_program(fusion keel_test_device_main)
 keel_test_on_device(fusion cpu)
 keel_test_on_device(fusion cuda)
 
+# The programs that keel-bench-spellings times.
+keel_add_test_program(spellings keel_test_device_main)
+target_sources(keel_spellings_tests PRIVATE
+  ${PROJECT_SOURCE_DIR}/bench/spellings/equal_spellings.cpp ${PROJECT_SOURCE_DIR}/bench/spellings/time_loops.cpp)
+target_include_directories(keel_spellings_tests PRIVATE ${PROJECT_SOURCE_DIR}/bench)
+keel_test_on_device(spellings cpu)
+keel_test_on_device(spellings cuda)
+
 keel_add_test_program(cpu keel_test_device_main)
 keel_test_on_device(cpu cpu)
 

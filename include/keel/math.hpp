@@ -41,9 +41,13 @@ KEEL_DETAIL_UNARY(trunc)  KEEL_DETAIL_UNARY(round)  KEEL_DETAIL_UNARY(rint)     
 KEEL_DETAIL_UNARY(isnan)  KEEL_DETAIL_UNARY(isinf)  KEEL_DETAIL_UNARY(isfinite) KEEL_DETAIL_UNARY(popcount)
 KEEL_DETAIL_UNARY(countl_zero) KEEL_DETAIL_UNARY(countr_zero)
 
-KEEL_DETAIL_BINARY(pow, elementwise)  KEEL_DETAIL_BINARY(hypot, elementwise)    KEEL_DETAIL_BINARY(atan2, elementwise)
+KEEL_DETAIL_BINARY(hypot, elementwise) KEEL_DETAIL_BINARY(atan2, elementwise)
 KEEL_DETAIL_BINARY(fmod, elementwise) KEEL_DETAIL_BINARY(copysign, elementwise) KEEL_DETAIL_BINARY(fmin, elementwise)
 KEEL_DETAIL_BINARY(fmax, elementwise) KEEL_DETAIL_BINARY(rotl, shift)           KEEL_DETAIL_BINARY(rotr, shift)
+
+/// With an integer exponent, it multiplies out a power of an integer, and of a floating number if the exponent is a host
+/// number from 0 to 16. A negative power of an integer is an `ArithmeticError`.
+KEEL_DETAIL_BINARY(pow, power)
 
 /// 1 / sqrt(x).
 KEEL_DETAIL_UNARY(rsqrt)

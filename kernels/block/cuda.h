@@ -37,7 +37,7 @@ DEVICE Value fold_lanes(const Args* args, Value value, int width, int valid) {
 // Each `width` consecutive threads (a power of two) fold the values of their first `valid`, into their first thread.
 DEVICE Value fold_threads(const Args* args, Value value, int width, int valid, SHARED Value* scratch) {
   const int rank = thread_id() & (width - 1);
-  value = fold_lanes(args, value, (int)least_of(width, 32), valid - (rank & ~31));
+  value = fold_lanes(args, value, (int)min_of(width, 32), valid - (rank & ~31));
   if (width <= 32) return value;
 
   const int warp = thread_id() / 32;
@@ -46,7 +46,7 @@ DEVICE Value fold_threads(const Args* args, Value value, int width, int valid, S
   if (rank < width / 32) value = scratch[warp + rank];
   group_barrier();
   return rank < 32
-             ? fold_lanes(args, value, (int)least_of(width, THREADS) / 32, rank < width / 32 ? (valid + 31) / 32 : 0)
+             ? fold_lanes(args, value, (int)min_of(width, THREADS) / 32, rank < width / 32 ? (valid + 31) / 32 : 0)
              : value;
 }
 
@@ -90,7 +90,7 @@ DEVICE Value scan_lanes(const Args* args, Value value, int from) {
 // and one that has no value names THREADS.
 DEVICE void scan_threads(const Args* args, Value value, int from, SHARED Value* scanned) {
   const int warp_start = thread_id() & ~31;
-  value = scan_lanes(args, value, (int)most_of(from - warp_start, 0));
+  value = scan_lanes(args, value, (int)max_of(from - warp_start, 0));
   group_barrier();
   scanned[thread_id()] = value;
   group_barrier();

@@ -19,11 +19,11 @@ DEVICE Value fold_run(const Args* args, const Value* values, int count) {
 // Each `width` consecutive threads fold `count` values in memory, into their first thread.
 DEVICE Value fold_stored(const Args* args, GLOBAL const Value* values, Index count, int width, SHARED Value* scratch) {
   const int rank = thread_id() & (width - 1);
-  const Index each = COMMUTES ? 1 : most_of(divide_up(count, width), 1);
+  const Index each = COMMUTES ? 1 : max_of(divide_up(count, width), 1);
   const Index step = COMMUTES ? width : 1;
-  const Index end = COMMUTES ? count : least_of((rank + 1) * each, count);
+  const Index end = COMMUTES ? count : min_of((rank + 1) * each, count);
   Value total = {0};
   if (rank * each < end) total = values[rank * each];
   for (Index k = rank * each + step; k < end; k += step) total = combine(args, total, values[k]);
-  return fold_threads(args, total, width, (int)least_of(divide_up(count, each), width), scratch);
+  return fold_threads(args, total, width, (int)min_of(divide_up(count, each), width), scratch);
 }

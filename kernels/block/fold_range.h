@@ -26,7 +26,7 @@ DEVICE Value fold_range(const Args* args, Index first, Index length, Index longe
   const int rank = thread_id() & (team - 1);
   const Index part = COMMUTES ? longest : divide_up(longest, width * RUN) * team * RUN;
   const Index start = COMMUTES ? 0 : (thread_id() & (width - 1)) / team * part;
-  const Index own = least_of(length - start, part);
+  const Index own = min_of(length - start, part);
 
   Value total = {0};
   bool begun = false;
@@ -52,14 +52,14 @@ DEVICE Value fold_range(const Args* args, Index first, Index length, Index longe
 #if COMMUTES
       if (count > 0) accumulate(args, &total, &begun, value);
 #else
-      value = fold_threads(args, value, team, (int)least_of(divide_up(own - at, RUN) + rank, team), scratch);
+      value = fold_threads(args, value, team, (int)min_of(divide_up(own - at, RUN) + rank, team), scratch);
       if (count > 0 && rank == 0) accumulate(args, &total, &begun, value);
       REJOIN();
 #endif
     }
   }
 #if COMMUTES
-  return fold_threads(args, total, width, (int)least_of(divide_up(length, RUN), width), scratch);
+  return fold_threads(args, total, width, (int)min_of(divide_up(length, RUN), width), scratch);
 #else
   if (width <= TEAM) return total;
   if (rank == 0) scratch[thread_id() / TEAM] = total;

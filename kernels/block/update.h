@@ -1,11 +1,11 @@
-// Combining a value into a target, by atomic operations on single fields, and the cells in shared memory that stand in
+// Combining a value into a target, by atomic operations on single fields, and the bins in shared memory that stand in
 // for targets while a group works.
 //
-// FOR_EACH_FIELD(X) gives X(field, type, target array, how to update it, operation, type of a cell, neutral, permute).
+// FOR_EACH_FIELD(X) gives X(field, type, target array, how to update it, operation, type of a bin, neutral, permute).
 
 #define NATIVE(space, T, place, op, field, value) ATOMIC(op, T, space, place, value.field)
 
-// A sum of `f32`s. Its cells are `f64`. Where it updates a target, `target` and `residuals` must be in scope.
+// A sum of `f32`s. Its bins are `f64`. Where it updates a target, `target` and `residuals` must be in scope.
 #define SUM(space, T, place, op, field, value) SUM_IN_##space(T, place, field, value)
 #define SUM_IN_SHARED(T, place, field, value) ATOMIC(add, T, SHARED, place, value.field)
 #define SUM_IN_GLOBAL(T, place, field, value) \
@@ -44,13 +44,13 @@ DEVICE void add_to_target(GLOBAL f32* place, f32 term, Residuals residuals, i64 
 #define SWAP_32(space, T, place, op, field, value) SWAP(u32, space, T, place, field, value)
 #define SWAP_64(space, T, place, op, field, value) SWAP(u64, space, T, place, field, value)
 
-#if PRIVATE_CELLS
-#define DECLARE_CELLS(field, T, array, HOW, op, Cell, neutral, permute) Cell field[PRIVATE_CELLS];
+#if PRIVATE_BINS
+#define DECLARE_BINS(field, T, array, HOW, op, Bin, neutral, permute) Bin field[PRIVATE_BINS];
 typedef struct {
-  FOR_EACH_FIELD(DECLARE_CELLS)
-} Cells;
+  FOR_EACH_FIELD(DECLARE_BINS)
+} Bins;
 #else
-typedef int Cells;
+typedef int Bins;
 #endif
 
 // As bits, near enough: +0 is not the neutral -0 of a floating sum.

@@ -21,7 +21,7 @@ struct Panel {
   }
 
   INLINE i64 blocks() const { return divide_up(columns.size(), BLOCK); }
-  INLINE i64 width(i64 block) const { return least_of(columns.size() - block * BLOCK, BLOCK); }
+  INLINE i64 width(i64 block) const { return min_of(columns.size() - block * BLOCK, BLOCK); }
 
   // Where a block of the strip starts, in a row of an array of `length` rows.
   INLINE i64 start(const ColumnsJob& job, i64 length, i64 row, i64 block) const {
@@ -31,11 +31,11 @@ struct Panel {
 
 // If the operator commutes, narrow rows are taken several at a time, as if they were one.
 DEVICE void fold_panel(const Args* args, const ColumnsJob& job, const Panel& panel, Block* totals) {
-  const i64 stacked = COMMUTES ? least_of(most_of(BLOCK / job.inner, 1), panel.rows.size()) : 1;
+  const i64 stacked = COMMUTES ? min_of(max_of(BLOCK / job.inner, 1), panel.rows.size()) : 1;
   for (i64 row = panel.rows.begin; row < panel.rows.end; row += stacked) {
     for (i64 b = 0; b < panel.blocks(); ++b) {
       const i64 first = panel.start(job, job.length, row, b);
-      const i64 count = least_of(stacked, panel.rows.end - row) * panel.width(b);
+      const i64 count = min_of(stacked, panel.rows.end - row) * panel.width(b);
       Produce::fetch(args, first + stacked * job.inner, count);
       if (row == panel.rows.begin) {
         produce(args, first, count, totals + b);

@@ -22,7 +22,7 @@ ROUTINE i64 pack_chunk(const Args* args, Range range, Packed* packed) {
   u8 keeps[BLOCK];
   i64 kept = 0;
   for (i64 done = 0; done < range.size(); done += BLOCK) {
-    const i64 count = least_of(range.size() - done, BLOCK);
+    const i64 count = min_of(range.size() - done, BLOCK);
     Produce::fetch(args, range.begin + done + AHEAD, BLOCK);
     run<Produce>(args, range.begin + done, count, keeps, Values(&block));
 #pragma GCC unroll 4

@@ -52,11 +52,11 @@ ROUTINE void fold_into_first_row(const Args* args, Value* values, i64 rows, i64 
 template <class Stage = Produce>
 DEVICE Value fold_range(const Args* args, i64 first, i64 size) {
   Block lanes;
-  const i64 width = least_of(size, BLOCK);
+  const i64 width = min_of(size, BLOCK);
   produce<Stage>(args, first, width, &lanes);
   Value total = COMMUTES ? Value{} : fold_tree(args, &lanes, width);
   for (i64 done = width; done < size; done += BLOCK) {
-    const i64 count = least_of(size - done, BLOCK);
+    const i64 count = min_of(size - done, BLOCK);
     Stage::fetch(args, first + done + AHEAD, BLOCK);
     if constexpr (COMMUTES) {
       accumulate_elements<Stage>(args, &lanes, first + done, count);

@@ -12,7 +12,7 @@ KERNEL fold_partials(const u64* words, i64 task) {
   const Range range = piece(task, job.per_task, job.results);
   Results results(args, range.begin);
   for (i64 k = range.begin, width; k < range.end; k += width) {
-    width = least_of(range.end - k, job.inner - k % job.inner);
+    width = min_of(range.end - k, job.inner - k % job.inner);
     Value* const totals = job.partials + k / job.inner * job.chunks * job.inner + k % job.inner;
     fold_into_first_row(args, totals, job.chunks, width, job.inner);
     for (i64 j = 0; j < width; ++j) {

@@ -31,7 +31,7 @@ ROUTINE Split split_before(const Args* args, const SegmentsJob& job, i64 tile) {
   if (tile == job.tiles) return {job.segments, job.length};
   const i64 position = tile * job.steps;
   i64 low = 0;
-  for (i64 high = least_of(job.segments, position); low < high;) {
+  for (i64 high = min_of(job.segments, position); low < high;) {
     const i64 middle = low + (high - low) / 2;
     if (offset_at(args, middle + 1) + middle < position) {
       low = middle + 1;
@@ -54,10 +54,10 @@ class Reader {
     Value total = {};
     for (const i64 begin = at_; at_ < end;) {
       if (at_ == loaded_.end) {
-        loaded_ = {at_, least_of(at_ + BLOCK, end_)};
+        loaded_ = {at_, min_of(at_ + BLOCK, end_)};
         produce(args_, at_, loaded_.size(), &block_);
       }
-      const i64 count = least_of(end, loaded_.end) - at_;
+      const i64 count = min_of(end, loaded_.end) - at_;
       const Value part = fold_block(args_, Values(&block_, at_ - loaded_.begin), count);
       total = at_ == begin ? part : combine(args_, total, part);
       at_ += count;

@@ -30,7 +30,7 @@ KERNEL fold_short_rows(const u64* words, i64 task) {
   const i64 stacked = BLOCK / job.length;
   Block elements, levels;
   for (i64 row = rows.begin; row < rows.end; row += stacked) {
-    const i64 count = least_of(stacked, rows.end - row);
+    const i64 count = min_of(stacked, rows.end - row);
     Produce::fetch(args, row * job.length + AHEAD, BLOCK);
     produce(args, row * job.length, count * job.length, &elements);
     Values from = &elements;

@@ -6,7 +6,7 @@ DEVICE void for_each_element(const Args* args, Range range, Visit visit) {
   Block values;
   i64 targets[BLOCK];
   for (i64 first = range.begin; first < range.end; first += BLOCK) {
-    const i64 count = least_of(range.end - first, BLOCK);
+    const i64 count = min_of(range.end - first, BLOCK);
     Produce::fetch(args, first + AHEAD, BLOCK);
     run<Produce>(args, first, count, targets, Values(&values));
 #pragma GCC unroll 8

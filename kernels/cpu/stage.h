@@ -4,20 +4,22 @@
 // element costs a division. That loop only notes whether anything failed; a second, scalar pass finds and reports it.
 //
 // The preamble has `Args`, `Value` and `combine`, and the stages `Produce`, `Consume`, `Interior` and `CheckOffset` as
-// the kernel needs them. A stage stores its own results, and running it twice for an element is harmless.
+// the kernel needs them. A stage stores its own results. Running it twice for an element is harmless, except in a map
+// or a fold that cannot fail, whose results may overwrite its inputs.
 //
 // Its `fetch` asks the cache for what some elements will read and write. That pays where a skeleton works on a block
 // between two visits to memory. A map, whose one loop loads, computes and stores, is faster without.
 
 // Starts an entry point: defines `args`, and `job` from the entry's own parameters, which are 64 bits each.
-#define BEGIN_TASK(Job)                                                        \
-  const Args bound = bind_arguments(words);                                    \
-  const Args* const args = &bound;                                             \
-  if (CHECKS_FIRST && has_failed_earlier(bound.records, bound.ticket)) return; \
-  Job job;                                                                     \
+#define BEGIN_TASK(Job)                                                            \
+  const Args bound = bind_arguments(words);                                        \
+  const Args* const args = &bound;                                                 \
+  if (CHECKS_FIRST && has_failed_earlier(bound.records, bound.record_key)) return; \
+  Job job;                                                                         \
   __builtin_memcpy(&job, words + COMMON_WORDS, sizeof job)
 
-// How often a task looks for what another owes it: about as long as a task takes, as dear elements make short ones.
+// How often a task looks for what another owes it: about as long as a task takes, as expensive elements make short
+// ones.
 #define PATIENCE (1 << 17)
 
 // How many elements ahead a skeleton calls `fetch`.
@@ -30,7 +32,7 @@ struct Range {
 };
 
 // Piece number `k` of `size` things, cut every `each`.
-DEVICE Range piece(i64 k, i64 each, i64 size) { return {k * each, least_of((k + 1) * each, size)}; }
+DEVICE Range piece(i64 k, i64 each, i64 size) { return {k * each, min_of((k + 1) * each, size)}; }
 
 template <int Rank>
 DEVICE Position<Rank> locate(const i64* extents, i64 flat) {
@@ -47,7 +49,7 @@ DEVICE Position<Rank> locate(const i64* extents, i64 flat) {
 template <int Rank>
 DEVICE i64 rest_of_row(const i64* extents, const Position<Rank>& position, i64 end) {
   if (Rank == 1) return end - position.flat;
-  return least_of(end - position.flat, extents[Rank - 1] - position.coordinates[Rank - 1]);
+  return min_of(end - position.flat, extents[Rank - 1] - position.coordinates[Rank - 1]);
 }
 
 template <int Rank>
@@ -65,22 +67,69 @@ ROUTINE __attribute__((cold)) void report(const Args* args, i64 first, i64 count
   }
 }
 
-// Element `first + j` uses place j of each of the operands.
-template <class Stage, bool Vectorises = true, class... Operands>
-ROUTINE void run(const Args* shared, i64 first, i64 count, Operands... operands) {
+// Element `first + j` uses place `slot + j` of each of the operands. Gives whether any failed.
+template <class Stage, bool Vectorises, class... Operands>
+ROUTINE int run_rows(const Args* shared, i64 first, i64 count, i64 slot, Operands... operands) {
   const Args args = *shared;  // No store can change a copy, so it stays in registers.
   const i64* const extents = Stage::extents(&args);
   int failed = 0;
   for (auto start = locate<Stage::rank>(extents, first); start.flat < first + count;) {
     const i64 length = rest_of_row(extents, start, first + count);
-    const i64 slot = start.flat - first;
     INDEPENDENT for (i64 j = 0; j < length; ++j) {
       if (!Vectorises) STAY_SCALAR();
       failed |= Stage::template at<false>(&args, start, j, slot + j, operands...);
     }
+    slot += length;
     go_to_next_row(extents, start, length);
   }
+  return failed;
+}
+
+template <class Stage, class... Operands>
+DEVICE int run_stage(const Stage* /*which*/, const Args* args, i64 first, i64 count, Operands... operands) {
+  return run_rows<Stage, true>(args, first, count, 0, operands...);
+}
+
+#ifdef SPACE_RANK
+// A producer that tests for edges: each row is split into its ends and its middle, which alone is vectorised. In a row
+// near another edge that takes `MidRow`, which only spaces with many such rows have.
+template <class... Operands>
+DEVICE int run_stage(const Produce* /*which*/, const Args* args, i64 first, i64 count, Operands... operands) {
+  constexpr int last = SPACE_RANK - 1;
+  const i64* const extents = args->in_extents;
+  int failed = 0;
+  i64 edge = first;  // The end of one row and the start of the next are one edge.
+  const auto finish_edge = [&](i64 end) {
+    if (edge < end) failed |= run_rows<Produce, false>(args, edge, end - edge, edge - first, operands...);
+  };
+  for (auto start = locate<SPACE_RANK>(extents, first); start.flat < first + count;) {
+    const i64 length = rest_of_row(extents, start, first + count);
+    bool is_inner_row = !is_special_row(args, start.coordinates);
+    for (int k = 0; k < last; ++k)
+      is_inner_row &= start.coordinates[k] >= margin_before[k] && start.coordinates[k] < extents[k] - margin_after[k];
+    const i64 column = start.coordinates[last];
+    const Range interior = {max_of(column, margin_before[last]),
+                            min_of(column + length, extents[last] - margin_after[last])};
+    if ((is_inner_row || !__is_same(MidRow, Interior)) && interior.begin < interior.end) {
+      const i64 begin = start.flat + interior.begin - column;
+      finish_edge(begin);
+      failed |= (is_inner_row
+                     ? run_rows<Interior, true, Operands...>
+                     : run_rows<MidRow, true, Operands...>)(args, begin, interior.size(), begin - first, operands...);
+      edge = begin + interior.size();
+    }
+    go_to_next_row(extents, start, length);
+  }
+  finish_edge(first + count);
+  return failed;
+}
+#endif
+
+// Element `first + j` uses place j of each of the operands.
+template <class Stage, class... Operands>
+DEVICE void run(const Args* args, i64 first, i64 count, Operands... operands) {
+  const int failed = run_stage((const Stage*)nullptr, args, first, count, operands...);
   if constexpr (Stage::may_fail) {
-    if (failed) report<Stage>(shared, first, count, operands...);
+    if (failed) report<Stage>(args, first, count, operands...);
   }
 }

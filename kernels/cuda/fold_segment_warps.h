@@ -1,8 +1,8 @@
 // Fold of the segments of one row in a single launch, for rows so short that launches are what takes the time.
 //
-// A warp folds a segment, unless that is longer than PIECE. Those are left to the first `helpers` groups, whose warps
-// each take one piece of the row. A long segment that touches a piece holds its first or its last element. The last
-// helper to finish joins the parts.
+// A warp folds segments in turn, but none that is longer than PIECE. Those are left to the first `helpers` groups,
+// whose warps each take one piece of the row. A long segment that touches a piece holds its first or its last element.
+// The last helper to finish joins the parts.
 //
 // Offsets are used as they are checked, so they are clamped. A wrong one spoils only results that are thrown away.
 
@@ -13,8 +13,8 @@ struct Span {
 };
 
 DEVICE Span span_of(const Args* args, Index segment, Index length) {
-  const Index begin = least_of(most_of(offset_at(args, segment), 0), length);
-  return {begin, least_of(most_of(offset_at(args, segment + 1), begin), length)};
+  const Index begin = min_of(max_of(offset_at(args, segment), 0), length);
+  return {begin, min_of(max_of(offset_at(args, segment + 1), begin), length)};
 }
 
 // Each half of a warp searches for one element, cutting the range in 16 at each step.
@@ -42,7 +42,7 @@ struct Parts {
 
 DEVICE void fold_piece(const Args* args, Index piece, Index length, Index segments, Parts parts) {
   const int lane = thread_id() % 32;
-  const Span own = {piece * PIECE, least_of((piece + 1) * PIECE, length)};
+  const Span own = {piece * PIECE, min_of((piece + 1) * PIECE, length)};
   const Index found = segment_holding(args, lane < 16 ? own.begin : own.end - 1, segments);
   NO_UNROLL
   for (int is_tail = 0; is_tail < 2; ++is_tail) {
@@ -51,7 +51,7 @@ DEVICE void fold_piece(const Args* args, Index piece, Index length, Index segmen
     const bool counts = span.end - span.begin > PIECE && (span.begin >= own.begin) == is_tail;
     if (is_tail && lane == 0) parts.owners[piece] = counts ? segment : -1;
     if (!counts) continue;
-    const Value part = fold_span(args, {most_of(span.begin, own.begin), least_of(span.end, own.end)});
+    const Value part = fold_span(args, {max_of(span.begin, own.begin), min_of(span.end, own.end)});
     if (lane == 0) (is_tail ? parts.tails : parts.heads)[piece] = part;
   }
 }
@@ -93,11 +93,12 @@ KERNEL fold_segment_warps(PARAMETERS, i64 length, i64 segments, i64 helpers, i64
     return;
   }
 
-  const Index segment = warp - (Index)helpers * WARPS;
-  if (segment >= segments) return;
-  const Span span = span_of(args, segment, (Index)length);
-  if (lane < (segment + 1 < segments ? 1 : 2)) check_offset(args, segment + lane);
-  if (span.end - span.begin > PIECE) return;
-  const Value total = fold_span(args, span);
-  if (lane == 0) consume_one(args, segment, span.end > span.begin, total);
+  const Index warps = (group_count() - (Index)helpers) * WARPS;
+  for (Index segment = warp - (Index)helpers * WARPS; segment < segments; segment += warps) {
+    const Span span = span_of(args, segment, (Index)length);
+    if (lane < (segment + 1 < segments ? 1 : 2)) check_offset(args, segment + lane);
+    if (span.end - span.begin > PIECE) continue;
+    const Value total = fold_span(args, span);
+    if (lane == 0) consume_one(args, segment, span.end > span.begin, total);
+  }
 }

@@ -1,40 +1,40 @@
-// Permute into few targets with any operator. Each group gathers its elements in cells in shared memory, and
-// `merge_cells` then combines the groups' cells into the targets.
+// Permute into few targets with any operator. Each group gathers its elements in bins in shared memory, and
+// `merge_bins` then combines the groups' bins into the targets.
 //
-// A cell has a lock, but a value that fits in one word needs that only to fill the empty cell. The threads of a warp
+// A bin has a lock, but a value that fits in one word needs that only to fill the empty bin. The threads of a warp
 // try together and retry together, so none spins on a lock that a waiting thread of its own warp holds. To keep
-// retries few, warps have their own sets of cells as far as there is room, and a thread that loses a cell holds its
+// retries few, warps have their own sets of bins as far as there is room, and a thread that loses a bin holds its
 // value back, and folds that target's later elements into it.
 
 enum State : u32 { EMPTY, LOCKED, FULL };
 
-constexpr int CELL_WORDS = (sizeof(Value) + 7) / 8;
+constexpr int BIN_WORDS = (sizeof(Value) + 7) / 8;
 
-struct Cells {
-  union Cell {
+struct Bins {
+  union Bin {
     Value value;
-    u64 words[CELL_WORDS];
-  } cells[PRIVATE_CELLS];
-  u32 states[PRIVATE_CELLS];
+    u64 words[BIN_WORDS];
+  } bins[PRIVATE_BINS];
+  u32 states[PRIVATE_BINS];
 };
 
 // Gives false, and changes nothing, if another thread got in the way. Even the stores under a lock are atomic, which
 // costs next to nothing. Racecheck does not follow locks, and would report plain ones.
-DEVICE bool try_update(const Args* args, Cells* own, int cell, Value value) {
-  u64* const words = own->cells[cell].words;
-  u32* const state = own->states + cell;
+DEVICE bool try_update(const Args* args, Bins* own, int bin, Value value) {
+  u64* const words = own->bins[bin].words;
+  u32* const state = own->states + bin;
   const u32 seen = acquire_shared(state);
-  Cells::Cell next;
-  if (CELL_WORDS == 1 && seen == FULL) {
+  Bins::Bin next;
+  if (BIN_WORDS == 1 && seen == FULL) {
     const u64 old = next.words[0] = *(volatile u64*)words;
     next.value = combine(args, next.value, value);
     return next.words[0] == old || atomicCAS(words, old, next.words[0]) == old;
   }
   if (seen == LOCKED || atomicCAS(state, seen, (u32)LOCKED) != seen) return false;
   __threadfence_block();
-  next.value = seen == FULL ? combine(args, own->cells[cell].value, value) : value;
+  next.value = seen == FULL ? combine(args, own->bins[bin].value, value) : value;
   UNROLL
-  for (int k = 0; k < CELL_WORDS; ++k) atomicExch(words + k, next.words[k]);
+  for (int k = 0; k < BIN_WORDS; ++k) atomicExch(words + k, next.words[k]);
   __threadfence_block();
   atomicExch(state, (u32)FULL);
   return true;
@@ -42,20 +42,20 @@ DEVICE bool try_update(const Args* args, Cells* own, int cell, Value value) {
 
 // The fold of some of a thread's elements, which all have one target.
 struct Held {
-  int cell = -1;
+  int bin = -1;
   Value value = {0};
 };
 
-// A whole warp calls this. Threads that `want` to put what they hold into its cell.
-DEVICE void let_go(const Args* args, Cells* own, const Held& held, bool wants = true) {
-  bool waits = wants && held.cell >= 0;
+// A whole warp calls this. Threads that `want` to put what they hold into its bin.
+DEVICE void let_go(const Args* args, Bins* own, const Held& held, bool wants = true) {
+  bool waits = wants && held.bin >= 0;
   do {
-    if (waits) waits = !try_update(args, own, held.cell, held.value);
+    if (waits) waits = !try_update(args, own, held.bin, held.value);
   } while (__ballot_sync(ALL_LANES, waits) != 0);
 }
 
 // Whole tiles get code of their own, since instructions are what takes the time.
-DEVICE void gather_runs(const Args* args, Index first, Index size, bool is_whole, Cells* own, int set, Held* held) {
+DEVICE void gather_runs(const Args* args, Index first, Index size, bool is_whole, Bins* own, int set, Held* held) {
   Inputs in[RUNS];
   UNROLL
   for (int r = 0; r < RUNS; ++r) {
@@ -72,24 +72,24 @@ DEVICE void gather_runs(const Args* args, Index first, Index size, bool is_whole
     UNROLL
     for (int j = 0; j < RUN; ++j) {
       const bool counts = j < count && targets[j] >= 0;
-      const int cell = set + (int)targets[j];
-      const bool joins = counts && cell == held->cell;
-      const bool is_lost = counts && !joins && !try_update(args, own, cell, values[j]);
+      const int bin = set + (int)targets[j];
+      const bool joins = counts && bin == held->bin;
+      const bool is_lost = counts && !joins && !try_update(args, own, bin, values[j]);
       if (__ballot_sync(ALL_LANES, joins || is_lost) == 0) continue;
       let_go(args, own, *held, is_lost);
       if (joins) held->value = combine(args, held->value, values[j]);
-      if (is_lost) *held = {cell, values[j]};
+      if (is_lost) *held = {bin, values[j]};
     }
   }
 }
 
 // `copies` and `used` are [groups, targets].
-KERNEL fill_cells(PARAMETERS, i64 size, i64 target_count, Value* copies, bool* used) {
-  LARGE_SHARED_VARIABLE(Cells, own);
+KERNEL fill_bins(PARAMETERS, i64 size, i64 target_count, Value* copies, bool* used) {
+  LARGE_SHARED_VARIABLE(Bins, own);
   BIND_ARGUMENTS();
   const int count = (int)target_count;
-  const int sets = (int)least_of(PRIVATE_CELLS / most_of(count, 1), THREADS / 32);
-  for (int cell = thread_id(); cell < sets * count; cell += THREADS) own->states[cell] = EMPTY;
+  const int sets = (int)min_of(PRIVATE_BINS / max_of(count, 1), THREADS / 32);
+  for (int bin = thread_id(); bin < sets * count; bin += THREADS) own->states[bin] = EMPTY;
   group_barrier();
 
   const int set = thread_id() / 32 % sets * count;
@@ -105,9 +105,9 @@ KERNEL fill_cells(PARAMETERS, i64 size, i64 target_count, Value* copies, bool* u
   for (int target = thread_id(); target < count; target += THREADS) {
     Value total = {0};
     bool is_used = false;
-    for (int cell = target; cell < sets * count; cell += count) {
-      if (own->states[cell] != FULL) continue;
-      total = is_used ? combine(args, total, own->cells[cell].value) : own->cells[cell].value;
+    for (int bin = target; bin < sets * count; bin += count) {
+      if (own->states[bin] != FULL) continue;
+      total = is_used ? combine(args, total, own->bins[bin].value) : own->bins[bin].value;
       is_used = true;
     }
     used[group_id() * target_count + target] = is_used;
@@ -116,14 +116,14 @@ KERNEL fill_cells(PARAMETERS, i64 size, i64 target_count, Value* copies, bool* u
 }
 
 // A group takes 32 targets, and its warps share out their copies.
-KERNEL merge_cells(PARAMETERS, i64 groups, i64 target_count, const Value* copies, const bool* used) {
-  LARGE_SHARED_VARIABLE(Cells, own);
+KERNEL merge_bins(PARAMETERS, i64 groups, i64 target_count, const Value* copies, const bool* used) {
+  LARGE_SHARED_VARIABLE(Bins, own);
   BIND_ARGUMENTS();
   const int lane = thread_id() % 32;
   const Index target = group_id() * 32 + lane;
   const bool is_owner = thread_id() < 32 && target < target_count;
   if (is_owner) {
-    own->cells[lane].value = read_target(args, target);
+    own->bins[lane].value = read_target(args, target);
     own->states[lane] = FULL;
   }
   group_barrier();
@@ -132,9 +132,9 @@ KERNEL merge_cells(PARAMETERS, i64 groups, i64 target_count, const Value* copies
   for (i64 group = thread_id() / 32; group < groups && target < target_count; group += THREADS / 32) {
     const i64 place = group * target_count + target;
     const Value copy = copies[place];
-    if (used[place]) held = {lane, held.cell >= 0 ? combine(args, held.value, copy) : copy};
+    if (used[place]) held = {lane, held.bin >= 0 ? combine(args, held.value, copy) : copy};
   }
   let_go(args, own, held);
   group_barrier();
-  if (is_owner) write_target(args, target, own->cells[lane].value);
+  if (is_owner) write_target(args, target, own->bins[lane].value);
 }

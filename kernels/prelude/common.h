@@ -1,9 +1,10 @@
 // What scalar code needs on every target, beyond what C and the target's own prelude have.
 
-// NaN wins, and -0 is below +0. Equal numbers differ at most in the sign of a zero, which a bitwise operation settles.
-#define DEFINE_ORDER(T, U)                                                                                       \
-  DEVICE T minimum_##T(T a, T b) { return a == b ? as_##T(as_##U(a) | as_##U(b)) : (a < b) | (a != a) ? a : b; } \
-  DEVICE T maximum_##T(T a, T b) { return a == b ? as_##T(as_##U(a) & as_##U(b)) : (a > b) | (a != a) ? a : b; }
+// NaN wins, and -0 is below +0. The two choices differ only for those, and a bitwise operation then settles it. Each is
+// one instruction on x86.
+#define DEFINE_ORDER(T, U)                                                                         \
+  DEVICE T minimum_##T(T a, T b) { return as_##T(as_##U(a < b ? a : b) | as_##U(b < a ? b : a)); } \
+  DEVICE T maximum_##T(T a, T b) { return -minimum_##T(-a, -b); }
 
 #ifndef HAS_ORDER_F32
 DEFINE_ORDER(f32, u32)

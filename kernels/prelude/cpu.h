@@ -106,8 +106,8 @@ extern "C" f64 lgamma_r(f64, int*);
 DEVICE f32 lgamma(f32 x, int sign = 0) { return lgammaf_r(x, &sign); }
 DEVICE f64 lgamma(f64 x, int sign = 0) { return lgamma_r(x, &sign); }
 
-DEVICE i64 least_of(i64 a, i64 b) { return a < b ? a : b; }
-DEVICE i64 most_of(i64 a, i64 b) { return a > b ? a : b; }
+DEVICE i64 min_of(i64 a, i64 b) { return a < b ? a : b; }
+DEVICE i64 max_of(i64 a, i64 b) { return a > b ? a : b; }
 DEVICE i64 divide_up(i64 n, i64 d) { return (n + d - 1) / d; }
 
 // Asks for elements to be brought into the first-level cache. They need not exist.

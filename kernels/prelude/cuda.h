@@ -23,7 +23,7 @@ typedef double f64;
 #define ALL_LANES 0xffffffffu
 
 DEVICE int thread_id() { return (int)threadIdx.x; }
-DEVICE int group_id() { return (int)blockIdx.x; }
+DEVICE int group_id() { return (int)(BACKWARDS ? gridDim.x - 1 - blockIdx.x : blockIdx.x); }
 DEVICE int group_count() { return (int)gridDim.x; }
 DEVICE void group_barrier() { __syncthreads(); }
 #define REJOIN()
@@ -121,9 +121,19 @@ DEVICE Narrow mul_hi(Narrow a, Narrow b) {
 }
 
 // Inputs never change while a kernel runs, so all of them come through the read-only path.
+// With OVERLAPS a kernel starts before the one before it has ended (programmatic dependent launch), which hides most of
+// the time that a launch takes. Its inputs then change during its life, so it may not load them as read-only.
+#if OVERLAPS
+#define AWAIT_INPUTS() asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory")
+#define LOAD(from) (*(from))
+#else
+#define AWAIT_INPUTS()
 #define LOAD(from) __ldg(from)
+#endif
+
 #define LOAD_RUN(T, to, from, count) load_run<T>(to, from, count)
 #define STORE_RUN(T, to, from, count) store_run<T>(to, from, count)
+#define ALIGNED_IF(holds, T, place) ((holds) ? (T*)__builtin_assume_aligned(place, RUN * sizeof(T)) : (place))
 
 // clang-format off
 template <int Bytes> struct Vector;
@@ -148,12 +158,12 @@ template <class T>
 DEVICE void load_run(T* to, const T* from, int count) {
   if (Packed<T>::fits(from, count)) {
     Packed<T> run;
-    run.whole = __ldg((const typename Packed<T>::Whole*)from);
+    run.whole = LOAD((const typename Packed<T>::Whole*)from);
     UNROLL
     for (int j = 0; j < RUN; ++j) to[j] = run.elements[j];
   } else {
     UNROLL
-    for (int j = 0; j < RUN; ++j) to[j] = j < count ? __ldg(from + j) : (T)0;
+    for (int j = 0; j < RUN; ++j) to[j] = j < count ? LOAD(from + j) : (T)0;
   }
 }
 

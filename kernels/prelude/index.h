@@ -6,13 +6,13 @@ typedef i64 Index;
 typedef i32 Index;
 #endif
 
-DEVICE Index least_of(Index a, Index b) { return a < b ? a : b; }
-DEVICE Index most_of(Index a, Index b) { return a > b ? a : b; }
+DEVICE Index min_of(Index a, Index b) { return a < b ? a : b; }
+DEVICE Index max_of(Index a, Index b) { return a > b ? a : b; }
 DEVICE Index divide_up(Index n, Index d) { return (n + d - 1) / d; }
 DEVICE Index global_thread_id() { return (Index)group_id() * THREADS + thread_id(); }
 
 // How many of `room` places are filled, when `left` elements remain. prelude/cuda.h has the reason for this order.
-DEVICE int filled(Index left, int room) { return (int)least_of(most_of(left, 0), room); }
+DEVICE int filled(Index left, int room) { return (int)min_of(max_of(left, 0), room); }
 
 // How many elements of a run exist, when `left` remain from its start.
 DEVICE int run_count(Index left) { return filled(left, RUN); }

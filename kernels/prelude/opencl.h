@@ -44,7 +44,7 @@ typedef float f32;
 
 DEVICE int thread_id(void) { return (int)get_local_id(0); }
 // clang-format on
-DEVICE int group_id(void) { return (int)get_group_id(0); }
+DEVICE int group_id(void) { return (int)(BACKWARDS ? get_num_groups(0) - 1 - get_group_id(0) : get_group_id(0)); }
 DEVICE int group_count(void) { return (int)get_num_groups(0); }
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define take_number(counter) atomic_inc(counter)
@@ -70,6 +70,8 @@ DEVICE f64 as_f64(u64 bits) { return as_double(bits); }
 DEVICE u64 as_u64(f64 x) { return as_ulong(x); }
 #endif
 
+#define AWAIT_INPUTS()
+#define ALIGNED_IF(holds, T, place) (place)
 #define LOAD(from) (*(from))
 #define LOAD_RUN(T, to, from, count) load_run_##T(to, from, count)
 #define STORE_RUN(T, to, from, count) store_run_##T(to, from, count)

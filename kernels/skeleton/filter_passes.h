@@ -39,7 +39,7 @@ KERNEL filter_chunks(PARAMETERS, i64 size, i64 chunk_length, GLOBAL const i64* c
   for (int group = thread_id(); group < group_id(); group += THREADS) before_tile += (Index)counts[group];
   count_before(before_tile, sums, &before_tile);
 
-  const Index end = least_of((group_id() + 1) * (Index)chunk_length, (Index)size);
+  const Index end = min_of((group_id() + 1) * (Index)chunk_length, (Index)size);
   for (Index tile = group_id() * (Index)chunk_length; tile < end; tile += THREADS * ITEMS) {
     const Index first = tile + thread_id() * ITEMS;
     bool keeps[ITEMS];

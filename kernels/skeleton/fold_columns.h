@@ -20,10 +20,10 @@ KERNEL fold_columns(PARAMETERS, i64 outer, i64 length, i64 inner, i64 chunks, i6
   const int count = slab < outer ? run_count((Index)inner - column) : 0;
 
   // Threads take rows in turn if the operator commutes, and else a stretch each.
-  const Index rows = least_of((Index)length - chunk * (Index)chunk_length, (Index)chunk_length);
+  const Index rows = min_of((Index)length - chunk * (Index)chunk_length, (Index)chunk_length);
   const Index each = COMMUTES ? 1 : divide_up(rows, down);
   const Index step = COMMUTES ? down : 1;
-  const Index end = COMMUTES ? rows : least_of((y + 1) * each, rows);
+  const Index end = COMMUTES ? rows : min_of((y + 1) * each, rows);
   const Index corner = (slab * (Index)length + chunk * (Index)chunk_length) * (Index)inner + column;
 
   Value totals[RUN] = {{0}};

@@ -11,7 +11,7 @@ KERNEL fold_rows(PARAMETERS, i64 rows, i64 length, i64 chunks, i64 chunk_length,
   const Index item = (Index)group_id() * (THREADS >> width_log) + (thread_id() >> width_log);
   const Index row = chunks == 1 ? item : item / (Index)chunks;
   const Index start = (item - row * (Index)chunks) * (Index)chunk_length;
-  const Index own = row < rows ? least_of((Index)length - start, (Index)chunk_length) : 0;
+  const Index own = row < rows ? min_of((Index)length - start, (Index)chunk_length) : 0;
 
   const Value total = fold_range(args, row * (Index)length + start, own, (Index)chunk_length, width, scratch);
   if (row < rows && (thread_id() & (width - 1)) == 0) {

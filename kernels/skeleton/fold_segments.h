@@ -54,7 +54,7 @@ KERNEL fold_segments(PARAMETERS, i64 length, i64 segments, i64 tiles, GLOBAL con
   BIND_ARGUMENTS();
   const Index row = group_id() / (Index)tiles;
   const Index tile = group_id() % (Index)tiles;
-  const int steps = (int)least_of((Index)(length + segments) - tile * TILE, TILE);
+  const int steps = (int)min_of((Index)(length + segments) - tile * TILE, TILE);
   const Index first_segment = (Index)splits[tile];
   const int end_count = (int)(splits[tile + 1] - first_segment);
   const Index first_element = tile * TILE - first_segment;

@@ -4,7 +4,7 @@
 KERNEL fold_short_rows(PARAMETERS, i64 rows, i64 length, i64 width_log) {
   SHARED_VARIABLE Value scratch[FOLD_SCRATCH];
   BIND_ARGUMENTS();
-  const int width = (int)least_of(1 << width_log, 32);
+  const int width = (int)min_of(1 << width_log, 32);
   const int rows_at_once = THREADS >> width_log;
   const int column = (thread_id() & (width - 1)) * RUN;
   const Index first_row = (Index)group_id() * rows_at_once * RUNS + (thread_id() >> width_log);

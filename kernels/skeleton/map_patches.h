@@ -13,9 +13,9 @@ KERNEL map_patches(PARAMETERS, i64 height, i64 width) {
   const Index left = group_id() / down % across * (PATCH_COLUMNS * THREADS) + thread_id();
   Index rows[PATCH_ROWS], columns[PATCH_COLUMNS];
   UNROLL
-  for (int i = 0; i < PATCH_ROWS; ++i) rows[i] = least_of(top + i, (Index)height - 1);
+  for (int i = 0; i < PATCH_ROWS; ++i) rows[i] = min_of(top + i, (Index)height - 1);
   UNROLL
-  for (int j = 0; j < PATCH_COLUMNS; ++j) columns[j] = least_of(left + j * THREADS, (Index)width - 1);
+  for (int j = 0; j < PATCH_COLUMNS; ++j) columns[j] = min_of(left + j * THREADS, (Index)width - 1);
   produce_patch(args, group_id() / down / across * (Index)(height * width), rows, columns, &staged);
   REJOIN();
 }

@@ -5,7 +5,7 @@
 KERNEL map_staged(PARAMETERS, i64 size) {
   SHARED_VARIABLE Staged staged;
   BIND_ARGUMENTS();
-  const Index i = least_of(global_thread_id(), (Index)size - 1);
+  const Index i = min_of(global_thread_id(), (Index)size - 1);
   Inputs in;
   fetch_produce(args, i, 1, &in);
   produce(args, i, 1, &in, i == global_thread_id(), &staged);

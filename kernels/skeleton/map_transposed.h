@@ -11,7 +11,7 @@ DEVICE void map_tile(const Args* args, Index corner, Index columns, int height, 
   for (int k = 0; k < SIDE * SIDE / THREADS; ++k) {
     const int row = k * THREADS % SIDE + (int)(thread % SIDE);
     const int column = k * THREADS / SIDE + (int)(thread / SIDE);
-    gather(args, corner, (int)least_of(row, height - 1), (int)least_of(column, width - 1), tile, row, column);
+    gather(args, corner, (int)min_of(row, height - 1), (int)min_of(column, width - 1), tile, row, column);
   }
   group_barrier();
   UNROLL_SOME

@@ -18,7 +18,7 @@ KERNEL row_passes(PARAMETERS, i64 rows, i64 length, i64 width_log) {
   const int width = 1 << width_log;
   const int rank = thread_id() & (width - 1);
   const Index row = (Index)group_id() * (THREADS >> width_log) + (thread_id() >> width_log);
-  const Index first = least_of(row, (Index)rows - 1) * (Index)length;
+  const Index first = min_of(row, (Index)rows - 1) * (Index)length;
   const Index size = row < rows ? (Index)length : 0;
 
 #if HOLDS_ROW
@@ -26,7 +26,7 @@ KERNEL row_passes(PARAMETERS, i64 rows, i64 length, i64 width_log) {
   Inputs in[RUNS];
   UNROLL
   for (int r = 0; r < RUNS; ++r) {
-    starts[r] = first + least_of(start_of_run(r, rank, width), (Index)length - RUN);
+    starts[r] = first + min_of(start_of_run(r, rank, width), (Index)length - RUN);
     fetch_produce(args, starts[r], RUN, in + r);
   }
 #endif
@@ -49,8 +49,7 @@ KERNEL row_passes(PARAMETERS, i64 rows, i64 length, i64 width_log) {
       }
       if (count > 0) total = r > 0 ? combine(args, total, value) : value;
     }
-    total =
-        fold_threads(args, total, width, (int)least_of(divide_up(size, COMMUTES ? RUN : RUN * RUNS), width), scratch);
+    total = fold_threads(args, total, width, (int)min_of(divide_up(size, COMMUTES ? RUN : RUN * RUNS), width), scratch);
 #else
     Value total = fold_range(&own, first, size, (Index)length, width, scratch);
 #endif

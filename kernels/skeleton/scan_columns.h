@@ -13,7 +13,7 @@ KERNEL walk_columns(PARAMETERS, i64 outer, i64 length, i64 inner, i64 chunks, i6
   const Index chunk = piece % (Index)chunks;
   if (piece >= outer * chunks) return;
   const int count = run_count((Index)inner - column);
-  const Index rows = least_of((Index)length - chunk * (Index)chunk_length, (Index)chunk_length);
+  const Index rows = min_of((Index)length - chunk * (Index)chunk_length, (Index)chunk_length);
   const Index corner = (piece / (Index)chunks * (Index)length + chunk * (Index)chunk_length) * (Index)inner + column;
 
   Value carry[RUN] = {{0}};

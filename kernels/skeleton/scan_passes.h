@@ -19,6 +19,6 @@ KERNEL scan_chunks(PARAMETERS, i64 size, i64 chunk_length, GLOBAL const Value* t
   if (thread_id() == 0) scanned[0] = carry;
   group_barrier();
   const Index first = group_id() * (Index)chunk_length;
-  scan_range(args, first, least_of((Index)size - first, (Index)chunk_length), scanned[0], scanned);
+  scan_range(args, first, min_of((Index)size - first, (Index)chunk_length), scanned[0], scanned);
   REJOIN();
 }

@@ -2,36 +2,36 @@
 //
 // Each group leaves one partial result of the folds, and `fold_partials` finishes.
 
-#if PRIVATE_CELLS
-#define IS_PRIVATE(permute) (TARGETS_OF(permute) <= PRIVATE_CELLS)
-#define FOR_EACH_CELL(permute) \
-  for (int cell = thread_id(); IS_PRIVATE(permute) && cell < TARGETS_OF(permute); cell += THREADS)
-#define CLEAR(field, T, array, HOW, op, Cell, neutral, permute) FOR_EACH_CELL(permute) cells->field[cell] = neutral;
-#define UPDATE_CELL(field, HOW, op, Cell, permute)                       \
-  if (IS_PRIVATE(permute)) {                                             \
-    HOW(SHARED, Cell, cells->field + (int)target, op, field, values[j]); \
+#if PRIVATE_BINS
+#define IS_PRIVATE(permute) (TARGETS_OF(permute) <= PRIVATE_BINS)
+#define FOR_EACH_BIN(permute) \
+  for (int bin = thread_id(); IS_PRIVATE(permute) && bin < TARGETS_OF(permute); bin += THREADS)
+#define CLEAR(field, T, array, HOW, op, Bin, neutral, permute) FOR_EACH_BIN(permute) bins->field[bin] = neutral;
+#define UPDATE_BIN(field, HOW, op, Bin, permute)                       \
+  if (IS_PRIVATE(permute)) {                                           \
+    HOW(SHARED, Bin, bins->field + (int)target, op, field, values[j]); \
   } else
-#define FLUSH(field, T, array, HOW, op, Cell, neutral, permute) \
-  FOR_EACH_CELL(permute) {                                      \
-    if (!differs(Cell, cells->field[cell], neutral)) continue;  \
-    Value value = {0};                                          \
-    value.field = cells->field[cell];                           \
-    const i64 target = cell;                                    \
-    HOW(GLOBAL, T, array + target, op, field, value);           \
+#define FLUSH(field, T, array, HOW, op, Bin, neutral, permute) \
+  FOR_EACH_BIN(permute) {                                      \
+    if (!differs(Bin, bins->field[bin], neutral)) continue;    \
+    Value value = {0};                                         \
+    value.field = bins->field[bin];                            \
+    const i64 target = bin;                                    \
+    HOW(GLOBAL, T, array + target, op, field, value);          \
   }
 #else
-#define UPDATE_CELL(field, HOW, op, Cell, permute)
+#define UPDATE_BIN(field, HOW, op, Bin, permute)
 #endif
 
-#define UPDATE(field, T, array, HOW, op, Cell, neutral, permute)                                         \
-  if (targets[permute * RUN + j] >= 0) {                                                                 \
-    const i64 target = targets[permute * RUN + j];                                                       \
-    UPDATE_CELL(field, HOW, op, Cell, permute) { HOW(GLOBAL, T, array + target, op, field, values[j]); } \
+#define UPDATE(field, T, array, HOW, op, Bin, neutral, permute)                                        \
+  if (targets[permute * RUN + j] >= 0) {                                                               \
+    const i64 target = targets[permute * RUN + j];                                                     \
+    UPDATE_BIN(field, HOW, op, Bin, permute) { HOW(GLOBAL, T, array + target, op, field, values[j]); } \
   }
 
 KERNEL sibling_tiles(PARAMETERS, i64 size, GLOBAL Value* partials, GLOBAL u32* residual_words, i64 residual_slots) {
-#if PRIVATE_CELLS
-  LARGE_SHARED_VARIABLE(Cells, cells);
+#if PRIVATE_BINS
+  LARGE_SHARED_VARIABLE(Bins, bins);
 #endif
 #if HAS_FOLDS
   SHARED_VARIABLE Value scratch[FOLD_SCRATCH];
@@ -40,7 +40,7 @@ KERNEL sibling_tiles(PARAMETERS, i64 size, GLOBAL Value* partials, GLOBAL u32* r
 #endif
   BIND_ARGUMENTS();
   const Residuals residuals = {residual_words, residual_slots};
-#if PRIVATE_CELLS
+#if PRIVATE_BINS
   FOR_EACH_FIELD(CLEAR)
   group_barrier();
 #endif
@@ -76,7 +76,7 @@ KERNEL sibling_tiles(PARAMETERS, i64 size, GLOBAL Value* partials, GLOBAL u32* r
   total = fold_threads(args, total, THREADS, filled(divide_up((Index)size - start, RUN), THREADS), scratch);
   if (thread_id() == 0) partials[group_id()] = total;
 #endif
-#if PRIVATE_CELLS
+#if PRIVATE_BINS
   group_barrier();
   FOR_EACH_FIELD(FLUSH)
 #endif

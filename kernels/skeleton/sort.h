@@ -8,8 +8,9 @@ enum { TILE = THREADS * RUNS };
 
 KERNEL count_digits(PARAMETERS, i64 size, i64 chunk_length, i64 shift, GLOBAL i64* counts, GLOBAL const Key* keys) {
   SHARED_VARIABLE u32 seen[DIGITS][THREADS + 1];
+  AWAIT_INPUTS();
   for (int digit = 0; digit < DIGITS; ++digit) seen[digit][thread_id()] = 0;
-  const Index end = least_of((group_id() + 1) * (Index)chunk_length, (Index)size);
+  const Index end = min_of((group_id() + 1) * (Index)chunk_length, (Index)size);
   UNROLL_SOME
   for (Index i = group_id() * (Index)chunk_length + thread_id(); i < end; i += THREADS)
     ++seen[digit_of(LOAD(keys + i), shift)][thread_id()];
@@ -23,8 +24,9 @@ KERNEL count_digits(PARAMETERS, i64 size, i64 chunk_length, i64 shift, GLOBAL i6
 
 KERNEL place_digits(PARAMETERS, i64 size, GLOBAL i64* counts) {
   SHARED_VARIABLE Index sums[THREADS];
+  AWAIT_INPUTS();
   const Index each = divide_up((Index)size, THREADS);
-  const Index end = least_of((thread_id() + 1) * each, (Index)size);
+  const Index end = min_of((thread_id() + 1) * each, (Index)size);
   Index own = 0;
   for (Index k = thread_id() * each; k < end; ++k) own += (Index)counts[k];
   Index place = count_before(own, sums, &own);
@@ -40,7 +42,7 @@ KERNEL place_digits(PARAMETERS, i64 size, GLOBAL i64* counts) {
 DEVICE void order_tile(SHARED const Key* keys, int length, i64 shift, SHARED u16* ranks, SHARED Index* sums,
                        SHARED u16* order) {
   const int first = thread_id() * RUNS;
-  const int end = (int)least_of(first + RUNS, length);
+  const int end = (int)min_of(first + RUNS, length);
   for (int digit = 0; digit < DIGITS; ++digit) ranks[digit * THREADS + thread_id()] = 0;
   for (int k = first; k < end; ++k) ++ranks[digit_of(keys[k], shift) * THREADS + thread_id()];
   group_barrier();
@@ -67,12 +69,13 @@ KERNEL move_keys(PARAMETERS, i64 size, i64 chunk_length, i64 shift, GLOBAL const
   SHARED_VARIABLE Index sums[THREADS];
   SHARED_VARIABLE Index next[DIGITS];   // Where the chunk's next key with each digit goes.
   SHARED_VARIABLE Index moves[DIGITS];  // From a key's place in the sorted tile to its place in the array.
+  AWAIT_INPUTS();
   for (int digit = thread_id(); digit < DIGITS; digit += THREADS)
     next[digit] = (Index)places[digit * group_count() + group_id()];
 
-  const Index end = least_of((group_id() + 1) * (Index)chunk_length, (Index)size);
+  const Index end = min_of((group_id() + 1) * (Index)chunk_length, (Index)size);
   for (Index tile = group_id() * (Index)chunk_length; tile < end; tile += TILE) {
-    const int length = (int)least_of(end - tile, TILE);
+    const int length = (int)min_of(end - tile, TILE);
     UNROLL_SOME
     for (int k = thread_id(); k < length; k += THREADS) keys[k] = LOAD(from + tile + k);
     group_barrier();

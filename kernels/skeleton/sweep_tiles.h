@@ -1,5 +1,5 @@
-// Sweep on a tile in shared memory. A thread keeps the same few cells throughout, so it works out where they and their
-// neighbours lie just once.
+// Sweep on a tile in shared memory. A thread keeps the same few cells throughout, so it works out where they lie just
+// once. With PROBES, a group takes one probe's tile.
 
 #define OWN (CELLS / THREADS)
 
@@ -12,52 +12,85 @@
     a = b;                    \
     b = kept;                 \
   }
-#define LOAD_CELL(field, T, array) field[cell] = LOAD(array + flat);
-#define STORE_CELL(field, T, array) array[flat] = field[cell];
+
+// For an array that is so much shorter than the domain.
+#define HAS_CELL(z, y, x) \
+  ((z == 0 || c[0] < depth - z) && (y == 0 || c[1] < height - y) && (x == 0 || c[2] < width - x))
+#define FLAT(y, x) ((c[0] * ((Index)height - y) + c[1]) * ((Index)width - x) + c[2])
+#define LOAD_CELL(field, T, array, z, y, x) \
+  if (HAS_CELL(z, y, x)) field[cell] = LOAD(array + FLAT(y, x));
+#define STORE_CELL(field, T, array, z, y, x) \
+  if (HAS_CELL(z, y, x)) array[FLAT(y, x)] = field[cell];
+
 #define AT(field, dz, dy, dx) field[cell + (int)CELL_AT(dz, dy, dx)]
 #define SET(field, value) field[cell] = value
+#define ADD(value) total = combine(args, total, value)
 
-// Runs the statements for each of this thread's cells that is at least so far inside the tile.
-#define FOR_EACH_CELL(inset_z, inset_y, inset_x, statements)                                                  \
-  UNROLL                                                                                                      \
-  for (int k = 0; k < OWN; ++k) {                                                                             \
-    const int cell = k * THREADS + thread_id();                                                               \
-    if (!is_inside(z, cell / (SIDE_Y * SIDE_X), inset_z) || !is_inside(y, cell / SIDE_X % SIDE_Y, inset_y) || \
-        !is_inside(x, cell % SIDE_X, inset_x))                                                                \
-      continue;                                                                                               \
-    const Index* const c = places[k];                                                                         \
-    const Index flat = (c[0] * (Index)height + c[1]) * (Index)width + c[2];                                   \
-    statements                                                                                                \
+// Runs the statements for each of this thread's cells that lies inside the tile by `inset(span, axis, side)`.
+#define FOR_EACH_CELL(inset, statements)                                                                   \
+  UNROLL                                                                                                   \
+  for (int k = 0; k < OWN; ++k) {                                                                          \
+    const int cell = k * THREADS + thread_id();                                                            \
+    if (!IS_INSIDE(inset, box.z, 0, cell / (SIDE_Y * SIDE_X)) ||                                           \
+        !IS_INSIDE(inset, box.y, 1, cell / SIDE_X % SIDE_Y) || !IS_INSIDE(inset, box.x, 2, cell % SIDE_X)) \
+      continue;                                                                                            \
+    const Index* const c = places[k];                                                                      \
+    statements                                                                                             \
   }
+#define IS_INSIDE(inset, span, axis, at) (at >= inset(span, axis, BEFORE) && at < span.cells - inset(span, axis, AFTER))
+#define WHOLE(span, axis, side) 0
+#define IN_REACH(span, axis, side) REACH(phase, axis, side)
+#define CORE(span, axis, side) (side == BEFORE ? span.before : span.after)
 
-DEVICE bool is_inside(Span span, int cell, int inset) { return cell >= inset && cell < span.cells - inset; }
-
-KERNEL sweep_tiles(PARAMETERS, i64 depth, i64 height, i64 width, i64 first_round, i64 rounds) {
-  FOR_EACH_FIELD(DECLARE_CELLS)
+KERNEL sweep_tiles(PARAMETERS, i64 depth, i64 height, i64 width, i64 rounds
+#if FOLDS
+                   ,
+                   GLOBAL Value* partials
+#endif
+) {
+  FOR_EACH_TILE_FIELD(DECLARE_CELLS)
+#if FOLDS && !PROBES
+  SHARED_VARIABLE Value scratch[FOLD_SCRATCH];
+#endif
   BIND_ARGUMENTS();
-  int number = group_id();
-  const Span x = next_span(&number, width, SIDE_X, (int)rounds * PHASES * REACH_X);
-  const Span y = next_span(&number, height, SIDE_Y, (int)rounds * PHASES * REACH_Y);
-  const Span z = next_span(&number, depth, SIDE_Z, (int)rounds * PHASES * REACH_Z);
+  const Box box = PROBES ? box_of_probe(args, group_id(), depth, height, width, (int)rounds)
+                         : box_of_tile(group_id(), depth, height, width, (int)rounds);
   Index places[OWN][3];
   UNROLL
   for (int k = 0; k < OWN; ++k) {
     const int cell = k * THREADS + thread_id();
-    places[k][0] = SIDE_Z > 1 ? (Index)wrap_index(z.origin + cell / (SIDE_Y * SIDE_X), depth) : (Index)z.origin;
-    places[k][1] = SIDE_Y > 1 ? (Index)wrap_index(y.origin + cell / SIDE_X % SIDE_Y, height) : (Index)y.origin;
-    places[k][2] = (Index)wrap_index(x.origin + cell % SIDE_X, width);
+    places[k][0] = SIDE_Z > 1 ? (Index)wrap_index(box.z.origin + cell / (SIDE_Y * SIDE_X), depth) : (Index)box.z.origin;
+    places[k][1] = SIDE_Y > 1 ? (Index)wrap_index(box.y.origin + cell / SIDE_X % SIDE_Y, height) : (Index)box.y.origin;
+    places[k][2] = (Index)wrap_index(box.x.origin + cell % SIDE_X, width);
   }
+  FOR_EACH_CELL(WHOLE, FOR_EACH_LOADED(LOAD_CELL))
 
-  FOR_EACH_CELL(0, 0, 0, FOR_EACH_LOADED(LOAD_CELL))
-  for (i64 this_round = first_round; this_round < first_round + rounds; ++this_round) {
+  for (i64 done = 0; done < rounds; ++done) {
+#if FOLDS
+    Value total = NEUTRAL;
+#endif
     UNROLL
-    for (int phase = 0; phase < PHASES; ++phase) {
+    for (int phase = 0; phase < PHASES - FOLDS; ++phase) {
       group_barrier();
-      FOR_EACH_CELL(REACH_Z, REACH_Y, REACH_X, STEP_EDGE(phase))
+      FOR_EACH_CELL(IN_REACH, STEP_EDGE(phase))
       REJOIN();
     }
+#if PROBES
+    group_barrier();
+    const int cell = CELL_AT(box.z.before, box.y.before, box.x.before);
+    if (thread_id() == 0) RECORD_PROBE(group_id())
+    REJOIN();
+#elif FOLDS
+    group_barrier();
+    FOR_EACH_CELL(CORE, STEP_EDGE(PHASES - 1))
+    total = fold_threads(args, total, THREADS, THREADS, scratch);
+    if (thread_id() == 0) partials[done * group_count() + group_id()] = total;
+    REJOIN();
+#endif
     FOR_EACH_SWAP(SWAP_CELLS)
   }
-  FOR_EACH_CELL(z.rim, y.rim, x.rim, FOR_EACH_STORED(STORE_CELL))
+  if (!PROBES) {
+    FOR_EACH_CELL(CORE, FOR_EACH_STORED(STORE_CELL))
+  }
   REJOIN();
 }

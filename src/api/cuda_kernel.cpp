@@ -8,7 +8,7 @@
 #include <deque>
 
 #include "api/session.hpp"
-#include "runtime/live_use.hpp"
+#include "runtime/memory/live_use.hpp"
 #include "runtime/user_code.hpp"
 #include "support/host_memory.hpp"
 
@@ -75,7 +75,7 @@ class Binding {
   /// The kernel knows nothing of failures, so it must not get an array that might yet have one.
   runtime::BufferPtr on_device(const Value& field) {
     storage_of(field).check();
-    std::vector<runtime::OutcomePtr> none_unsettled;
+    std::vector<runtime::RunStatusPtr> none_unsettled;
     live_use_.add(*held_.emplace_back(storage_of(field).on_device(pool_, none_unsettled)));
     return held_.back();
   }

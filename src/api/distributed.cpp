@@ -83,7 +83,8 @@ Distributed::Binding Distributed::bind(std::span<const runtime::Argument> argume
   for (runtime::Argument& argument : binding.arguments) {
     Form& form = binding.forms.emplace_back();
     auto* storage = std::get_if<runtime::StoragePtr>(&argument);
-    if (storage == nullptr || !(*storage)->is_split_among(*ranks)) continue;
+    if (storage != nullptr && *storage == nullptr) form.kind = Form::Kind::even;
+    if (storage == nullptr || *storage == nullptr || !(*storage)->is_split_among(*ranks)) continue;
     const std::shared_ptr<const Blocks> blocks = (*storage)->blocks();
     *storage = (*storage)->part();
     form.kind = Form::Kind::even;
@@ -102,17 +103,17 @@ Distributed::Version& Distributed::version_for(const std::vector<Form>& forms) {
   distribute::Local local = distribute::distribute(graph_, forms, runtime_->options());
   ir::verify_structure(local.graph);
   ir::verify(local.graph);
-  return versions_.emplace(forms, Version{planner_(local.graph), std::move(local.results)}).first->second;
+  return versions_.emplace(forms, Version{{std::move(local.graph), planner_}, std::move(local.results)}).first->second;
 }
 
 std::vector<runtime::Result> Distributed::run(std::span<const runtime::Argument> arguments) {
   const std::shared_ptr<Ranks>& ranks = runtime_->ranks();
-  const std::int64_t most_gathered = runtime_->options().sizes.get("mpi.most_gathered_bytes", 1 << 16);
+  const std::int64_t max_gathered = runtime_->options().sizes.get("mpi.most_gathered_bytes", 1 << 16);
   std::vector<runtime::Result> results;
   together_on(*ranks, name_, arguments, [&] {
     const Binding binding = bind(arguments);
     Version& version = version_for(binding.forms);
-    results = version.executor.run(binding.arguments);
+    results = version.plans.find(binding.arguments).run(binding.arguments);
     for (const runtime::Result& result : results) result.storage->check();
 
     auto next = results.begin() + std::ssize(version.results);
@@ -122,7 +123,7 @@ std::vector<runtime::Result> Distributed::run(std::span<const runtime::Argument>
       const bool is_even = version.results[k].kind == Form::Kind::even;
       runtime::Result& result = results[k] =
           split_array(results[k], is_even ? even_blocks(ranks, rows) : blocks_of(ranks, results[k].shape[0]));
-      if (const std::int64_t bytes = result.storage->bytes(); bytes <= most_gathered)
+      if (const std::int64_t bytes = result.storage->bytes(); bytes <= max_gathered)
         result.storage = std::make_shared<runtime::Storage>(result.storage->copy_to_host(), bytes);
     }
     results.resize(version.results.size());
@@ -132,11 +133,11 @@ std::vector<runtime::Result> Distributed::run(std::span<const runtime::Argument>
 }
 
 std::string Distributed::explain(std::span<const runtime::Argument> arguments) {
-  std::vector<Form> forms;
-  for (const ir::Ref parameter :
-       std::span(graph_.regions[0].parameters).first(graph_.regions[0].parameters.size() - arguments.size()))
-    forms.push_back({graph_[parameter].rank() > 0 ? Form::Kind::even : Form::Kind::whole});
-  return version_for(joined(forms, bind(arguments).forms)).executor.explain();
+  Binding binding = bind(arguments);
+  for (std::size_t k = 0; k < binding.forms.size(); ++k) {
+    if (graph_[graph_.regions[0].parameters[k]].rank() == 0) binding.forms[k] = {};
+  }
+  return version_for(binding.forms).plans.find(binding.arguments).explain();
 }
 
 }  // namespace keel::detail

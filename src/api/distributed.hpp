@@ -5,14 +5,15 @@
 #include <map>
 #include <vector>
 
-#include "distribute/distribute.hpp"
-#include "runtime/executor.hpp"
+#include "api/plans.hpp"
+#include "runtime/execute/executor.hpp"
+#include "transform/distribute/distribute.hpp"
 
 namespace keel::detail {
 
 class Distributed {
  public:
-  using Planner = std::function<runtime::Executor(const ir::Graph&)>;
+  using Planner = Plans::Planner;
 
   /// The runtime outlives it.
   Distributed(ir::Graph graph, runtime::Runtime& runtime, Planner planner);
@@ -20,12 +21,12 @@ class Distributed {
   /// Returns when all ranks have finished. What any of them meets, all throw.
   std::vector<runtime::Result> run(std::span<const runtime::Argument> arguments);
 
-  /// The arguments are the last ones. Arrays before those are taken to be split evenly.
+  /// An array that is null is taken to be split evenly.
   std::string explain(std::span<const runtime::Argument> arguments);
 
  private:
   struct Version {
-    runtime::Executor executor;
+    Plans plans;
     std::vector<distribute::Form> results;
   };
 

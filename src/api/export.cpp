@@ -4,7 +4,7 @@
 
 #include "api/foreign.hpp"
 #include "api/session.hpp"
-#include "runtime/watchdog.hpp"
+#include "runtime/ranks/watchdog.hpp"
 
 namespace keel::detail {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "keel/memory.hpp"
-#include "runtime/executor.hpp"
-#include "runtime/live_use.hpp"
+#include "runtime/execute/executor.hpp"
+#include "runtime/memory/live_use.hpp"
 
 namespace keel::detail {
 
@@ -32,13 +32,13 @@ class Delivery {
   void finish(std::span<const runtime::Result> results) const;
 
  private:
-  struct Place {
+  struct Output {
     const Foreign* memory = nullptr;
     std::int64_t bytes = 0;
     runtime::BufferPtr buffer;  // If it is CUDA memory.
   };
 
-  std::vector<Place> places_;
+  std::vector<Output> outputs_;
   runtime::LiveUse live_use_;
   bool device_uses_host_memory_;
   Location source_;

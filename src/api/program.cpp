@@ -7,6 +7,7 @@
 #include "io/signature.hpp"
 #include "keel/context.hpp"
 #include "support/input.hpp"
+#include "trace/inline_graph.hpp"
 #include "trace/library.hpp"
 
 namespace keel::detail {
@@ -44,6 +45,27 @@ Program::Program(std::shared_ptr<Session> session, std::shared_ptr<const Definit
       runnable_(session_->prepare(definition_->graph)),
       fields_(collect(signature().parameters,
                       [](const Signature::Item& item) { return fields_of_element(item.element); })) {}
+
+std::string Program::explain(std::span<const runtime::Argument> bound) const {
+  if (!bound.empty() || signature().parameters.empty())
+    return session_->explain(*runnable_, bound.empty() ? definition_->captured : bound);
+  constexpr std::int64_t number = 100;
+  std::size_t rank = 1;
+  for (const Signature::Item& item : signature().parameters) rank = std::max(rank, item.rank);
+  const std::int64_t extent = std::int64_t{1} << (24 / rank);
+
+  std::vector<runtime::Argument> supposed;
+  for (std::size_t k = 0; k < fields_.size(); ++k) {
+    const Signature::Item& item = signature().parameters[k];
+    for (std::size_t axis = 0; axis < item.rank; ++axis) supposed.emplace_back(ir::to_word(extent));
+    for (const Type type : fields_[k])
+      item.is_array ? supposed.emplace_back(runtime::StoragePtr())
+                    : supposed.emplace_back(ir::cast_word(Type::i64, type, number));
+  }
+  extend(supposed, definition_->captured);
+  return fmt::format("supposing that each extent is {} and each number {}:\n{}", extent, number,
+                     session_->explain(*runnable_, supposed));
+}
 
 std::vector<runtime::Argument> Program::bind(Fields arguments) const {
   std::vector<runtime::Argument> all;
@@ -104,7 +126,19 @@ void call_program_into(const Program& program, Fields arguments, std::span<const
   delivery.finish(program.run(bound, delivery.destinations(bound)));
 }
 
-std::string explain_program(const Program& program) { return program.explain(); }
+Values inline_program(const Program& program, Fields arguments) {
+  Values all;
+  for (const Signature::Item& item : program.signature().parameters) {
+    const std::size_t width = fields_of_element(item.element).size();
+    extend(all, joined(trace::shape(arguments, {}), arguments.first(width)));
+    arguments = arguments.subspan(width);
+  }
+  return trace::inline_graph(program.definition()->graph, all, program.definition()->captured);
+}
+
+std::string explain_program(const Program& program, Fields arguments) {
+  return arguments.empty() ? program.explain() : program.explain(program.bind(arguments));
+}
 
 void save_program(const Program& program, const std::filesystem::path& path) {
   write_program(path, *program.definition());
@@ -118,7 +152,9 @@ std::shared_ptr<const Program> load_program(const Context& context, const std::f
                                        to_string(*wanted)));
   }
   try {
-    return std::make_shared<const Program>(session_of(context), definition);
+    auto program = std::make_shared<const Program>(session_of(context), definition);
+    std::ignore = program->explain();
+    return program;
   } catch (const Bug& fault) {
     refuse_program(path, fault);  // The planner knows a few more rules than the verifier.
   }

@@ -28,7 +28,9 @@ class Program {
   [[nodiscard]] Session& session() const { return *session_; }
   [[nodiscard]] const std::shared_ptr<const Definition>& definition() const { return definition_; }
   [[nodiscard]] const Signature& signature() const { return definition_->signature; }
-  [[nodiscard]] std::string explain() const { return session_->explain(*runnable_, definition_->captured); }
+
+  /// The plan for a call with `bound` arguments. With none, it is for large arrays whose extents are all alike.
+  [[nodiscard]] std::string explain(std::span<const runtime::Argument> bound = {}) const;
 
   /// All that the graph takes. `arguments` has the fields of each parameter: data, or constants for a host value.
   [[nodiscard]] std::vector<runtime::Argument> bind(Fields arguments) const;

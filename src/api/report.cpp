@@ -16,7 +16,7 @@ using runtime::Label;
 using runtime::Profile;
 using Row = std::pair<Label, Profile::Total>;
 
-/// Kernels and then copies, each with the dearest first.
+/// Kernels and then copies, each with the most expensive first.
 std::vector<Row> rows_of(const Profile& profile) {
   std::vector<Row> rows(profile.totals.begin(), profile.totals.end());
   std::ranges::stable_sort(rows, {}, [](const Row& row) { return std::pair(row.first.is_copy, -row.second.seconds); });

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "keel/config.hpp"
-#include "runtime/profile.hpp"
+#include "runtime/profile/profile.hpp"
 
 namespace keel::detail {
 

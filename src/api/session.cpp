@@ -42,7 +42,7 @@ std::vector<runtime::Result> interpret(const ir::Graph& graph, std::span<const r
 std::vector<runtime::Result> run_planned(Runnable& runnable, std::span<const runtime::Argument> arguments,
                                          std::span<const runtime::Destination> destinations) {
   if (auto* distributed = std::get_if<Distributed>(&runnable)) return distributed->run(arguments);
-  return std::get<runtime::Executor>(runnable).run(arguments, destinations);
+  return std::get<Plans>(runnable).find(arguments).run(arguments, destinations);
 }
 
 }  // namespace
@@ -70,15 +70,13 @@ std::shared_ptr<Runnable> Session::prepare(const ir::Graph& graph) {
   if (!runtime_) return std::make_shared<Runnable>(graph);
   if (runtime_->ranks())
     return std::make_shared<Runnable>(Distributed(graph, *runtime_, std::bind_front(&Session::make_executor, this)));
-  return std::make_shared<Runnable>(make_executor(graph));
+  return std::make_shared<Runnable>(Plans(graph, std::bind_front(&Session::make_executor, this)));
 }
 
-runtime::Executor Session::make_executor(const ir::Graph& graph) {
-  plan::Target target = runtime_->device().target();
-  target.replays_loops = runtime_->device().recorder() != nullptr;
-  plan::Plan made = plan::make_plan(graph, target, options_, std::bind_front(&Session::dump, this));
-  const std::scoped_lock lock(mutex_);
-  return {std::move(made), *runtime_};
+runtime::Executor Session::make_executor(const ir::Graph& graph, std::span<const ir::Word> arguments) {
+  tuning::Target target = runtime_->device().target();
+  target.replays_loops = runtime_->device().recorder() != nullptr && !options_.forces("graphs", "off");
+  return {plan::make_plan(graph, arguments, target, options_, std::bind_front(&Session::dump, this)), *runtime_};
 }
 
 std::shared_ptr<Runnable> Session::specialise(trace::Flattened& traced) {
@@ -136,7 +134,7 @@ std::string Session::explain(Runnable& runnable, std::span<const runtime::Argume
     return "the interpreter computes each node of this graph in full:\n" + ir::to_string(*graph);
   const std::scoped_lock lock(mutex_);
   if (auto* distributed = std::get_if<Distributed>(&runnable)) return distributed->explain(arguments);
-  return std::get<runtime::Executor>(runnable).explain();
+  return std::get<Plans>(runnable).find(arguments).explain();
 }
 
 void Session::in_turn(const std::function<void(runtime::Runtime&)>& work) {
@@ -149,7 +147,7 @@ void Session::sync() {
   if (!runtime_) return;
   runtime_->device().synchronize();
   runtime_->pool().release_owners();
-  runtime_->ledger().report();
+  runtime_->error_records().report();
 }
 
 void Session::clear_caches() {

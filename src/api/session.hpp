@@ -8,7 +8,7 @@
 
 #include "api/distributed.hpp"
 #include "backend/registry.hpp"
-#include "runtime/executor.hpp"
+#include "runtime/execute/executor.hpp"
 #include "support/forks.hpp"
 #include "trace/flatten.hpp"
 
@@ -20,7 +20,7 @@ namespace keel::detail {
 
 /// A graph that is ready to run: kept as it is for the interpreter, planned for a device, or to be run by several
 /// ranks.
-using Runnable = std::variant<ir::Graph, runtime::Executor, Distributed>;
+using Runnable = std::variant<ir::Graph, Plans, Distributed>;
 
 class Session {
  public:
@@ -34,7 +34,7 @@ class Session {
   std::vector<runtime::Result> run(Runnable& runnable, std::span<const runtime::Argument> arguments,
                                    std::span<const runtime::Destination> destinations = {});
 
-  /// The arguments are the last ones, and matter only to a distributed program. Arrays not given are taken to be split.
+  /// The plan for a call. Its arrays may be null, and a distributed program then takes them to be split.
   std::string explain(Runnable& runnable, std::span<const runtime::Argument> arguments);
 
   /// Calls `work` while nothing else runs. Not for the interpreter.
@@ -50,7 +50,7 @@ class Session {
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
 
   [[nodiscard]] const Config& config() const { return config_; }
-  [[nodiscard]] const plan::Options& options() const { return options_; }
+  [[nodiscard]] const tuning::Options& options() const { return options_; }
 
   /// Whether the device can run nothing any more, as in a static object's destructor. The interpreter then stands in.
   [[nodiscard]] bool has_lost_device() const { return runtime_ && !ranks() && runtime_->device().has_shut_down(); }
@@ -75,11 +75,11 @@ class Session {
 
   void dump(std::string_view pass, const std::function<std::string()>& print) const;
   void inspect(const ir::Graph& graph) const;
-  runtime::Executor make_executor(const ir::Graph& graph);
+  runtime::Executor make_executor(const ir::Graph& graph, std::span<const ir::Word> arguments);
   std::shared_ptr<Runnable> specialise(trace::Flattened& traced);
 
   Config config_;
-  plan::Options options_;
+  tuning::Options options_;
   Log log_;
   DeviceInfo info_;
   std::optional<runtime::Runtime> runtime_;  // None for the interpreter.

@@ -10,7 +10,7 @@
 
 #include "api/session.hpp"
 #include "keel/array.hpp"
-#include "runtime/watchdog.hpp"
+#include "runtime/ranks/watchdog.hpp"
 #include "support/host_memory.hpp"
 #include "trace/library.hpp"
 

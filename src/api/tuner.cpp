@@ -11,18 +11,18 @@
 
 #include "api/program.hpp"
 #include "keel/testing.hpp"
-#include "plan/size_table.hpp"
 #include "trace/library.hpp"
+#include "tuning/size_table.hpp"
 
 namespace keel::detail {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using plan::SizeValues;
+using tuning::SizeValues;
 
-constexpr double least_gain = 1.02;  // Less is noise.
+constexpr double min_gain = 1.02;  // Less is noise.
 constexpr double hopeless_loss = 1.3;
-constexpr double least_batch_seconds = 2e-3;
+constexpr double min_batch_seconds = 2e-3;
 constexpr int batches = 5;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
@@ -35,13 +35,13 @@ class Trial {
         program_(open(original.session(), sizes_), original.definition()),
         arguments_(arguments) {
     time_batch();
-    calls_ = static_cast<int>(std::clamp(least_batch_seconds / time_batch(), 1.0, 1000.0));
+    calls_ = static_cast<int>(std::clamp(min_batch_seconds / time_batch(), 1.0, 1000.0));
   }
 
   [[nodiscard]] const SizeValues& sizes() const { return sizes_; }
   [[nodiscard]] Values results() const { return hold(program_.run(arguments_)); }
 
-  [[nodiscard]] std::map<std::string_view, plan::Sizes::Use> uses() const {
+  [[nodiscard]] std::map<std::string_view, tuning::Sizes::Use> uses() const {
     return program_.session().options().sizes.uses();
   }
 
@@ -96,12 +96,12 @@ class Search {
     tried_.insert(best_->sizes());
     say(fmt::format("start: {}", time_text(tuning_.seconds_before)));
 
-    attempt({}, "Keel's own sizes", 1 / least_gain);  // They win a tie.
+    attempt({}, "Keel's own sizes", 1 / min_gain);  // They win a tie.
     for (bool gained = true; gained;) {
       gained = false;
-      for (const std::string_view size_class : plan::size_classes) {
+      for (const std::string_view size_class : tuning::size_classes) {
         for (const auto& [name, use] : best_->uses()) {
-          if (plan::size_table().find(name)->second.size_class == size_class) gained |= climb(std::string(name));
+          if (tuning::size_table().find(name)->second.size_class == size_class) gained |= climb(std::string(name));
         }
       }
     }
@@ -149,7 +149,7 @@ class Search {
   }
 
   /// Whether those sizes have become the best.
-  bool attempt(const SizeValues& sizes, std::string_view change, double gain = least_gain) {
+  bool attempt(const SizeValues& sizes, std::string_view change, double gain = min_gain) {
     if (is_late() || !tried_.insert(sizes).second) return false;
     ++tuning_.trials;
     try {

@@ -6,12 +6,12 @@
 
 namespace keel::detail::backend {
 
-std::int64_t most_sharing_elements(const plan::Options& options, std::int64_t usual) {
+std::int64_t max_sharing_elements(const tuning::Options& options, std::int64_t usual) {
   if (options.forces("nested", "thread")) return 0;
   return options.forces("nested", "group") ? max_elements : options.sizes.get("nested.most_elements", usual);
 }
 
-std::int64_t least_shared_length(const plan::Options& options) {
+std::int64_t min_shared_length(const tuning::Options& options) {
   if (options.forces("nested", "group")) return 0;
   return options.forces("nested", "thread") ? max_elements : options.sizes.get("nested.least_length", 64);
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plan/operators.hpp"
+#include "plan/permutes.hpp"
 
 namespace keel::detail::backend {
 

@@ -1,6 +1,6 @@
 // What a sweep costs, and how it is cut into tiles.
 //
-// Each phase spoils a rim as wide as the sweep's reach, so tiles overlap, and only a tile's core is stored.
+// Each phase spoils a halo as wide as its reach, so tiles overlap, and only a tile's core is stored.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "plan/kernel.hpp"
-#include "plan/options.hpp"
+#include "tuning/options.hpp"
 
 namespace keel::detail::backend {
 
@@ -21,7 +21,7 @@ Axes extents_of(std::span<const std::int64_t> space);
 inline std::int64_t volume(const Axes& axes) { return axes[0] * axes[1] * axes[2]; }
 
 struct Sweep {
-  Sweep(const plan::SweepSkeleton& skeleton, const plan::Options& options);
+  Sweep(const plan::Kernel& kernel, const tuning::Options& options);
 
   /// Those of kernels/prelude/sweep.h, for tiles with these sides.
   [[nodiscard]] std::vector<std::pair<std::string_view, std::int64_t>> constants(const Axes& sides) const;
@@ -30,17 +30,24 @@ struct Sweep {
   [[nodiscard]] std::int64_t tiles(const Axes& sides, const Axes& extents, std::int64_t rounds) const;
 
   /// The most that leave half of each side as the core. It may be 0.
-  [[nodiscard]] std::int64_t most_rounds(const Axes& sides) const;
+  [[nodiscard]] std::int64_t max_rounds(const Axes& sides) const;
 
   /// The number of rounds, up to `most`, at which `cost_of_trip(rounds)` is least for each round, or 0 if that is above
   /// `unmerged_cost`. If the user has asked for merging, it is the most that have a cost at all.
   [[nodiscard]] std::int64_t best_rounds(std::int64_t most, double unmerged_cost,
                                          const std::function<std::optional<double>(std::int64_t)>& cost_of_trip) const;
 
+  /// The cells on which one cell depends after so many rounds. A probe computes those again.
+  [[nodiscard]] Axes cone(std::int64_t rounds) const;
+
+  const plan::SweepSkeleton& skeleton;
   std::size_t rank;
-  std::int64_t phases;
-  Axes reach, margin;
-  bool repeats, is_forced;
+  std::int64_t phases;     // With that of the folds.
+  Axes reach{};            // The farthest of any phase, to either side.
+  Axes before{}, after{};  // What a round spoils.
+  Axes margin;
+  bool repeats, folds, is_forced;
+  std::int64_t launches;  // Of the kernels that it stands for, in one round.
   std::int64_t round_limit;
   std::int64_t operations = 0;      // For an element in one round.
   std::int64_t reads = 0;           // Of fields, likewise.

@@ -13,6 +13,7 @@
 #include "keel/interop.hpp"
 #include "keel/keel.h"
 #include "support/host_memory.hpp"
+#include "support/per_thread.hpp"
 #include "support/stop.hpp"
 #include "trace/library.hpp"
 
@@ -46,7 +47,10 @@ namespace {
 
 static_assert(KEEL_F64 == static_cast<int>(detail::Type::f64) && KEEL_MAX_RANK == detail::max_rank);
 
-thread_local std::string last_error;
+std::string& last_error() {
+  struct Message : std::string {};
+  return keel::detail::per_thread<Message>();
+}
 
 template <class E>
 bool is(const std::exception& error) {
@@ -72,9 +76,9 @@ keel_status guarded(const Body& body) noexcept {
     return KEEL_OK;
   } catch (const std::exception& error) {
     try {
-      last_error = error.what();
+      last_error() = error.what();
     } catch (const std::bad_alloc&) {
-      last_error.clear();
+      last_error().clear();
     }
     return status_of(error);
   }
@@ -162,7 +166,7 @@ bool has_loop(const detail::ir::Node& node) {
 
 }  // namespace
 
-const char* keel_last_error() { return last_error.c_str(); }
+const char* keel_last_error() { return last_error().c_str(); }
 void keel_text_free(char* text) { std::free(text); }
 
 keel_status keel_config_new(keel_config** config) {

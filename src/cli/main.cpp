@@ -8,8 +8,8 @@
 #include "api/settings.hpp"
 #include "cli/commands.hpp"
 #include "keel/error.hpp"
-#include "plan/size_table.hpp"
 #include "support/input.hpp"
+#include "tuning/size_table.hpp"
 
 namespace keel::detail::cli {
 namespace {
@@ -60,7 +60,7 @@ void add_flags(CLI::App& app, Request& request) {
   app.option_defaults()->group("Sizes");
   app.add_flag("--print-sizes", request.prints_sizes, "List the sizes, or those of a program, and stop");
   add_setting("--size", "sizes", "NAME=VALUE", "Set one size");
-  for (const std::string_view size_class : plan::size_classes) {
+  for (const std::string_view size_class : tuning::size_classes) {
     std::string flag =
         size_class == "register_tile_size" ? "--default-reg-tile-size" : fmt::format("--default-{}", size_class);
     std::ranges::replace(flag, '_', '-');

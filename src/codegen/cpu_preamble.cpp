@@ -8,9 +8,10 @@
 #include "codegen/c_text.hpp"
 #include "codegen/declarations.hpp"
 #include "codegen/emit.hpp"
+#include "codegen/special_rows.hpp"
 #include "codegen/streams.hpp"
 #include "codegen/targets.hpp"
-#include "plan/operators.hpp"
+#include "plan/permutes.hpp"
 #include "support/utility.hpp"
 
 namespace keel::detail::codegen {
@@ -42,7 +43,7 @@ std::string declare_arguments(const Kernel& kernel) {
   const std::size_t in = values.size();
   const std::size_t out = in + kernel.produce.space.size();
   return fmt::format(
-      "struct Args {{\n  u64* records;\n  u64 ticket;\n{}  const i64 *in_extents, *out_extents;\n}};\n\n"
+      "struct Args {{\n  u64* records;\n  u64 record_key;\n{}  const i64 *in_extents, *out_extents;\n}};\n\n"
       "DEVICE Args bind_arguments(const u64* words) {{\n"
       "  return {{{}, (const i64*)words + {}, (const i64*)words + {}}};\n}}\n\n"
       "#define COMMON_WORDS {}\n#define CHECKS_FIRST {:d}\n\n",
@@ -88,7 +89,7 @@ struct Hook {
     std::string body = code.statements;
     if (!code.raise.empty()) body += fmt::format("if (Reports) {{\n{}}}\n", indented(code.raise, 2));
     if (!mark.empty()) body += fmt::format("{}[slot] = {};\n", mark, code.results[0]);
-    if (&stage == &kernel.produce && !kernel.value_types.empty()) {
+    if (space == "in" && !operands.empty() && !kernel.value_types.empty()) {
       const auto fields = std::span(code.results).subspan(mark.empty() ? 0 : 1, kernel.value_types.size());
       body += fmt::format("values.set(slot, Value{{{}}});\n", fmt::join(fields, ", "));
     }
@@ -138,10 +139,21 @@ std::string tile_hooks(const Kernel& kernel) {
          produce.write(kernel, kernel.produce);
 }
 
-std::string stencil_hooks(const Kernel& kernel, const plan::StencilSkeleton& stencil) {
-  return Hook{"Interior", "in"}.write(kernel, stencil.interior) +
-         fmt::format("#define STENCIL_RANK {}\nconstexpr i64 reach_before[] = {{{}}}, reach_after[] = {{{}}};\n\n",
-                     stencil.before.size(), fmt::join(stencil.before, ", "), fmt::join(stencil.after, ", "));
+/// `Interior` and perhaps `MidRow`, which take what the producer does, and their margins.
+std::string interior_hooks(const Kernel& kernel, Hook produce) {
+  produce.name = "MidRow";
+  const std::optional<plan::Stage>& mid_row = kernel.interior->mid_row;
+  SpecialRows special;
+  // A stage that may fail keeps its function, by which its sites are numbered.
+  const plan::Stage plain = kernel.may_fail() ? kernel.interior->stage : special.without(kernel.interior->stage);
+  std::string text = mid_row ? produce.write(kernel, *mid_row) : "using MidRow = struct Interior;\n";
+  produce.name = "Interior";
+  const std::vector<plan::Margins>& margins = kernel.interior->margins;
+  text += produce.write(kernel, plain);
+  return text + special.declaration() +
+         fmt::format("constexpr i64 margin_before[] = {{{}}}, margin_after[] = {{{}}};\n#define SPACE_RANK {}\n\n",
+                     fmt::join(collect(margins, &plan::Margins::before), ", "),
+                     fmt::join(collect(margins, &plan::Margins::after), ", "), margins.size());
 }
 
 std::string segment_hooks(const Kernel& kernel, const plan::SegmentedFoldSkeleton& segments) {
@@ -151,13 +163,8 @@ std::string segment_hooks(const Kernel& kernel, const plan::SegmentedFoldSkeleto
 }
 
 std::string permute_hooks(const Kernel& kernel, const plan::PermuteSkeleton& permute) {
-  const std::vector<Op> basic = plan::OperatorTraits(kernel.combine.get(), kernel.value_types.size()).basic;
-  Names neutrals;
-  for (std::size_t k = 0; k < basic.size(); ++k)
-    neutrals.push_back(literal(kernel.value_types[k], plan::neutral(basic[k], kernel.value_types[k])));
   return declare_target_access(kernel, permute) + declare_float_sums(kernel) +
-         declare_fields("Cell", plan::cell_types(kernel)) +
-         (basic.empty() ? "" : fmt::format("#define NEUTRAL Value{{{}}}\n\n", fmt::join(neutrals, ", ")));
+         declare_fields("Bin", plan::bin_types(kernel));
 }
 
 /// Whether it is one of the functions that C's library rounds as it likes. The prelude has `lgamma`.
@@ -172,7 +179,7 @@ std::string cpu_preamble(const Kernel& kernel, std::int64_t lanes_from) {
   if (width > 0) {
     text += fmt::format("#define FOR_EACH_FIELD(X) {}\n#define COMMUTES {:d}\n\n",
                         fmt::join(numbered("X(field{})", width), " "),
-                        plan::OperatorTraits(kernel.combine.get(), width).commutes);
+                        analysis::OperatorTraits(kernel.combine.get(), width).commutes);
   }
 
   Hook produce{"Produce", "in", width > 0 ? ", Values values" : ""};
@@ -191,8 +198,7 @@ std::string cpu_preamble(const Kernel& kernel, std::int64_t lanes_from) {
             : Hook{"Consume", "out", ", const u8* any, Values values", joined(Names{"any[slot]"}, values)};
     text += consume.write(kernel, *kernel.consume);
   }
-  if (const auto* stencil = std::get_if<plan::StencilSkeleton>(&kernel.skeleton))
-    text += stencil_hooks(kernel, *stencil);
+  if (kernel.interior) text += interior_hooks(kernel, produce);
   if (const auto* fold = std::get_if<plan::SegmentedFoldSkeleton>(&kernel.skeleton))
     text += segment_hooks(kernel, *fold);
   if (permute != nullptr) text += permute_hooks(kernel, *permute);

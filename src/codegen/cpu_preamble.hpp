@@ -10,8 +10,8 @@
 
 namespace keel::detail::codegen {
 
-/// The kernel's words are: the failure records, the ticket, the arguments, the producer's space, the consumer's if it
-/// has one, and then an entry point's own. `lanes_from` is as in `Setting`.
+/// The kernel's words are: the failure records, the key to one of them, the arguments, the producer's space, the
+/// consumer's if it has one, and then an entry point's own. `lanes_from` is as in `Setting`.
 std::string cpu_preamble(const plan::Kernel& kernel, std::int64_t lanes_from);
 
 /// The lines of kernels/cpu/math.h that declare the library functions that the kernel calls. `has_vector_form` is asked

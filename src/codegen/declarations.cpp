@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "analysis/operators.hpp"
 #include "codegen/c_text.hpp"
 #include "codegen/emit.hpp"
 #include "support/utility.hpp"
@@ -31,6 +32,16 @@ std::string declare_value(const plan::Kernel& kernel) {
   for (std::size_t k = 0; k < kernel.value_types.size(); ++k) {
     left.push_back(fmt::format("left.field{}", k));
     right.push_back(fmt::format("right.field{}", k));
+  }
+  const std::vector<Op> basic = analysis::OperatorTraits(kernel.combine.get(), left.size()).basic;
+  std::vector<std::string> neutrals;
+  for (std::size_t k = 0; k < basic.size(); ++k)
+    neutrals.push_back(literal(kernel.value_types[k], analysis::neutral(basic[k], kernel.value_types[k])));
+  if (!basic.empty()) {
+    text += fmt::format(
+        "DEVICE Value neutral_value(void) {{\n  const Value value = {{{}}};\n  return value;\n}}\n\n#define NEUTRAL "
+        "neutral_value()\n\n",
+        fmt::join(neutrals, ", "));
   }
   text += "DEVICE Value combine(const Args* args, Value left, Value right) {\n";
   if (!kernel.combine) return text + "  return right;\n}\n\n";

@@ -12,7 +12,8 @@ namespace keel::detail::codegen {
 /// A struct of that name, with field0, field1, ... of those types.
 std::string declare_fields(std::string_view name, std::span<const Type> types);
 
-/// `Value`, with field0, field1, ..., and `combine(args, left, right)`, if the kernel has them. `Args` comes first.
+/// `Value`, with field0, field1, ..., and `combine(args, left, right)`, if the kernel has them, and `NEUTRAL`
+/// if the operator is a basic one. `Args` comes first.
 std::string declare_value(const plan::Kernel& kernel);
 
 /// `write_kept`, `write_rest` and `write_count`, and `WANTS_REST`. A side with a null buffer is not written.

@@ -68,7 +68,7 @@ Code Emitter::run(std::span<const std::string> parameters, std::span<const Id> r
   if (code.failure.empty()) return code;
 
   code.raise =
-      fmt::format("if ({}) {{\n  GLOBAL u64* shown = claim_failure(args->records, args->ticket, {} + {} - 1);\n",
+      fmt::format("if ({}) {{\n  GLOBAL u64* shown = claim_failure(args->records, args->record_key, {} + {} - 1);\n",
                   code.failure, first_site, code.failure);
   for (const Id check : checks_) {
     code.raise += fmt::format("  if (shown && {} == {}) {{", code.failure, function_[check].immediate + 1);
@@ -257,9 +257,9 @@ void Emitter::emit_loop(Id id, const Names& x) {
                  [&] { step(loop.regions[0], joined(Names{fmt::format("round{}", id)}, state)); });
   }
   block(fmt::format("while ({})", sound), [&] {
-    const ir::Ids& verdict = emit_region(loop.regions[0], state);
-    pass_tag(id, verdict);
-    line("if (!({} && {})) break;", sound, names_[verdict[0]]);
+    const ir::Ids& condition = emit_region(loop.regions[0], state);
+    pass_tag(id, condition);
+    line("if (!({} && {})) break;", sound, names_[condition[0]]);
     step(loop.regions[1], state);
   });
 }

@@ -4,9 +4,9 @@
 // threads has one element between them, each thread folds a share, and kernels/block/share.h lets them trade totals.
 #include <algorithm>
 
+#include "analysis/operators.hpp"
 #include "codegen/c_text.hpp"
 #include "codegen/emitter.hpp"
-#include "plan/operators.hpp"
 #include "support/utility.hpp"
 
 namespace keel::detail::codegen {
@@ -41,7 +41,7 @@ struct Emitter::Fold {
 Emitter::Names Emitter::declare_total(const Fold& fold, std::string_view prefix) {
   Names total;
   for (const Type type : fold.types) {
-    const ir::Word start = fold.basic.empty() ? 0 : plan::neutral(fold.basic[total.size()], type);
+    const ir::Word start = fold.basic.empty() ? 0 : analysis::neutral(fold.basic[total.size()], type);
     total.push_back(fmt::format("{}{}_{}", prefix, fold.id, total.size()));
     line("{} {} = {};", ir::name_of(type), total.back(), literal(type, start));
   }
@@ -89,7 +89,7 @@ void Emitter::fold_in_turn(const Fold& fold, const Names& total, std::string_vie
 
 void Emitter::fold_by_tiles(const Fold& fold, const Names& total, const Staging& staging) {
   block(fmt::format("for (int tile = 0; tile < count{}; tile += TILE_LENGTH)", fold.id), [&] {
-    line("const int end = (int)least_of(tile + TILE_LENGTH, count{});", fold.id);
+    line("const int end = (int)min_of(tile + TILE_LENGTH, count{});", fold.id);
     line("group_barrier();");
     block("for (int k = tile + thread_id(); k < end; k += THREADS)", [&] {
       define(function_.regions[fold.produce].parameters[0], fmt::format("first{} + k", fold.id));
@@ -111,7 +111,7 @@ void Emitter::fold_in_lanes(const Fold& fold, const Names& total) {
   }
   block("for (int lane = 0; lane < LANES; ++lane)", [&] { assign(suffixed(lanes, "[lane]"), total); });
   block(fmt::format("for (i64 done = 0; done < count{}; done += LANES)", fold.id), [&] {
-    line("const i64 width = least_of(count{} - done, LANES);", fold.id);
+    line("const i64 width = min_of(count{} - done, LANES);", fold.id);
     block("INDEPENDENT for (i64 lane = 0; lane < width; ++lane)",
           [&] { add_element(fold, suffixed(lanes, "[lane]"), fmt::format("first{} + done + lane", fold.id), ""); });
   });
@@ -161,7 +161,7 @@ void Emitter::emit_fold(Id id, const std::string& length) {
             produce,
             combine,
             ir::types_of(function_, function_.regions[produce].results),
-            plan::basic_operations(function_, combine),
+            analysis::basic_operations(function_, combine),
             is_straight(function_, produce)};
   fold.is_straight = fold.is_straight && is_straight(function_, combine);
   const Names total = declare_total(fold, "s");

@@ -30,17 +30,34 @@ std::string for_each_element(const std::string& statements) {
 
 /// What `fetch` does, and the loads that are then at hand.
 struct Fetch {
-  void add(const ir::Function& function, const Stream& stream, const std::string& base) {
+  /// `offset` is that of `offset_in_run`.
+  void add(const ir::Function& function, const Stream& stream, const std::string& base,
+           std::optional<std::int64_t> offset) {
     const std::size_t k = count++;
     const std::string_view type = stored_name(function[stream.buffer].type);
     const std::string from = fmt::format("args->a{} + {}", function[stream.buffer].immediate, base);
     const std::int64_t middle = std::clamp<std::int64_t>(0, stream.least, stream.most);
+    const auto load_run = [&](const std::string& shift) {
+      std::string place = fmt::format("{} + {}", from, shift);
+      if (offset)
+        place =
+            fmt::format("ALIGNED_IF(ALIGNED_ROWS && ({} + {}) % RUN == 0, const {}, {})", *offset, shift, type, place);
+      return fmt::format("LOAD_RUN({}, in->s{} + {} + {}, {}, count);\n", type, k, shift, -stream.least, place);
+    };
     members += fmt::format("  {} s{}[RUN + {}];\n", type, k, stream.most - stream.least);
-    loads += fmt::format("LOAD_RUN({}, in->s{} + {}, {} + {}, count);\n", type, k, middle - stream.least, from, middle);
-    for (std::int64_t shift = stream.least; shift <= stream.most; ++shift) {
-      const std::string_view past = shift > middle ? "RUN - 1 + " : "";
-      if (shift != middle)
-        loads += fmt::format("in->s{0}[{1}{2}] = LOAD({3} + {1}{4});\n", k, past, shift - stream.least, from, shift);
+    loads += load_run(std::to_string(middle));
+
+    // Only whole runs have a fringe. On each side it takes as many wide loads as fit, and then single ones.
+    for (const auto& [length, sign, past] :
+         {std::tuple{middle - stream.least, '-', ""}, {stream.most - middle, '+', "RUN - 1 + "}}) {
+      const std::string shift = fmt::format("{} {} k", middle, sign);
+      if (length == 0) continue;
+      loads += fmt::format(
+          "UNROLL for (int k = 1; k <= {0}; ++k) {{\n"
+          "  if (k % RUN == 0) {1}"
+          "  if (k > {0} / RUN * RUN) in->s{2}[{3}{4} + {5}] = LOAD({6} + {3}{4});\n"
+          "}}\n",
+          length, load_run(shift), k, past, shift, -stream.least, from);
     }
     for (const auto& [load, shift] : stream.shifts)
       loaded[load] = fmt::format("in->s{}[j + {}]", k, shift - stream.least);
@@ -79,7 +96,9 @@ std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) c
                           joined(collect(streams, &Stream::base), collect(shared, &SharedLoad::position)));
   Fetch fetch{gathered};
   auto base = bases.results.begin();
-  for (const Stream& stream : streams) fetch.add(function, stream, *base++);
+  const std::optional accesses = within_row ? std::optional(analysis::Accesses(function)) : std::nullopt;
+  for (const Stream& stream : streams)
+    fetch.add(function, stream, *base++, accesses ? offset_in_run(kernel, stage, *accesses, stream) : std::nullopt);
   for (const SharedLoad& load : shared) fetch.add(function, load, *base++);
 
   const Code code = emit(function, joined(index_of(stage, splits, " + j"), given), function.results(),
@@ -108,8 +127,10 @@ std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) c
     const std::string_view type = stored_name(kernel.arguments[output].type);
     runs += fmt::format("{} out{}[RUN]{};\n", type, k, stores_if.empty() ? "" : " = {0}");
     element += fmt::format("out{}[j] = {};\n", k, value);
-    stores += fmt::format("{}STORE_RUN({}, args->a{} + first, out{}, count);\n",
-                          stores_if.empty() ? "" : fmt::format("if ({}) ", stores_if), type, output, k);
+    std::string place = fmt::format("args->a{} + first", output);
+    if (within_row) place = fmt::format("ALIGNED_IF(ALIGNED_ROWS, {}, {})", type, place);
+    stores += fmt::format("{}STORE_RUN({}, {}, out{}, count);\n",
+                          stores_if.empty() ? "" : fmt::format("if ({}) ", stores_if), type, place, k);
   }
   return fmt::format(
       "typedef struct {{\n{members}}} {inputs};\n\n"

@@ -48,36 +48,18 @@ std::string declare_arguments(const Kernel& kernel) {
     }
   }
   add("GLOBAL u64*", "records", std::nullopt);
-  add("u64", "ticket", Type::u64);
+  add("u64", "record_key", Type::u64);
   return fmt::format(
       "typedef struct {{\n{}}} Args;\n\n#define PARAMETERS {}\n"
-      "#define BIND_ARGUMENTS() const Args bound = {{{}}}; const Args* const args = &bound{}\n\n",
+      "#define BIND_ARGUMENTS() AWAIT_INPUTS(); const Args bound = {{{}}}; const Args* const args = &bound{}\n\n",
       members, fmt::join(parameters, ", "), fmt::join(values, ", "),
-      kernel.safety == plan::Safety::checks_first ? "; if (has_failed_earlier(records, ticket)) return" : "");
+      kernel.safety == plan::Safety::checks_first ? "; if (has_failed_earlier(records, record_key)) return" : "");
 }
 
 Names fields_of(std::string_view value, std::size_t count) {
   Names fields;
   while (fields.size() < count) fields.push_back(fmt::format("{}.field{}", value, fields.size()));
   return fields;
-}
-
-std::string stencil_hooks(const Kernel& kernel, const plan::StencilSkeleton& stencil) {
-  const std::size_t rank = stencil.before.size();
-  Names tests;
-  for (std::size_t k = 0; k < rank; ++k) {
-    const std::string extent = k == 0 ? "first_extent" : fmt::format("args->in_extent{}", k);
-    const auto reach = [](std::int64_t distance) {
-      return literal(distance < (1 << 20) ? Type::i32 : Type::i64, ir::to_word(distance));
-    };
-    tests.push_back(fmt::format("c{0} >= {1} && c{0} {2}< {3} - {4}", k, reach(stencil.before[k]),
-                                k + 1 == rank ? "+ RUN - 1 " : "", extent, reach(stencil.after[k])));
-  }
-  return Hooks{.name = "interior", .inputs = "InteriorInputs", .space = "in", .within_row = true}.write(
-             kernel, stencil.interior) +
-         fmt::format(
-             "DEVICE bool is_interior(const Args* args, Index first, Index first_extent) {{\n{}  return {};\n}}\n\n",
-             indented(split_index("first", "in", rank), 2), fmt::join(tests, " && "));
 }
 
 std::string segment_hooks(const Kernel& kernel, const plan::SegmentedFoldSkeleton& segments) {
@@ -139,8 +121,7 @@ std::string declare_own_rows(const Kernel& kernel, const OwnRows& rows, Hooks& p
 }  // namespace
 
 PassedExtents passed_extents(const Kernel& kernel) {
-  const bool is_stencil = std::holds_alternative<plan::StencilSkeleton>(kernel.skeleton);
-  return {is_stencil || needs_coordinates(kernel.produce) ? kernel.produce.space.size() - 1 : 0,
+  return {kernel.interior || needs_coordinates(kernel.produce) ? kernel.produce.space.size() - 1 : 0,
           kernel.consume && needs_coordinates(*kernel.consume) ? kernel.consume->space.size() - 1 : 0};
 }
 
@@ -151,14 +132,32 @@ ir::Word reciprocal(std::int64_t extent) {
   return shift << 32 | ((ir::Word{1} << shift) + divisor - 1) / divisor;
 }
 
-std::vector<int> streamed_sizes(const Stage& stage, const Kernel& kernel, bool with_outputs) {
-  const bool within_row = &stage != &kernel.produce && std::holds_alternative<plan::StencilSkeleton>(kernel.skeleton);
-  std::vector<int> sizes =
-      collect(find_streams(stage, within_row, within_row ? max_stream_span : 0),
-              [&](const Stream& stream) { return size_of((*stage.function)[stream.buffer].type); });
-  if (with_outputs)
-    extend(sizes, collect(stage.outputs, [&](ir::Id output) { return size_of(kernel.arguments[output].type); }));
-  return sizes;
+plan::Interior interior_of(const Kernel& kernel) {
+  return kernel.interior.value_or(
+      plan::Interior{kernel.produce, std::vector<plan::Margins>(kernel.produce.space.size())});
+}
+
+std::string stencil_hooks(const Kernel& kernel) {
+  const auto [stage, margins, mid_row] = interior_of(kernel);
+  const std::size_t rank = margins.size(), width = kernel.value_types.size();
+  Names tests;
+  for (std::size_t k = 0; k < rank; ++k) {
+    const std::string extent = k == 0 ? "first_extent" : fmt::format("args->in_extent{}", k);
+    tests.push_back(fmt::format("c{0} >= {1} && c{0} {2}< {3} - {4}", k, margins[k].before,
+                                k + 1 == rank ? "+ RUN - 1 " : "", extent, margins[k].after));
+  }
+  return Hooks{
+             "interior", "InteriorInputs", "in", width > 0 ? ", Value* values" : "", {}, fields_of("values[j]", width),
+             true}
+             .write(kernel, stage) +
+         fmt::format(
+             "DEVICE bool is_interior(const Args* args, Index first, Index first_extent) {{\n{}  return {};\n}}\n\n",
+             indented(split_index("first", "in", rank), 2), fmt::join(tests, " && "));
+}
+
+std::vector<int> streamed_sizes(const Stage& stage, bool within_row) {
+  return collect(find_streams(stage, within_row, within_row ? max_stream_span : 0),
+                 [&](const Stream& stream) { return size_of((*stage.function)[stream.buffer].type); });
 }
 
 std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork) {
@@ -198,8 +197,6 @@ std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork) {
                   joined(scans ? fields_of("before[j]", width) : Names{"any"}, fields_of("values[j]", width))}
                 .write(kernel, *kernel.consume);
   }
-  if (const auto* stencil = std::get_if<plan::StencilSkeleton>(&kernel.skeleton))
-    text += stencil_hooks(kernel, *stencil);
   if (const auto* segments = std::get_if<plan::SegmentedFoldSkeleton>(&kernel.skeleton))
     text += segment_hooks(kernel, *segments);
   if (permute != nullptr) text += declare_target_access(kernel, *permute);

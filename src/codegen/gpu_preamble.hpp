@@ -15,8 +15,14 @@ namespace keel::detail::codegen {
 /// Expects `RUN` and `Index` to be defined before it.
 std::string gpu_preamble(const plan::Kernel& kernel, Teamwork teamwork);
 
-/// The bytes of each field that the stage streams in or stores.
-std::vector<int> streamed_sizes(const plan::Stage& stage, const plan::Kernel& kernel, bool with_outputs);
+/// The kernel's interior. If its producer tests for no edge, that is the producer itself.
+plan::Interior interior_of(const plan::Kernel& kernel);
+
+/// The hooks for runs that lie in one row of the interior, which come after the preamble.
+std::string stencil_hooks(const plan::Kernel& kernel);
+
+/// The bytes of each field that the stage loads a run at a time. `within_row` is as for `find_streams`.
+std::vector<int> streamed_sizes(const plan::Stage& stage, bool within_row);
 
 /// How many extents of the producer's space, and of the consumer's, follow the arguments among a kernel's parameters.
 /// They are the last of the space, and each is followed by its `reciprocal`.

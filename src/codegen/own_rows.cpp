@@ -1,4 +1,5 @@
 #include "codegen/own_rows.hpp"
+#include "analysis/accesses.hpp"
 
 #include <algorithm>
 
@@ -7,20 +8,22 @@ namespace {
 
 using ir::Id;
 
-/// The other operand, if `value` is `op` of one of `known` and that. Else `none`.
-Id beside(const ir::Instruction& value, Op op, std::span<const Id> known) {
-  for (std::size_t k = 0; value.op == op && k < 2; ++k) {
-    if (std::ranges::count(known, value.operands[k]) > 0) return value.operands[1 - k];
-  }
-  return ir::none;
+/// The `width`, if a place is `row * width + column`. Else `none`.
+Id width_in(const analysis::Accesses& accesses, Id place, Id row, Id column) {
+  using analysis::Polynomial;
+  const std::optional<Polynomial> stride = accesses.stride(place, {&row, 1});
+  const bool is_row = stride && stride->terms().size() == 1 &&
+                      accesses.form(place) == *stride * Polynomial({row}, 1) + Polynomial({column}, 1);
+  if (!is_row) return ir::none;
+  const auto& [factors, coefficient] = *stride->terms().begin();
+  return factors.size() == 1 && coefficient == 1 ? factors[0] : ir::none;
 }
 
 }  // namespace
 
 std::optional<OwnRows> find_own_rows(const plan::Stage& stage) {
   const ir::Function& function = *stage.function;
-  const auto flat_index = std::span(function.parameters()).first(stage.space.size() == 1 ? 2 : 1);
-  const std::vector<bool> varies = ir::dependents(function, function.parameters());
+  const analysis::Accesses accesses(function);
   const auto is_known_at_launch = [&](Id id) {
     return id != ir::none && (function[id].op == Op::argument || function[id].op == Op::constant);
   };
@@ -30,7 +33,7 @@ std::optional<OwnRows> find_own_rows(const plan::Stage& stage) {
   for (ir::Ids waiting = function.regions[0].body; !waiting.empty();) {
     const ir::Instruction& fold = function[waiting.back()];
     waiting.pop_back();
-    if (fold.op != Op::reduce || varies[fold.operands[0]]) continue;
+    if (fold.op != Op::reduce || accesses.depends(fold.operands[0], function.parameters())) continue;
     const ir::Function::Region& element = function.regions[fold.regions[0]];
     waiting.insert(waiting.end(), element.body.begin(), element.body.end());
 
@@ -38,8 +41,7 @@ std::optional<OwnRows> find_own_rows(const plan::Stage& stage) {
     if (!is_known_at_launch(length)) continue;
     for (const Id id : element.body) {
       if (function[id].op != Op::load || function[id].may_fail) continue;
-      const Id row_start = beside(function[function[id].operands[1]], Op::add, element.parameters);
-      const Id width = row_start != ir::none ? beside(function[row_start], Op::multiply, flat_index) : ir::none;
+      const Id width = width_in(accesses, function[id].operands[1], function.parameters()[0], element.parameters[0]);
       if (!is_known_at_launch(width)) continue;
       OwnRows& rows = by_width.try_emplace(width, OwnRows{width}).first->second;
       rows.lengths.insert(length);

@@ -5,13 +5,15 @@
 #include <algorithm>
 #include <bit>
 
+#include "analysis/accesses.hpp"
 #include "codegen/c_text.hpp"
+#include "support/utility.hpp"
 
 namespace keel::detail::codegen {
 
 namespace {
 
-constexpr int most_staged_bytes = 64;  // For each element of a tile.
+constexpr int max_staged_bytes = 64;  // For each element of a tile.
 constexpr unsigned tile_bytes = 16 << 10;
 
 }  // namespace
@@ -37,25 +39,20 @@ std::string declare_staged(const ir::Function& function, std::size_t common) {
 }
 
 std::map<ir::Id, Staging> find_staging(const ir::Function& function, std::size_t common) {
-  int room = most_staged_bytes;
-  std::vector<bool> is_common(function.values.size());
-  for (const ir::Id parameter : std::span(function.parameters()).first(common)) is_common[parameter] = true;
-  const auto becomes_common = [&](ir::Id id) {
-    const ir::Instruction& value = function[id];
-    return is_common[id] =
-               !value.may_fail && !ir::is_control(value.op) &&
-               std::ranges::all_of(value.operands, [&](ir::Id operand) { return bool{is_common[operand]}; });
+  int room = max_staged_bytes;
+  const analysis::Accesses accesses(function);
+  const std::span shared = std::span(function.parameters()).first(common);
+  const auto is_common = [&](ir::Id id, std::span<const ir::Id> index) {
+    return accesses.is_straight(id) && accesses.depends_only_on(id, joined(shared, index));
   };
 
   std::map<ir::Id, Staging> found;
   for (const ir::Id fold : function.regions[0].body) {
-    becomes_common(fold);
-    if (function[fold].op != Op::reduce || !is_common[function[fold].operands[0]]) continue;
+    if (function[fold].op != Op::reduce || !is_common(function[fold].operands[0], {})) continue;
     const ir::Function::Region& produce = function.regions[function[fold].regions[0]];
-    is_common[produce.parameters[0]] = true;
     Staging staging;
     for (const ir::Id id : produce.body) {
-      if (!becomes_common(id)) continue;
+      if (!is_common(id, produce.parameters)) continue;
       staging.common.push_back(id);
       if (function[id].op != Op::load) continue;
       room -= size_of(function[id].type);

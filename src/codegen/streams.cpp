@@ -1,4 +1,6 @@
 #include "codegen/streams.hpp"
+#include "analysis/accesses.hpp"
+#include "support/utility.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -9,39 +11,34 @@ namespace {
 
 using ir::Id;
 
-/// How a value changes from one element of a run to the next.
-enum class Step : std::uint8_t { none, one, unknown };
-
-std::vector<Step> steps_of(const plan::Stage& stage, bool within_row) {
-  const ir::Function& function = *stage.function;
-  std::vector<Step> steps(function.values.size(), Step::unknown);
-  const std::size_t rank = stage.space.size();
-  steps[function.parameters()[0]] = Step::one;
-  for (std::size_t k = 1; within_row && k <= rank; ++k)
-    steps[function.parameters()[k]] = k == rank ? Step::one : Step::none;
-
-  for (const Id id : function.regions[0].body) {
-    const ir::Instruction& value = function[id];
-    const auto step = [&](std::size_t k) { return steps[value.operands[k]]; };
-    if (value.may_fail || value.op == Op::load || ir::is_control(value.op)) continue;
-    if (std::ranges::all_of(value.operands, [&](Id operand) { return steps[operand] == Step::none; })) {
-      steps[id] = Step::none;
-    } else if (value.op == Op::add || value.op == Op::subtract) {
-      if (step(1) == Step::none) steps[id] = step(0);
-      if (step(0) == Step::none && value.op == Op::add) steps[id] = step(1);
-    }
+/// Tells whether a value grows by one from each element of a run to the next, and can be computed for the whole run.
+class IsConsecutive {
+ public:
+  IsConsecutive(const plan::Stage& stage, bool within_row) : accesses_(*stage.function) {
+    const ir::Ids& parameters = stage.function->parameters();
+    const std::size_t rank = within_row ? stage.space.size() : 0;
+    known_ = joined(std::span(parameters).first(1 + rank));
+    rising_ = {parameters[0], parameters[rank]};
   }
-  return steps;
-}
+
+  bool operator()(Id value) const {
+    return accesses_.is_straight(value) && accesses_.depends_only_on(value, known_) &&
+           accesses_.has_unit_stride(value, rising_);
+  }
+
+ private:
+  analysis::Accesses accesses_;
+  ir::Ids known_, rising_;
+};
 
 }  // namespace
 
 std::vector<Stream> find_streams(const plan::Stage& stage, bool within_row, std::int64_t max_span) {
   const ir::Function& function = *stage.function;
-  const std::vector<Step> steps = steps_of(stage, within_row);
+  const IsConsecutive is_consecutive(stage, within_row);
   std::vector<Stream> streams;
   for (const Id id : function.regions[0].body) {
-    if (function[id].op != Op::load || steps[function[id].operands[1]] != Step::one) continue;
+    if (function[id].op != Op::load || !is_consecutive(function[id].operands[1])) continue;
     const Id buffer = function[id].operands[0];
     Id base = function[id].operands[1];
     std::int64_t shift = 0;
@@ -61,45 +58,54 @@ std::vector<Stream> find_streams(const plan::Stage& stage, bool within_row, std:
   return streams;
 }
 
-std::vector<SharedLoad> find_shared_loads(const plan::Stage& stage, bool within_row) {
-  constexpr auto least_shift = static_cast<ir::Word>(std::countr_zero(unsigned{longest_run}));
-  constexpr ir::Word most_shift = 30;
+std::optional<std::int64_t> offset_in_run(const plan::Kernel& kernel, const plan::Stage& stage,
+                                          const analysis::Accesses& accesses, const Stream& stream) {
   const ir::Function& function = *stage.function;
-  const std::vector<Step> steps = steps_of(stage, within_row);
+  const auto is_multiple = [&](Id id) {
+    return id == function.parameters()[0] || id == function.parameters()[stage.space.size()] ||
+           (function[id].op == Op::argument && kernel.arguments[function[id].immediate].slot == stage.space.back());
+  };
+  const analysis::Polynomial& base = accesses.form(stream.base);
+  const bool is_known = std::ranges::all_of(base.terms(), [&](const auto& term) {
+    return term.first.empty() || term.second % longest_run == 0 || std::ranges::any_of(term.first, is_multiple);
+  });
+  return is_known ? std::optional(base.constant_term()) : std::nullopt;
+}
+
+std::vector<SharedLoad> find_shared_loads(const plan::Stage& stage, bool within_row) {
+  constexpr auto min_shift = static_cast<ir::Word>(std::countr_zero(unsigned{longest_run}));
+  constexpr ir::Word max_shift = 30;
+  const ir::Function& function = *stage.function;
+  const IsConsecutive is_consecutive(stage, within_row);
   std::vector<SharedLoad> loads;
   for (const Id id : function.regions[0].body) {
     if (function[id].op != Op::load || function[id].may_fail) continue;
     const ir::Instruction& place = function[function[id].operands[1]];
-    if (place.op != Op::shift_right || steps[place.operands[0]] != Step::one) continue;
+    if (place.op != Op::shift_right || !is_consecutive(place.operands[0])) continue;
     const ir::Instruction& shift = function[place.operands[1]];
-    if (shift.op == Op::constant && shift.immediate >= least_shift && shift.immediate <= most_shift)
+    if (shift.op == Op::constant && shift.immediate >= min_shift && shift.immediate <= max_shift)
       loads.push_back({id, place.operands[0], shift.immediate});
   }
   return loads;
 }
 
 ir::Ids gathered_loads(const plan::Kernel& kernel) {
-  constexpr std::size_t most_loads = 4;  // Their tiles are on the stack.
+  constexpr std::size_t max_loads = 4;  // Their tiles are on the stack.
   const ir::Function& function = *kernel.produce.function;
   const std::size_t rank = kernel.produce.space.size();
-  if (!std::holds_alternative<plan::MapSkeleton>(kernel.skeleton) || !needs_coordinates(kernel.produce)) return {};
+  if (!std::holds_alternative<plan::MapSkeleton>(kernel.skeleton) || kernel.interior ||
+      !needs_coordinates(kernel.produce))
+    return {};
 
-  // What grows by one from row to row, what changes in other ways, and what changes from column to column.
-  std::set<ir::Id> rising{function.parameters()[rank - 1]};
-  std::set<ir::Id> irregular{function.parameters()[0]};
-  std::set<ir::Id> sideways{function.parameters()[rank]};
+  const analysis::Accesses accesses(function);
+  const std::span index = std::span(function.parameters()).first(1 + rank);
   ir::Ids loads;
-  for (const ir::Id id : function.regions[0].body) {
-    const ir::Instruction& value = function[id];
-    const auto uses = [&](const std::set<ir::Id>& ids) {
-      return std::ranges::count_if(value.operands, [&](ir::Id operand) { return ids.contains(operand); });
-    };
-    const bool is_plain = !value.may_fail && !ir::is_control(value.op) && uses(irregular) == 0;
-    if (is_plain && value.op == Op::load && uses(rising) > 0 && uses(sideways) > 0 && loads.size() < most_loads)
+  for (const Id id : function.regions[0].body) {
+    if (function[id].op != Op::load || !accesses.is_straight(id) || loads.size() == max_loads) continue;
+    const Id place = function[id].operands[1];
+    if (accesses.has_unit_stride(place, index.subspan(rank - 1, 1)) && accesses.depends(place, index[rank]) &&
+        !accesses.depends(place, index[0]))
       loads.push_back(id);
-    if (uses(sideways) > 0) sideways.insert(id);
-    if (is_plain && uses(rising) == 0) continue;
-    (is_plain && value.op == Op::add && uses(rising) == 1 ? rising : irregular).insert(id);
   }
   return loads;
 }

@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "analysis/accesses.hpp"
 #include "plan/kernel.hpp"
 
 namespace keel::detail::codegen {
@@ -21,6 +22,11 @@ struct Stream {
   std::int64_t least = 0, most = 0;
   std::map<ir::Id, std::int64_t> shifts{};  // By load.
 };
+
+/// What remains of a stream's `base` without the multiples of a run, if runs and rows all start at such multiples.
+/// Nothing unless that is a constant.
+std::optional<std::int64_t> offset_in_run(const plan::Kernel& kernel, const plan::Stage& stage,
+                                          const analysis::Accesses& accesses, const Stream& stream);
 
 /// `within_row` promises that a run never crosses the end of the last axis. Loads whose shifts lie no more than
 /// `max_span` apart share a stream.

@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "codegen/c_text.hpp"
-#include "plan/operators.hpp"
+#include "plan/permutes.hpp"
 
 namespace keel::detail::codegen {
 
@@ -40,7 +40,7 @@ std::string declare_targets(const plan::Kernel& kernel) {
   std::string fields;
   std::string counts;
   const std::vector<bool> sums = plan::float_sums(kernel);
-  const std::vector<Type> cells = plan::cell_types(kernel);
+  const std::vector<Type> bins = plan::bin_types(kernel);
   std::size_t field = 0;
   for (std::size_t number = 0; number < parts.size(); ++number) {
     const plan::SiblingSkeleton::Part& part = parts[number];
@@ -52,8 +52,8 @@ std::string declare_targets(const plan::Kernel& kernel) {
       const char* const swap = size_of(type) == 8 ? "SWAP_64" : "SWAP_32";
       const char* const how = sums[field] ? "SUM" : native ? "NATIVE" : swap;
       fields += fmt::format(" X(field{}, {}, args->a{}, {}, {}, {}, {}, {})", field, stored_name(type),
-                            part.permute.targets[k], how, ir::info(op).name, stored_name(cells[field]),
-                            literal(cells[field], plan::neutral(op, cells[field])), number);
+                            part.permute.targets[k], how, ir::info(op).name, stored_name(bins[field]),
+                            literal(bins[field], analysis::neutral(op, bins[field])), number);
     }
     counts += fmt::format("(permute) == {} ? 1", number);
     for (const ir::Id extent : part.extents) counts += fmt::format(" * args->a{}", extent);

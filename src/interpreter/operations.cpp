@@ -135,6 +135,23 @@ class Computation {
     }
   }
 
+  void operator()(const ir::Update& update) {
+    const Arrays into = extras_.first(inputs_.size()), placement = extras_.subspan(inputs_.size());
+    generate([&](const Index& /*index*/, std::int64_t i) { return element_at(into, i); });
+    const Index& slice = inputs_[0].shape;
+    for (std::int64_t i = 0; i < element_count(slice, {}); ++i) {
+      Index to(shape_.size());
+      std::int64_t rest = i;
+      for (std::size_t k = to.size(); k-- > 0;) {
+        to[k] = integer_of(placement[2 * k]);
+        if (update.axes[k] == ir::none) continue;
+        to[k] += integer_of(placement[2 * k + 1]) * (rest % slice[update.axes[k]]);
+        rest /= slice[update.axes[k]];
+      }
+      write(flat_index(to, shape_), element_at(inputs_, i));
+    }
+  }
+
   void operator()(const ir::Sort& sort) {
     const auto is_before = [&](std::int64_t i, std::int64_t j) {
       for (const HostArray& key : inputs_.first(sort.keys)) {

@@ -13,7 +13,7 @@
 
 #include "ir/word.hpp"
 #include "keel/array.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/memory/storage.hpp"
 #include "support/host_memory.hpp"
 #include "trace/library.hpp"
 

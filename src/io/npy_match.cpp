@@ -50,7 +50,7 @@ std::string describe(const Dtype& dtype) {
 }
 
 /// A part of a stored element.
-struct Place {
+struct Member {
   const Dtype& dtype;
   std::int64_t offset;
   Axes shape;  // The axes that no `std::array` has taken yet.
@@ -62,17 +62,17 @@ class Matcher {
  public:
   explicit Matcher(const Input& input) : input_(input) {}
 
-  std::vector<Source> sources_of(const ElementType& element, const Place& place) && {
+  std::vector<Source> sources_of(const ElementType& element, const Member& place) && {
     visit(element, place);
     return std::move(sources_);
   }
 
  private:
-  [[noreturn]] void fail(const Place& place, std::string_view cause) const {
+  [[noreturn]] void fail(const Member& place, std::string_view cause) const {
     input_.fail(fmt::format("{} {}", place.path.empty() ? "the file" : "the field " + quote(place.path), cause));
   }
 
-  void visit(const ElementType& element, const Place& place) {
+  void visit(const ElementType& element, const Member& place) {
     if (list_depth(element) != place.shape.size()) {
       fail(place, fmt::format("has the shape [{}], where rank {} is expected", fmt::join(place.shape, ", "),
                               list_depth(element)));
@@ -86,7 +86,7 @@ class Matcher {
     }
   }
 
-  void visit_number(const ElementType& element, const Place& place) {
+  void visit_number(const ElementType& element, const Member& place) {
     const Dtype& dtype = place.dtype;
     const bool wants_complex = element.kind == Kind::complex;
     auto stored = number_type(dtype);
@@ -105,7 +105,7 @@ class Matcher {
     sources_.push_back({element.type, stored, dtype.is_big_endian, place.offset + dtype.size / 2});
   }
 
-  void visit_list(const ElementType& element, const Place& place) {
+  void visit_list(const ElementType& element, const Member& place) {
     if (place.shape[0] != element.length) {
       fail(place, fmt::format("has an axis of extent {}, for a std::array of {}", place.shape[0], element.length));
     }
@@ -115,7 +115,7 @@ class Matcher {
     }
   }
 
-  void visit_record(const ElementType& element, const Place& place) {
+  void visit_record(const ElementType& element, const Member& place) {
     const std::vector<Dtype>& fields = place.dtype.fields;
     const bool is_tuple = element.kind == Kind::tuple;
     if (is_tuple && fields.size() != element.parts.size()) {

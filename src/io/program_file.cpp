@@ -16,6 +16,7 @@
 #include "support/input.hpp"
 #include "support/output.hpp"
 #include "support/text.hpp"
+#include "transform/transforms.hpp"
 
 namespace keel::detail {
 namespace {
@@ -23,7 +24,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "captured arrays are saved as they lie in memory");
 
 constexpr std::string_view magic = "keel-program ";
-constexpr std::int64_t version = 1;
+/// Format 2 adds the node `update`, so a file of format 1 is read as it is.
+constexpr std::int64_t version = 2;
 
 /// Gives what follows the first line. Another kind of file is refused before it is read whole.
 std::string read_body(const std::filesystem::path& path) {
@@ -33,11 +35,12 @@ std::string read_body(const std::filesystem::path& path) {
   if (!line.starts_with(magic)) input->fail("it is not a saved Keel program");
   const std::string_view rest = std::string_view(line).substr(magic.size());
   const std::string_view number = rest.substr(0, rest.find(' '));
-  if (const std::optional<std::int64_t> found = to_integer(number); found > version)
-    input->fail(fmt::format("it has format {}, from a newer Keel; this one reads format {}", *found, version));
+  const std::int64_t found = to_integer(number).value_or(0);
+  if (found > version)
+    input->fail(fmt::format("it has format {}, from a newer Keel; this one reads formats 1 to {}", found, version));
 
   std::string body = input->read_rest();
-  if (rest != fmt::format("{} {}", version, to_hex(digest(body))))
+  if (found < 1 || rest != fmt::format("{} {}", found, to_hex(digest(body))))
     input->fail("it is damaged: its checksum is wrong. It is binary, so a change of line ends does that too.");
   return body;
 }
@@ -124,15 +127,18 @@ class InterfaceCheck {
   std::span<const ir::Ref> rest_;
 };
 
-std::vector<runtime::Argument> take_captured(std::span<const ProgramText::Captured> captured,
-                                             std::string_view elements) {
+std::vector<runtime::Argument> take_captured(const ProgramText& text, std::string_view elements) {
   std::vector<runtime::Argument> arguments;
-  for (const auto& [is_array, word] : captured) {
+  const std::span parameters = std::span(text.graph.regions[0].parameters).last(text.captured.size());
+  for (const auto& [is_array, word] : text.captured) {
     if (!is_array) {
       arguments.emplace_back(word);
       continue;
     }
     ensure(word <= elements.size(), "a captured array that is cut short");
+    ensure(text.graph.type_of(parameters[arguments.size()]) != Type::boolean ||
+               elements.substr(0, word).find_first_not_of("\0\1", 0, 2) == std::string_view::npos,
+           "a captured bool that is neither true nor false");
     const auto bytes = static_cast<std::int64_t>(word);
     const std::shared_ptr<void> memory = allocate_host(bytes, {});
     elements.remove_prefix(elements.copy(static_cast<char*>(memory.get()), word));
@@ -145,7 +151,7 @@ std::vector<runtime::Argument> take_captured(std::span<const ProgramText::Captur
 }  // namespace
 
 void write_program(const std::filesystem::path& path, const Definition& definition) {
-  ProgramText text{definition.signature, definition.graph, {}};
+  ProgramText text{definition.signature, definition.as_saved.value_or(definition.graph), {}};
   for (const runtime::Argument& argument : definition.captured) {
     const auto* storage = std::get_if<runtime::StoragePtr>(&argument);
     text.captured.push_back(
@@ -174,8 +180,9 @@ Definition read_program(const std::filesystem::path& path) {
     ir::verify_structure(text.graph);
     ir::verify(text.graph);
     InterfaceCheck(text.graph).run(text.signature, text.captured);
-    return {std::move(text.signature), std::move(text.graph),
-            take_captured(text.captured, std::string_view(body).substr(std::min(line.size() + 1, body.size())))};
+    const std::string_view elements = std::string_view(body).substr(std::min(line.size() + 1, body.size()));
+    return {std::move(text.signature), transform::harden(text.graph), take_captured(text, elements),
+            std::move(text.graph)};
   } catch (const Bug& fault) {
     refuse_program(path, fault);
   }

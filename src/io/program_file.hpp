@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "keel/detail/signature.hpp"
-#include "runtime/executor.hpp"
+#include "runtime/execute/executor.hpp"
 
 namespace keel::detail {
 
@@ -16,6 +16,8 @@ struct Definition {
   /// Its parameters are the extents and then the fields of each of the signature's, and after those the captured.
   ir::Graph graph;
   std::vector<runtime::Argument> captured;
+  /// Of a loaded program: the graph as the file has it, without the checks that loading adds.
+  std::optional<ir::Graph> as_saved{};
 };
 
 void write_program(const std::filesystem::path& path, const Definition& definition);

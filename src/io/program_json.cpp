@@ -43,9 +43,10 @@ Names names_of(ElementType::Kind /*any*/) { return {"number", "complex", "list",
 /// Which alternative an `ir::Operation` holds.
 enum class NodeKind : std::uint8_t {};
 Names names_of(NodeKind /*any*/) {
-  static_assert(std::variant_size_v<ir::Operation> == 14, "all but the last, an exchange, can be saved");
+  static_assert(std::variant_size_v<ir::Operation> == 18,
+                "all but the last four, which only passes make, can be saved");
   return {"parameter", "constant", "map",  "reindex", "reshape", "stencil", "fold",
-          "scan",      "permute",  "sort", "filter",  "control", "result"};
+          "scan",      "permute",  "sort", "filter",  "control", "result",  "update"};
 }
 
 template <class Enum>
@@ -97,6 +98,9 @@ void describe(auto& io, ir::Sort& x) { io("keys", x.keys); }
 void describe(auto& /*io*/, ir::Filter& /*x*/) {}
 void describe(auto& io, ir::Control& x) { io("op", x.op)("regions", x.regions); }
 void describe(auto& io, ir::Result& x) { io("index", x.index); }
+void describe(auto& io, ir::Update& x) { io("axes", x.axes); }
+void describe(auto& /*io*/, ir::Precomputed& /*x*/) {}
+void describe(auto& /*io*/, ir::RadixSort& /*x*/) {}
 void describe(auto& /*io*/, ir::Exchange& /*x*/) {}
 void describe(auto& io, ir::Graph::Region& x) { io("parameters", x.parameters)("results", x.results)("parent", x.parent); }
 
@@ -128,8 +132,9 @@ void describe(auto& io, ir::Node& node) {
   ir::Refs checks = joined(node.checks());
   io("node", kind)("inputs", inputs)("extras", extras)("captures", captures)("shape", shape)("checks", checks);
   io("types", node.types)("source", node.source)("home", node.home);
-  static_cast<ir::Operands<ir::Ref>&>(node) = ir::Operands<ir::Ref>({inputs, extras, captures, shape, checks});
+  node.set({inputs, extras, captures, shape, checks});
   if (static_cast<std::size_t>(kind) != node.operation.index()) node.operation = empty_operation(kind);
+  io.has_defaults = true;  // So that a new member of an operation breaks no old file.
   std::visit([&](auto& operation) { describe(io, operation); }, node.operation);
 }
 
@@ -173,6 +178,7 @@ class Writer {
 
     Writer& writer;
     json object = json::object();
+    bool has_defaults = false;
   };
 
   std::size_t number_of(const ir::Function& function) {
@@ -239,12 +245,13 @@ class Reader {
 
   struct Members {
     Members& operator()(const char* name, auto& member) {
-      reader.read_member(object, name, member);
+      if (!has_defaults || object.contains(name)) reader.read_member(object, name, member);
       return *this;
     }
 
     Reader& reader;
     const json& object;
+    bool has_defaults = false;
   };
 
   void expect(bool holds, std::string_view wanted) const {

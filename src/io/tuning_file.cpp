@@ -6,22 +6,22 @@
 
 #include "keel/error.hpp"
 #include "keel/tuning.hpp"
-#include "plan/sizes.hpp"
 #include "support/input.hpp"
 #include "support/output.hpp"
 #include "support/text.hpp"
+#include "tuning/sizes.hpp"
 
 namespace keel {
 namespace detail {
 namespace {
 
 constexpr std::int64_t version = 1;
-constexpr std::int64_t most_bytes = 1 << 20;
+constexpr std::int64_t max_bytes = 1 << 20;
 
 /// With `\n` for each kind of line end, and no byte order mark.
 std::string read_lines(const std::filesystem::path& path) {
-  const std::string bytes = open_file(path)->read_rest(most_bytes + 1);
-  if (std::ssize(bytes) > most_bytes) fail_in(path.string(), "a tuning file has at most 1 MiB");
+  const std::string bytes = open_file(path)->read_rest(max_bytes + 1);
+  if (std::ssize(bytes) > max_bytes) fail_in(path.string(), "a tuning file has at most 1 MiB");
   if (bytes.find('\0') != std::string::npos) fail_in(path.string(), "it is not text in UTF-8 or ASCII");
 
   std::string text;
@@ -32,7 +32,7 @@ std::string read_lines(const std::filesystem::path& path) {
 }
 
 /// Gives the cause if the line is wrong.
-std::optional<std::string> take_setting(std::string_view line, plan::SizeValues& sizes) {
+std::optional<std::string> take_setting(std::string_view line, tuning::SizeValues& sizes) {
   const std::size_t sign = line.find('=');
   if (sign == std::string_view::npos) return fmt::format("{} is not of the form name=value", quote(line));
   const std::string name = normalised(line.substr(0, sign));
@@ -43,7 +43,7 @@ std::optional<std::string> take_setting(std::string_view line, plan::SizeValues&
     if (*value == version) return std::nullopt;
     return fmt::format("the file has format {}, and this Keel reads format {}", *value, version);
   }
-  if (auto objection = plan::objection_to_size(name, *value)) return objection;
+  if (auto objection = tuning::objection_to_size(name, *value)) return objection;
   const std::int64_t earlier = sizes.try_emplace(name, *value).first->second;
   if (earlier != *value) return fmt::format("{} is {} here, and {} on an earlier line", name, *value, earlier);
   return std::nullopt;
@@ -53,7 +53,7 @@ std::optional<std::string> take_setting(std::string_view line, plan::SizeValues&
 }  // namespace detail
 
 std::map<std::string, std::int64_t> load_tuning(const std::filesystem::path& path) {
-  detail::plan::SizeValues sizes;
+  detail::tuning::SizeValues sizes;
   std::istringstream lines(detail::read_lines(path));
   std::int64_t number = 1;
   for (std::string line; std::getline(lines, line); ++number) {
@@ -68,7 +68,7 @@ void save_tuning(const std::filesystem::path& path, const std::map<std::string, 
   std::string text = fmt::format("# Sizes for Keel's kernels.\nformat={}\n", detail::version);
   for (const auto& [given, value] : sizes) {
     const std::string name = detail::normalised(given);
-    if (const auto objection = detail::plan::objection_to_size(name, value)) throw UsageError(*objection);
+    if (const auto objection = detail::tuning::objection_to_size(name, value)) throw UsageError(*objection);
     text += fmt::format("{}={}\n", name, value);
   }
   detail::write_file(path, [&](const detail::Sink& write) { write(text); });

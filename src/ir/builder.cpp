@@ -52,6 +52,10 @@ Id Builder::parameter(Type type, std::size_t rank) {
   return append({.op = Op::parameter, .type = type, .immediate = rank, .home = current_});
 }
 
+Id Builder::outer_parameter(Type type, std::size_t rank) {
+  return append({.op = Op::parameter, .type = type, .immediate = rank, .home = 0});
+}
+
 Ids Builder::parameters(std::span<const Type> types) {
   return collect(types, [&](Type type) { return parameter(type); });
 }
@@ -66,6 +70,7 @@ std::optional<Id> Builder::simplify_select(const Ids& operands) {
   const Id a = operands[1];
   const Id b = operands[2];
   if (const auto known = constant_of(operands[0])) return *known != 0 ? a : b;
+  if (a == b && !function_[operands[0]].may_fail) return a;
 
   // A lambda that spells out min or max is then known to commute, and has an atomic.
   const Instruction test = function_[operands[0]];
@@ -85,10 +90,19 @@ std::optional<Id> Builder::simplify_integer(Op op, const Ids& operands) {
   if ((op == Op::equal || op == Op::less_equal) && a == b && !function_[a].may_fail) return boolean(true);
   if ((op == Op::min || op == Op::max) && a == b) return a;
   if ((op == Op::multiply || op == Op::divide || (op == Op::bit_and && type == Type::boolean)) && right == 1U) return a;
-  if (op == Op::multiply && right == 0U && !function_[a].may_fail) return b;
+  if ((op == Op::bit_or || op == Op::subtract) && right == 0U) return a;
+  const bool absorbs = op == Op::bit_or ? type == Type::boolean && right == 1U
+                                        : (op == Op::multiply || op == Op::bit_and) && right == 0U;
+  if (absorbs && !function_[a].may_fail) return b;
   if (op == Op::subtract && right) return add(a, apply(Op::negate, {b}));
   if (op != Op::add) return std::nullopt;
   if (right == 0U) return a;
+
+  for (const auto& [difference, other] : {std::pair{a, b}, std::pair{b, a}}) {
+    if (function_[difference].op == Op::subtract && function_[difference].operands[1] == other &&
+        !function_[other].may_fail)
+      return function_[difference].operands[0];
+  }
 
   // Constant addends move outwards, so that neighbouring loads show a common base.
   for (const auto& [sum, other] : {std::pair{a, b}, std::pair{b, a}}) {

@@ -17,6 +17,8 @@ namespace keel::detail::ir {
 class Builder {
  public:
   Id parameter(Type type, std::size_t rank = 0);
+  /// A parameter of the function itself, whatever region is open.
+  Id outer_parameter(Type type, std::size_t rank = 0);
   Ids parameters(std::span<const Type> types);
   Id argument(Type type, std::size_t number);
   Id constant(Type type, Word word);
@@ -57,6 +59,9 @@ class Builder {
   /// The value under any guards.
   [[nodiscard]] Id unguarded(Id value) const { return function_.unguarded(value); }
   [[nodiscard]] const Instruction& operator[](Id id) const { return function_[id]; }
+
+  /// What has been built so far.
+  [[nodiscard]] const Function& function() const { return function_; }
 
   /// Puts the function's parameters in another order than they were made in, or leaves out unused ones.
   void set_parameters(Ids parameters) { function_.regions[0].parameters = std::move(parameters); }

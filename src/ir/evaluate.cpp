@@ -120,18 +120,26 @@ Evaluator::Cell Evaluator::compute(Id id) {
   }
   if (const Id failure = first_failure(instruction.operands); failure != none) return {0, failure};
 
-  const Type type = (*function_)[instruction.operands[0]].type;
   switch (instruction.op) {
     case Op::check: return {operand(0).word, operand(0).word != 0 ? none : id};
     case Op::guard: return operand(1);
     case Op::load: return {load(instruction)};
-    case Op::cast: return {cast_word(type, instruction.type, operand(0).word)};
-    case Op::bit_cast: return {bit_cast_word(instruction.type, operand(0).word)};
     default: {
       std::array<Word, 3> words{};
       for (std::size_t k = 0; k < instruction.operands.size(); ++k) words[k] = operand(k).word;
-      return {info(instruction.op).evaluate(type, words.data())};
+      return {evaluate_pure(instruction, (*function_)[instruction.operands[0]].type, words)};
     }
+  }
+}
+
+Word evaluate_pure(const Instruction& instruction, Type first, const std::array<Word, 3>& operands) {
+  switch (instruction.op) {
+    case Op::constant: return instruction.immediate;
+    case Op::select: return operands[operands[0] != 0 ? 1 : 2];
+    case Op::guard: return operands[1];
+    case Op::cast: return cast_word(first, instruction.type, operands[0]);
+    case Op::bit_cast: return bit_cast_word(instruction.type, operands[0]);
+    default: return info(instruction.op).evaluate(first, operands.data());
   }
 }
 

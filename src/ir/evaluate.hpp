@@ -15,6 +15,9 @@ struct ArrayView {
   std::span<const std::int64_t> shape;
 };
 
+/// The value of an instruction that neither loads, checks nor has regions. `first` is the type of its first operand.
+Word evaluate_pure(const Instruction& instruction, Type first, const std::array<Word, 3>& operands);
+
 /// Holds the working space, so that calls allocate nothing once it has grown.
 class Evaluator {
  public:

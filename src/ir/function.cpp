@@ -89,12 +89,13 @@ std::vector<bool> needed_by(const Function& function, std::span<const Id> roots)
 
 std::vector<bool> dependents(const Function& function, std::span<const Id> sources) {
   std::vector<bool> depends(function.values.size());
+  for (const Id source : sources) depends[source] = true;
   const auto any = [&](const Ids& ids) { return std::ranges::any_of(ids, [&](Id id) { return bool{depends[id]}; }); };
   for (Id id = 0; id < depends.size(); ++id) {
-    depends[id] = std::ranges::count(sources, id) > 0 || any(function[id].operands) ||
-                  std::ranges::any_of(function[id].regions, [&](Id region) {
-                    return region != none && any(function.regions[region].results);
-                  });
+    depends[id] =
+        depends[id] || any(function[id].operands) || std::ranges::any_of(function[id].regions, [&](Id region) {
+          return region != none && any(function.regions[region].results);
+        });
   }
   return depends;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 namespace keel::detail::ir {
 
@@ -12,6 +13,28 @@ std::size_t Stencil::constant_of(Id input) const {
 bool Graph::is_constant(Ref ref, Word word) const {
   const auto* constant = (*this)[ref].as<Constant>();
   return constant != nullptr && constant->word == word;
+}
+
+bool Graph::encloses(Id outer, Id inner) const {
+  while (inner != none && inner != outer) inner = regions[inner].parent;
+  return inner != none;
+}
+
+std::vector<Ids> Graph::nodes_by_region() const {
+  std::vector<Ids> members(regions.size());
+  for (Id id = 0; id < nodes.size(); ++id) members[nodes[id].home].push_back(id);
+  return members;
+}
+
+std::vector<int> Graph::user_counts() const {
+  std::vector<int> counts(nodes.size());
+  const auto count = [&](const Refs& used) {
+    const Ids ids = collect(used, &Ref::node);
+    for (const Id id : std::set(ids.begin(), ids.end())) ++counts[id];
+  };
+  for (const Node& node : nodes) count(node.all);
+  for (const Region& region : regions) count(region.results);
+  return counts;
 }
 
 Refs Graph::add(Node node) {
@@ -25,9 +48,14 @@ Refs Graph::results_of(Id node) const {
   return results;
 }
 
+const Scan* scan_of(const Operation& operation) {
+  if (const auto* flagged = std::get_if<FlaggedScan>(&operation)) return flagged;
+  return std::get_if<Scan>(&operation);
+}
+
 const Combining* combining_of(const Operation& operation) {
   if (const auto* fold = std::get_if<Fold>(&operation)) return fold;
-  return std::get_if<Scan>(&operation);
+  return scan_of(operation);
 }
 
 const Function* function_of(const Operation& operation) {
@@ -49,23 +77,25 @@ void encode(const Operation& operation, std::vector<Word>& words) {
   if (const Combining* along = combining_of(operation)) {
     add(along->first_axis, along->end_axis, along->has_initial, along->segmented);
   }
-  std::visit(Overloaded{[&](const Parameter& op) { add(op.on_host); }, [&](const Constant& op) { add(op.word); },
-                        [&](const Reindex& op) { extend(words, op.axes); },
-                        [&](const Stencil& op) {
-                          add(op.rules.size(), op.taps.size());
-                          for (const Stencil::Rule rule : op.rules) add(rule);
-                          for (const Stencil::Tap& tap : op.taps) {
-                            add(tap.input);
-                            for (const std::int64_t offset : tap.offsets) add(offset);
-                          }
-                        },
-                        [&](const Scan& op) { add(op.exclusive, op.from_right); },
-                        [&](const Permute& op) { add(op.collides); },
-                        [&](const Control& op) { add(op.op, op.regions[0], op.regions[1]); },
-                        [&](const Result& op) { add(op.index); }, [](const Map&) {}, [](const Reshape&) {},
-                        [](const Fold&) {}, [&](const Sort& op) { add(op.keys); }, [](const Filter&) {},
-                        [&](const Exchange& op) { add(op.kind, op.rule); }},
-             operation);
+  std::visit(
+      Overloaded{[&](const Parameter& op) { add(op.on_host); }, [&](const Constant& op) { add(op.word); },
+                 [&](const Reindex& op) { extend(words, op.axes); },
+                 [&](const Stencil& op) {
+                   add(op.rules.size(), op.taps.size());
+                   for (const Stencil::Rule rule : op.rules) add(rule);
+                   for (const Stencil::Tap& tap : op.taps) {
+                     add(tap.input);
+                     for (const std::int64_t offset : tap.offsets) add(offset);
+                   }
+                 },
+                 [&](const Scan& op) { add(op.exclusive, op.from_right); },
+                 [&](const Permute& op) { add(op.collides, op.writes_once); },
+                 [&](const Control& op) { add(op.op, op.regions[0], op.regions[1]); },
+                 [&](const Result& op) { add(op.index); }, [](const Map&) {}, [](const Reshape&) {}, [](const Fold&) {},
+                 [&](const Sort& op) { add(op.keys); }, [](const Filter&) {},
+                 [&](const Update& op) { extend(words, op.axes); }, [&](const Precomputed& op) { add(op.value); },
+                 [](const RadixSort&) {}, [&](const Exchange& op) { add(op.kind, op.rule, op.serial); }},
+      operation);
 }
 
 Digest structure_of(const Graph& graph) {

@@ -5,6 +5,7 @@
 // that runs a graph needs rules about shapes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <compare>
 #include <cstdint>
@@ -32,7 +33,7 @@ class Operands {
  public:
   struct Groups {
     std::span<const Handle> inputs{};    // Arrays whose elements the operation goes through.
-    std::span<const Handle> extras{};    // Each operation says what these are.
+    std::span<const Handle> extras{};    // Each operation says what these are, and ir/operands.hpp names them.
     std::span<const Handle> captures{};  // The last parameters of its function.
     std::span<const Handle> shape{};
     std::span<const Handle> checks{};  // Scalars that must have been computed without failure first.
@@ -49,6 +50,9 @@ class Operands {
   /// The same groups, of what `f` makes of each operand.
   template <class Other, class F>
   Operands(const Operands<Other>& other, F&& f) : all(collect(other.all, f)), starts_(other.starts()) {}
+
+  /// The groups may lie in its present operands.
+  void set(const Groups& groups) { *this = Operands(groups); }
 
   [[nodiscard]] std::span<const Handle> inputs() const { return group(0); }
   [[nodiscard]] std::span<const Handle> extras() const { return group(1); }
@@ -81,6 +85,7 @@ struct Constant {
 /// function(index..., an element of each input..., captures...) at each index. With no inputs it is `generate`.
 struct Map {
   FunctionPtr function;
+  bool is_stencil = false;  // Whether the user wrote it as one. Only `explain` asks.
 };
 
 /// The inputs' elements at coordinates offset + step * i, where i is the coordinate of result axis `axes[k]`, or 0
@@ -133,6 +138,9 @@ struct Scan : Combining {
 struct Permute {
   FunctionPtr combine;
   bool collides = true;  // False if no two indices are equal.
+
+  /// Set by the planner: it writes into a loop's state, and no element of that is written twice in the whole loop.
+  bool writes_once = false;
 };
 
 /// The inputs, with each row in stable ascending order of the first `keys` of them. NaN is greatest, and the two zeros
@@ -151,6 +159,9 @@ struct Control {
   Op op = Op::branch;
   std::array<Id, 2> regions{none, none};
 
+  /// Set by the planner on a counted loop: kernels, and not the host, run the scalar code that depends on its index.
+  bool index_on_device = false;
+
   /// The region whose results are the node's.
   [[nodiscard]] Id body() const { return regions[op == Op::while_loop ? 1 : 0]; }
 };
@@ -159,7 +170,26 @@ struct Result {
   Id index = 0;
 };
 
-/// Moves elements between ranks, which all run it together. Only src/distribute makes one, so no file has it.
+/// An array with a slice replaced by the inputs. The extras are that array, and then the slice's offsets and steps as
+/// for a `Reindex` of it.
+struct Update {
+  Ids axes;
+};
+
+// Only passes make the nodes below, so no file has them, and the interpreter never meets them.
+
+/// A scalar that is computed from the program's arguments before anything runs: that value of `analysis::Assumptions`.
+struct Precomputed {
+  Id value = 0;
+};
+
+/// A segmented scan whose last extra is an array of `bool`, true at each offset.
+struct FlaggedScan : Scan {};
+
+/// Sorts keys of 32 or 64 bits, and at most one array of values. Its extra is the number of the keys' bits that count.
+struct RadixSort {};
+
+/// Moves elements between ranks, which all run it together.
 ///
 /// A `fetch` gives each rank a window of rows of an array that is split. Its extras are the members of `Window`, and
 /// `rule` says what lies beyond the array's ends. A `route` cuts the inputs at its one extra, an array of positions,
@@ -179,10 +209,12 @@ struct Exchange {
   Kind kind = Kind::fetch;
   Stencil::Rule rule = Stencil::Rule::clamp;
   std::string_view purpose{};  // A literal, for `explain`.
+  /// Above 0 in the graph that ranks agree on. Each plans that by itself, and so must neither drop nor merge it.
+  Id serial = 0;
 };
 
 using Operation = std::variant<Parameter, Constant, Map, Reindex, Reshape, Stencil, Fold, Scan, Permute, Sort, Filter,
-                               Control, Result, Exchange>;
+                               Control, Result, Update, Precomputed, FlaggedScan, RadixSort, Exchange>;
 
 struct Node : Operands<Ref> {
   Operation operation;
@@ -212,6 +244,25 @@ struct Graph {
   /// Whether a value is a constant with those bits.
   [[nodiscard]] bool is_constant(Ref ref, Word word) const;
 
+  /// A value that the host has from the start, and that cannot have failed.
+  [[nodiscard]] bool is_given(Ref ref) const {
+    return (*this)[ref].as<Constant>() != nullptr || (*this)[ref].as<Precomputed>() != nullptr;
+  }
+
+  template <class T>
+  [[nodiscard]] bool has() const {
+    return std::ranges::any_of(nodes, [](const Node& node) { return node.as<T>() != nullptr; });
+  }
+
+  /// Whether `inner` is the region `outer`, or lies in it.
+  [[nodiscard]] bool encloses(Id outer, Id inner) const;
+
+  /// The nodes that stand directly in each region, in order.
+  [[nodiscard]] std::vector<Ids> nodes_by_region() const;
+
+  /// For each node, how many nodes and regions use any of its results.
+  [[nodiscard]] std::vector<int> user_counts() const;
+
   /// Appends a node, and gives its results.
   Refs add(Node node);
   [[nodiscard]] Refs results_of(Id node) const;
@@ -219,6 +270,9 @@ struct Graph {
 
 /// The scalar function of an operation, or null.
 const Function* function_of(const Operation& operation);
+
+/// The scan, with flags or without, that an operation is, or null.
+const Scan* scan_of(const Operation& operation);
 
 /// The fold or scan that an operation is, or null.
 const Combining* combining_of(const Operation& operation);
@@ -235,6 +289,11 @@ class Numbering {
   explicit Numbering(const Graph& graph);
   [[nodiscard]] Id operator()(Ref ref) const { return first_[ref.node] + ref.result; }
   [[nodiscard]] Id count() const { return first_.back(); }
+
+  [[nodiscard]] Ref value(Id number) const {
+    const auto node = static_cast<Id>(std::ranges::upper_bound(first_, number) - first_.begin() - 1);
+    return {node, number - first_[node]};
+  }
 
  private:
   Ids first_;

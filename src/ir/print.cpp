@@ -42,13 +42,15 @@ std::string to_string(const Function& function, int indent) {
 std::string_view name_of(const Node& node) {
   if (const auto* control = node.as<Control>()) return info(control->op).name;
   if (const auto* map = node.as<Map>()) {
-    const Ids& body = map->function->regions[0].body;
+    Ids body = map->function->regions[0].body;
+    if (body.size() > 1) std::erase_if(body, [&](Id id) { return (*map->function)[id].op == Op::constant; });
+    if (map->is_stencil) return "stencil";
     if (body.size() == 1) return info((*map->function)[body[0]].op).name;
     if (node.inputs().empty() && node.rank() > 0) return "generate";
   }
   static constexpr std::array<std::string_view, std::variant_size_v<Operation>> names{
-      "parameter", "constant", "map",  "reindex", "reshape", "stencil", "fold",
-      "scan",      "permute",  "sort", "filter",  "",        "result",  "exchange"};
+      "parameter", "constant", "map", "reindex", "reshape", "stencil",     "fold", "scan", "permute",
+      "sort",      "filter",   "",    "result",  "update",  "precomputed", "scan", "sort", "exchange"};
   return names[node.operation.index()];
 }
 

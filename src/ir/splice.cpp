@@ -21,7 +21,7 @@ class Splicer {
 
   void copy_region(Id region, std::span<const Id> arguments) {
     const Function::Region& source = function_.regions[region];
-    for (std::size_t k = 0; k < source.parameters.size(); ++k) copy_[source.parameters[k]] = arguments[k];
+    for (std::size_t k = 0; k < arguments.size(); ++k) copy_[source.parameters[k]] = arguments[k];
     if (order_ == nullptr) return copy_values(source.body);
     for (const Ids& batch : (*order_)[region])
       function_[batch[0]].op == Op::reduce ? copy_folds(batch) : copy_values(batch);
@@ -69,7 +69,26 @@ class Splicer {
     return copies(function_.regions[region].results);
   }
 
+  /// Whether a side of a branch is quicker to compute than to jump over, and harmless to compute in vain. A branch
+  /// between two such sides becomes a `select`, so that both spellings give the same code.
+  [[nodiscard]] bool is_trivial(Id side) const {
+    constexpr int max_cost = 6;
+    int cost = 0;
+    for (const Id id : function_.regions[side].body) {
+      const Op op = function_[id].op;
+      if (op > Op::select) return false;
+      cost += info(op).cost;
+    }
+    return cost <= max_cost;
+  }
+
   Ids copy_control(const Instruction& value, Ids operands) {
+    if (value.op == Op::branch && std::ranges::all_of(value.regions, [&](Id side) { return is_trivial(side); })) {
+      Ids results = results_of(value.regions[0], {});
+      const Ids others = results_of(value.regions[1], {});
+      for (std::size_t k = 0; k < results.size(); ++k) results[k] = builder_.select(operands[0], results[k], others[k]);
+      return results;
+    }
     if (value.op == Op::branch) {
       return builder_.branch(
           operands[0], [&] { return results_of(value.regions[0], {}); },
@@ -180,6 +199,26 @@ Ids splice(Builder& builder, const Function& function, std::span<const Id> argum
   Splicer splicer(builder, function, roots, substitute);
   splicer.copy_region(0, arguments);
   return splicer.copies(roots);
+}
+
+Ids splice_inner(Builder& builder, const Function& function, std::span<const Id> arguments, Id region,
+                 std::span<const Id> inner_arguments, std::span<const Id> roots, const Substitute& substitute) {
+  Ids around;
+  for (Id inner = region; inner != 0; inner = function.regions[inner].parent) around.insert(around.begin(), inner);
+  Splicer splicer(builder, function, roots, substitute);
+  splicer.copy_region(0, arguments);
+  for (const Id inner : around) splicer.copy_region(inner, inner == region ? inner_arguments : std::span<const Id>());
+  return splicer.copies(roots);
+}
+
+FunctionPtr rewritten(const Function& function,
+                      const std::function<std::optional<Id>(Builder&, Id, const Ids&)>& substitute) {
+  Builder builder;
+  const Ids parameters = collect(function.parameters(),
+                                 [&](Id id) { return builder.parameter(function[id].type, function[id].immediate); });
+  Ids results = splice(builder, function, parameters, function.results(),
+                       [&](Id id, const Ids& operands) { return substitute(builder, id, operands); });
+  return std::move(builder).finish(std::move(results));
 }
 
 FunctionPtr jammed(const Function& function, std::span<const Id> folds, int factor) {

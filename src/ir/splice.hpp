@@ -21,6 +21,16 @@ inline Ids splice(Builder& builder, const Function& function, std::span<const Id
   return splice(builder, function, arguments, function.results());
 }
 
+/// The same for `roots` of an inner region, whose own parameters get `inner_arguments`. They must not depend on the
+/// parameters of the regions in between.
+Ids splice_inner(Builder& builder, const Function& function, std::span<const Id> arguments, Id region,
+                 std::span<const Id> inner_arguments, std::span<const Id> roots, const Substitute& substitute = {});
+
+/// A copy of a function, with the same parameters, in which `substitute` may supply any value. It also gets the
+/// builder, in which the parameters come first.
+FunctionPtr rewritten(const Function& function,
+                      const std::function<std::optional<Id>(Builder&, Id id, const Ids& operands)>& substitute);
+
 /// For each region, its instructions in batches. A batch has only nested folds or none.
 using Order = std::vector<std::vector<Ids>>;
 

@@ -155,6 +155,22 @@ class NodeCheck {
            node_.types == Types{Type::i64};
   }
 
+  bool operator()(const Update& update) const {
+    const std::size_t width = node_.types.size();
+    if (!has_like_inputs() || types_of(inputs_) != node_.types || update.axes.size() != node_.rank() ||
+        extras_.size() < width)
+      return false;
+    // Each axis of the slice runs along one of the array, in order.
+    Id next = 0;
+    return have_rank(extras_.first(width), node_.rank()) && types_of(extras_.first(width)) == node_.types &&
+           are_scalars(extras_.subspan(width), Types(2 * node_.rank(), Type::i64)) &&
+           std::ranges::all_of(update.axes, [&](Id axis) { return axis == none || axis == next++; }) &&
+           next == input_rank();
+  }
+
+  bool operator()(const Precomputed& /*scalar*/) const { return false; }
+  bool operator()(const FlaggedScan& /*scan*/) const { return false; }
+  bool operator()(const RadixSort& /*sort*/) const { return false; }
   bool operator()(const Exchange& /*exchange*/) const { return types_of(inputs_) == node_.types; }
 
   bool operator()(const Control& control) const {

@@ -9,7 +9,7 @@
 #include "io/signature.hpp"
 #include "keel/mpi.hpp"
 #include "mpi/communicator.hpp"
-#include "runtime/watchdog.hpp"
+#include "runtime/ranks/watchdog.hpp"
 #include "support/output.hpp"
 #include "trace/term.hpp"
 

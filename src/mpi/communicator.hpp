@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "keel/context.hpp"
-#include "runtime/ranks.hpp"
+#include "runtime/ranks/ranks.hpp"
 
 namespace keel::detail::mpi {
 

@@ -1,4 +1,5 @@
 #include "plan/kernel.hpp"
+#include "support/utility.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,14 +10,26 @@ std::vector<const ir::Function*> Kernel::functions() const {
   std::vector<const ir::Function*> all{produce.function.get()};
   if (combine) all.push_back(combine.get());
   if (consume) all.push_back(consume->function.get());
-  if (const auto* stencil = std::get_if<StencilSkeleton>(&skeleton)) all.push_back(stencil->interior.function.get());
+  if (interior) all.push_back(interior->stage.function.get());
+  if (interior && interior->mid_row) all.push_back(interior->mid_row->function.get());
   if (const auto* fold = std::get_if<SegmentedFoldSkeleton>(&skeleton))
     all.push_back(fold->check_offsets.function.get());
   if (const auto* sweep = std::get_if<SweepSkeleton>(&skeleton)) {
-    for (const SweepSkeleton::Phase& phase : sweep->phases)
-      all.insert(all.end(), {phase.edge.function.get(), phase.interior.function.get()});
+    for (const SweepSkeleton::Phase& phase : sweep->phases) {
+      for (const SweepSkeleton::Part& part : phase.parts)
+        all.insert(all.end(), {part.edge.function.get(), part.interior.function.get()});
+    }
+    for (const SweepSkeleton::Record& record : sweep->records) all.push_back(record.stage.function.get());
   }
   return all;
+}
+
+std::vector<const PermuteSkeleton*> Kernel::permutes() const {
+  const auto permute_of = [](const auto& part) { return &part.permute; };
+  if (const auto* siblings = std::get_if<SiblingSkeleton>(&skeleton)) return collect(siblings->parts, permute_of);
+  if (const auto* sweep = std::get_if<SweepSkeleton>(&skeleton)) return collect(sweep->records, permute_of);
+  if (const auto* permute = std::get_if<PermuteSkeleton>(&skeleton)) return {permute};
+  return {};
 }
 
 bool Kernel::may_fail() const { return std::ranges::any_of(functions(), &ir::Function::may_fail); }
@@ -24,9 +37,8 @@ bool Kernel::has_loop() const { return std::ranges::any_of(functions(), &ir::Fun
 
 std::string_view Kernel::name() const {
   static constexpr std::array<std::string_view, std::variant_size_v<Skeleton>> names{
-      "map",     "stencil", "nested", "fold", "segmented fold", "scan",
-      "permute", "sort",    "filter", "rows", "sweep",          "siblings"};
-  return names[skeleton.index()];
+      "map", "nested", "fold", "segmented fold", "scan", "permute", "sort", "filter", "rows", "sweep", "siblings"};
+  return interior && std::holds_alternative<MapSkeleton>(skeleton) ? "stencil" : names[skeleton.index()];
 }
 
 }  // namespace keel::detail::plan

@@ -5,11 +5,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "analysis/edges.hpp"
 #include "ir/function.hpp"
 
 namespace keel::detail::plan {
@@ -40,15 +42,25 @@ struct Stage {
   [[nodiscard]] std::size_t yields() const { return function->results().size() - outputs.size() - (displaced ? 1 : 0); }
 };
 
+using analysis::Margins;
+
+/// What a stage comes to away from the edges of its space, where it need not test for them.
+struct Interior {
+  Stage stage;
+  std::vector<Margins> margins;  // For each axis.
+
+  /// For a space of three axes or more: the stage away from the ends of a row, in any row.
+  std::optional<Stage> mid_row{};
+};
+
+/// Why something was not fused, merged or replayed, for `explain`.
+struct Remark {
+  std::string text;
+  Location source;
+};
+
 /// The producer alone.
 struct MapSkeleton {};
-
-/// A map that reads neighbours. Where a position is at least `before` and `after` from the edges, `interior` does what
-/// the producer does without testing for them.
-struct StencilSkeleton {
-  Stage interior;
-  std::vector<std::int64_t> before, after;
-};
 
 /// A map with nested folds. It can give each element one thread, or a group of them that share its outermost folds.
 struct NestedSkeleton {
@@ -92,7 +104,7 @@ struct PermuteSkeleton {
   bool collides = true;
 };
 
-/// The sort of plan/lower_sort.hpp. All are arguments: the keys and perhaps values, where they go, and a scalar.
+/// The sort of transform/lower_sort.hpp. All are arguments: the keys and perhaps values, where they go, and a scalar.
 struct SortSkeleton {
   ir::Ids from, to;
   ir::Id bits = 0;
@@ -113,30 +125,52 @@ struct RowSkeleton {
   ir::Ids passes{};  // The pass that folds each field. They rise from 0.
 };
 
-/// Stencils and maps that read each other's results only nearby, so that they can all run on one tile. If they are the
-/// body of a counted loop, so can several of its rounds. The kernel's producer does nothing.
+/// Maps that read each other's results only nearby, so that they can all run on one tile. If they are the body of a
+/// counted loop, so can several of its rounds, along with the folds and permutes that only record something.
+///
+/// The producer's space is the *domain*, which covers all the arrays. Its stages are given how many rounds the launch
+/// has done, and load field k from the argument `first_field + k`, at a constant distance on each axis.
 struct SweepSkeleton {
+  using Reach = std::vector<Margins>;  // The greatest distances of loads, for each axis.
+
   /// An array of which a tile is kept.
   struct Field {
     Type type = Type::boolean;
+    std::vector<std::int64_t> shortfall{};  // How much shorter than the domain it is, on each axis.
     ir::Id from = ir::none, to = ir::none;  // The arguments to load it from and to store it to.
-    bool spreads = false;                   // Whether an element is read by its neighbours.
   };
 
-  /// Its stages are given the round's index, and yield the `fields`. They load field k from the argument
-  /// `first_field + k`, at a constant distance on each axis.
-  struct Phase {
+  /// Its stages yield the `fields`.
+  struct Part {
     Stage edge, interior;
     ir::Ids fields;
+  };
+
+  /// Parts that do not read each other's fields.
+  struct Phase {
+    std::vector<Part> parts{};
+    std::map<ir::Id, Reach> reads{};  // By field.
+  };
+
+  /// A permute that writes other places in each round. Its stage has one index, and yields the number of elements, a
+  /// target and a value. One that is a *probe* then yields the place in the domain at which it reads the fields. Any
+  /// other is also given the round's totals.
+  struct Record {
+    PermuteSkeleton permute;
+    Stage stage;
+    Slots space;
+    bool is_probe = true;
   };
 
   static constexpr ir::Id first_field = 1 << 20;
 
   std::vector<Field> fields{};
+  /// If the kernel has a value, the last phase yields the fields of that, to be folded over the domain in each round.
   std::vector<Phase> phases{};
+  std::vector<Record> records{};
   std::vector<std::pair<ir::Id, ir::Id>> swaps{};  // Of fields, in turn after each round. Only a loop has any.
-  std::vector<std::int64_t> reach{};               // The greatest distance at which a phase reads a field.
   std::vector<std::int64_t> margin{};              // How far from the edges `interior` may be used.
+  std::vector<std::int64_t> min_extents{};         // Below which the loads are not at those distances.
 };
 
 /// Permutes by atomics, and folds of everything by operators that commute. The producer gives a target for each
@@ -153,8 +187,8 @@ struct SiblingSkeleton {
 };
 
 using Skeleton =
-    std::variant<MapSkeleton, StencilSkeleton, NestedSkeleton, FoldSkeleton, SegmentedFoldSkeleton, ScanSkeleton,
-                 PermuteSkeleton, SortSkeleton, FilterSkeleton, RowSkeleton, SweepSkeleton, SiblingSkeleton>;
+    std::variant<MapSkeleton, NestedSkeleton, FoldSkeleton, SegmentedFoldSkeleton, ScanSkeleton, PermuteSkeleton,
+                 SortSkeleton, FilterSkeleton, RowSkeleton, SweepSkeleton, SiblingSkeleton>;
 
 /// What a kernel does about failures.
 enum class Safety : std::uint8_t {
@@ -169,6 +203,7 @@ struct Kernel {
     Type type = Type::boolean;
     Slots shape;
     Location source;
+    Slot overwrites = ir::none;  // An input whose buffer may serve, if nothing else holds that.
   };
 
   /// An output that is the front part of a buffer of `shape`.
@@ -185,6 +220,7 @@ struct Kernel {
 
   Skeleton skeleton;
   Stage produce;
+  std::optional<Interior> interior;  // Of the producer, if it tests for edges.
   std::optional<Stage> consume;
   std::vector<Type> value_types;  // Of what the skeleton works on.
   ir::FunctionPtr combine;        // Of two such values. Null if the skeleton has no operator.
@@ -192,15 +228,21 @@ struct Kernel {
   std::vector<Argument> arguments;
   std::vector<Allocation> allocations;
 
-  std::vector<Crop> crops;  // If they are all it does. When nothing is cut off, it need not run.
+  std::vector<Crop> crops;      // If they are all it does. When nothing is cut off, it need not run.
+  bool is_replayable = false;   // Whether it stands in a loop that is.
+  bool goes_backwards = false;  // Whether a GPU should start at the end of its space.
   Safety safety = Safety::cannot_fail;
   std::size_t first_site = 0;  // Where the sites of `functions()` start among the plan's.
 
   std::vector<Origin> origins;
+  std::vector<Remark> remarks;
   Location source;
 
   /// All its scalar functions, in the order in which their sites are numbered.
   [[nodiscard]] std::vector<const ir::Function*> functions() const;
+  /// Those of its permutes, in order.
+  [[nodiscard]] std::vector<const PermuteSkeleton*> permutes() const;
+
   [[nodiscard]] bool may_fail() const;
   [[nodiscard]] bool has_loop() const;
   [[nodiscard]] std::string_view name() const;

@@ -3,41 +3,89 @@
 
 #include "ir/print.hpp"
 #include "ir/verify.hpp"
-#include "plan/merge.hpp"
-#include "plan/schedule.hpp"
-#include "plan/updates.hpp"
+#include "plan/fusion/merge.hpp"
+#include "plan/schedule/schedule.hpp"
+#include "transform/transforms.hpp"
 
 namespace keel::detail::plan {
+namespace {
 
-Plan make_plan(const ir::Graph& graph, const Target& target, const Options& options, const Observer& observer) {
-  ir::Graph ready;
-  const auto rewrite = [&](std::string_view pass, ir::Graph result) {
-    ready = std::move(result);
-    observer(pass, [&] { return ir::to_string(ready); });
+/// The graph that is fused. A pass that has nothing to work on is skipped, since graphs can be very large.
+ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumptions, const tuning::Target& target,
+                      const tuning::Options& options, const Observer& observer) {
+  using namespace transform;
+  ir::Graph graph = traced;
+  const auto run = [&](std::string_view pass, bool applies, const auto& rewrite, auto&&... more) {
+    if (applies) graph = rewrite(graph, more...);
+    observer(pass, [&] { return ir::to_string(graph); });
+    return applies;
   };
-  rewrite("simplify", simplify(graph));
-  rewrite("lower", lower(ready, target, options));
-  rewrite("prune", prune(ready));
-  rewrite("delay_updates", delay_updates(ready));
-  ir::verify(ready);
+  const auto clean_up = [&](bool applies) {
+    run("simplify", applies, simplify);
+    run("prune", applies, prune);
+  };
+  const auto may_fail = [&] {
+    return std::ranges::any_of(graph.nodes, [](const ir::Node& node) {
+      return node.as<ir::Map>() != nullptr && node.as<ir::Map>()->function->may_fail();
+    });
+  };
+  const auto has_writes = [&] { return graph.has<ir::Update>() || graph.has<ir::Permute>(); };
+  const bool has_control = graph.has<ir::Control>();
 
-  const Placement placement(ready, target.replays_loops && !options.forces("graphs", "off"));
-  const Equalities equalities(ready, placement);
-  const Updates updates(ready);
-  const Inlining inlining(ready, placement, updates);
-  const Grouping grouping(ready, placement, equalities, updates, inlining, options);
-  const Decisions decisions{ready, placement, equalities, inlining, grouping, options};
+  run("lower_stencils", graph.has<ir::Stencil>(), lower_stencils);
+  run("specialise", true, specialise, assumptions);
+  clean_up(true);
+  clean_up(run("remove_checks", may_fail(), remove_checks, assumptions));
+  if (run("predicate_writes", has_writes(), predicate_writes, assumptions)) {
+    run("remove_checks", has_control && may_fail(), remove_checks, assumptions);
+    clean_up(true);
+  }
+  clean_up(run("lower_updates", graph.has<ir::Update>(), lower_updates, &assumptions));
+  clean_up(run("hoist_folds", std::ranges::any_of(graph.nodes, analysis::is_nesting), hoist_folds, assumptions));
+  run("hoist_invariants", has_control, hoist_invariants, assumptions);
+  clean_up(
+      run("defer_accumulators", has_control && !options.forces("time_tiles", "off"), defer_accumulators, assumptions));
+  run("sink_indices", has_control, sink_indices, assumptions, target);
+  const bool is_lowered =
+      run("lower", has_writes() || graph.has<ir::Scan>() || graph.has<ir::Sort>(), lower, target, options);
+  run("prune", has_control || is_lowered, prune);
+  run("delay_updates", has_writes(), delay_updates);
+  ir::verify(graph);
+  return graph;
+}
+
+}  // namespace
+
+Plan make_plan(const ir::Graph& traced, std::span<const ir::Word> arguments, const tuning::Target& target,
+               const tuning::Options& options, const Observer& observer) {
+  analysis::Assumptions assumptions(traced, arguments);
+  const ir::Graph graph = transformed(traced, assumptions, target, options, observer);
+
+  const analysis::Placement placement(graph, target.replays_loops);
+  const analysis::Equalities equalities(graph, placement, &assumptions);
+  const analysis::Uses uses(graph, equalities, assumptions);
+  const analysis::Updates updates(graph);
+  const Inlining inlining(graph, placement, uses, updates);
+  const Grouping grouping(graph, placement, equalities, uses, updates, inlining, options);
+  const Decisions decisions{graph, placement, equalities, inlining, grouping, target, options};
 
   Plan plan;
-  const auto refine = [&](std::string_view pass, const auto& change) {
-    change(plan);
-    observer(pass, [&] { return to_string(plan, [](std::size_t) { return "any strategy"; }); });
+  const auto refine = [&](std::string_view pass, const auto& change, auto&&... more) {
+    change(plan, more...);
+    observer(pass, [&] { return to_string(plan); });
   };
   refine("schedule", [&](Plan& empty) { empty = schedule(decisions); });
-  refine("merge_launches", [&](Plan& scheduled) { merge_launches(scheduled, decisions, target); });
-  refine("find_steady_loops", find_steady_loops);
+  refine("merge_launches", merge_launches, decisions);
+  refine("find_replayable_loops", find_replayable_loops, target);
   refine("find_last_uses", find_last_uses);
+  refine("reuse_state", reuse_state);
+  refine("alternate_directions", alternate_directions);
   refine("assign_safety", assign_safety);
+
+  const auto value_in = [&](Slot slot) {
+    return graph[placement.numbering().value(slot)].as<ir::Precomputed>()->value;
+  };
+  plan.entry = std::move(assumptions).finish(collect(plan.precomputed, value_in));
   return plan;
 }
 

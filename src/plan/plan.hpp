@@ -1,4 +1,5 @@
-// The plan: steps over numbered scalars and buffers. Extents are scalars like any other, so it serves every size.
+// The plan: steps over numbered scalars and buffers. Extents are scalars like any other, so it serves all sizes of
+// which its assumptions hold.
 #pragma once
 
 #include <array>
@@ -10,22 +11,23 @@
 
 #include "ir/graph.hpp"
 #include "plan/kernel.hpp"
-#include "plan/options.hpp"
+#include "tuning/options.hpp"
+#include "tuning/target.hpp"
 
 namespace keel::detail::plan {
 
-struct Place {
+/// A scalar on the host, or a buffer on the device.
+struct Variable {
   Slot slot = 0;
   bool on_host = false;
 };
 
-using Places = std::vector<Place>;
+using Variables = std::vector<Variable>;
 
 /// One kernel that does the work of several launches in a row. Whether it runs in their place depends on the sizes.
 struct Merged {
   std::size_t kernel = 0;
   std::size_t steps = 0;
-  std::vector<Slots> shapes{};                   // That must equal the kernel's space.
   std::vector<std::pair<Slot, Slot>> renames{};  // Afterwards the second of each has the buffer of the first.
   Slots last_uses{};                             // Of all the steps.
 };
@@ -40,6 +42,7 @@ struct Compute {
   ir::FunctionPtr function;
   Slots arguments;
   Slots results;
+  Location source;
 };
 
 /// Copies a scalar between the host and a buffer. Reading back waits for the device.
@@ -61,13 +64,17 @@ struct Control {
   Op op = Op::branch;
   std::array<ir::Id, 2> blocks{};
   Slots extras{};
-  Places initial{};
-  Places results{};
+  Variables initial{};
+  Variables results{};
   Slots handed_over{};  // Initial buffers that nothing else needs, and that the first round may update in place.
 
-  /// Whether a loop's rounds need nothing from the device but a test's verdict, and do not use their index. Once they
-  /// leave the host's state as it was, each then queues the same work.
-  bool is_steady = false;
+  /// Whether a loop's rounds need nothing from the device but a test's condition, and the host does nothing with their
+  /// index. Once they leave the host's state as it was, each then queues the same work.
+  bool is_replayable = false;
+  /// Whether kernels add a word of the device's, in the index's buffer, to the index. A replay counts its rounds there.
+  bool has_round_offset = false;
+  Location source{};
+  std::vector<Remark> remarks{};
 };
 
 /// Moves elements between ranks. It waits for the device, and for them.
@@ -85,9 +92,9 @@ struct Step {
 };
 
 struct Block {
-  Places parameters{};
+  Variables parameters{};
   std::vector<Step> steps{};
-  Places results{};
+  Variables results{};
   Slots held_for_results{};  // Buffers that it lets go of when it ends.
 };
 
@@ -103,40 +110,59 @@ struct Plan {
 
   /// What the scalars hold before the first step. There are as many buffers.
   std::vector<ir::Word> initial_scalars;
+  Slots constants;  // Those of them that no step sets.
+
+  /// From the program's parameters to whether the plan's assumptions hold, and to the `precomputed` scalars.
+  ir::FunctionPtr entry;
+  Slots precomputed;
+
   std::vector<ir::Site> sites;
 
   /// Whether garbage from a failed run could keep it running for ever.
   bool has_loops = false;
 };
 
-/// What the planner needs to know of a device.
-struct Target {
-  /// Whether a scatter whose elements collide is done by atomic operations on single fields. If not, it handles any
-  /// operator, in order.
-  bool permutes_with_atomics = true;
-
-  /// The room it has for the targets of a scatter that atomics do not suit. It handles any operator if they fit.
-  std::int64_t locked_bytes = 0;
-
-  /// Whether it has `double`s, and atomic operations on 64 bits.
-  bool has_wide_numbers = true;
-
-  /// Whether the device can repeat a loop's rounds, and run its test, without the host.
-  bool replays_loops = false;
-};
-
 /// What can be dumped: the graph as it was traced, and what each pass leaves.
-inline constexpr std::array<std::string_view, 10> pass_names{
-    "trace",          "simplify",          "lower",          "prune",        "delay_updates", "schedule",
-    "merge_launches", "find_steady_loops", "find_last_uses", "assign_safety"};
+inline constexpr auto pass_names = std::to_array<std::string_view>({"trace",
+                                                                    "lower_stencils",
+                                                                    "specialise",
+                                                                    "simplify",
+                                                                    "prune",
+                                                                    "remove_checks",
+                                                                    "predicate_writes",
+                                                                    "lower_updates",
+                                                                    "hoist_folds",
+                                                                    "hoist_invariants",
+                                                                    "defer_accumulators",
+                                                                    "sink_indices",
+                                                                    "lower",
+                                                                    "delay_updates",
+                                                                    "schedule",
+                                                                    "merge_launches",
+                                                                    "find_replayable_loops",
+                                                                    "find_last_uses",
+                                                                    "reuse_state",
+                                                                    "alternate_directions",
+                                                                    "assign_safety"});
 
 /// Is called after each pass, with a way to print the program.
 using Observer = std::function<void(std::string_view pass, const std::function<std::string()>& print)>;
 
-/// Runs the passes, in the order that passes.cpp lists them.
-Plan make_plan(const ir::Graph& graph, const Target& target, const Options& options, const Observer& observer);
+/// Runs the passes, in the order that passes.cpp lists them. The plan suits a call with `arguments`, which has a word
+/// for each parameter, and all calls like it.
+Plan make_plan(const ir::Graph& graph, std::span<const ir::Word> arguments, const tuning::Target& target,
+               const tuning::Options& options, const Observer& observer);
 
-/// The plan for people. `strategy` says how the device runs each kernel.
-std::string to_string(const Plan& plan, const std::function<std::string(std::size_t kernel)>& strategy);
+/// What a device makes of a plan, for `explain`.
+struct Choices {
+  std::function<std::string(std::size_t kernel)> strategy = [](std::size_t) { return "any strategy"; };
+  /// How many rounds of `loop`, if there is one, a merged kernel takes at once. It is 0 if the kernel does not run, and
+  /// nothing if that depends on sizes that only a run finds.
+  std::function<std::optional<std::int64_t>(const Merged&, const Control* loop)> rounds =
+      [](const Merged&, const Control*) { return std::nullopt; };
+};
+
+/// The plan for people.
+std::string to_string(const Plan& plan, const Choices& choices = {});
 
 }  // namespace keel::detail::plan

@@ -11,7 +11,7 @@
 
 #include "keel/config.hpp"
 #include "plan/plan.hpp"
-#include "runtime/profile.hpp"
+#include "runtime/profile/profile.hpp"
 #include "runtime/recording.hpp"
 #include "runtime/sharing.hpp"
 
@@ -43,6 +43,7 @@ struct LaunchShape {
   int threads = 1;
   std::int64_t shared_bytes = 0;  // Beyond what the kernel declares.
   bool one_by_one = false;        // Whether a CPU's thread must not take a run of groups at once.
+  bool overlaps = false;  // Whether a GPU may start it before the launch before it ends. The kernel then waits itself.
 };
 
 /// One entry point of a compiled source.
@@ -65,20 +66,20 @@ class Module {
 
 /// One run of a kernel: its arguments, and the sizes that the plan left open.
 struct Invocation {
-  std::span<const Parameter> arguments;
-  std::span<const std::int64_t> space;         // The producer's.
-  std::span<const std::int64_t> result_space;  // The consumer's, or that of a permute's targets.
+  std::span<const Parameter> arguments{};
+  std::span<const std::int64_t> space{};         // The producer's.
+  std::span<const std::int64_t> result_space{};  // The consumer's, or that of a permute's targets.
 
-  /// The rounds of its loop that a sweep is to run.
-  std::int64_t first_round = 0, rounds = 1;
+  /// The rounds of its loop that a sweep is to run, and the elements that its probes record in each.
+  std::int64_t rounds = 1, probes = 0;
 
-  /// The failure records, and this launch's ticket to one of them; kernels/prelude/failure.h has the layout.
+  /// The failure records, and this launch's key to one of them; kernels/prelude/failure.h has the layout.
   Address records = 0;
-  ir::Word ticket = 0;
+  ir::Word record_key = 0;
 
   /// The same for a later pass, to which a failure of this one counts as that of an earlier launch.
   [[nodiscard]] Invocation next_pass() const {
-    return {arguments, space, result_space, first_round, rounds, records, ticket ^ ir::Word{1} << 63};
+    return {arguments, space, result_space, rounds, probes, records, record_key ^ ir::Word{1} << 63};
   }
 };
 
@@ -88,11 +89,9 @@ class Launcher {
   virtual ~Launcher() = default;
   virtual void run(const Invocation& invocation) = 0;
 
-  /// For a merged kernel: how many of `most` rounds it would run at once over that space, or 0 if it would not pay.
-  [[nodiscard]] virtual std::int64_t rounds_to_take(std::span<const std::int64_t> /*space*/,
-                                                    std::int64_t /*most*/) const {
-    return 1;
-  }
+  /// For a merged kernel: how many of the offered rounds it would run at once, or 0 if it would not pay. The offer has
+  /// no arguments yet.
+  [[nodiscard]] virtual std::int64_t rounds_to_take(const Invocation& /*offer*/) const { return 1; }
 
   /// The strategy, for `explain`.
   [[nodiscard]] virtual std::string describe() const = 0;
@@ -123,7 +122,7 @@ class Device {
   virtual ~Device() = default;
 
   [[nodiscard]] virtual const DeviceInfo& info() const = 0;
-  [[nodiscard]] virtual plan::Target target() const = 0;
+  [[nodiscard]] virtual tuning::Target target() const = 0;
 
   /// Whether an address is a host pointer, so that arrays need no copies.
   [[nodiscard]] virtual bool uses_host_memory() const { return false; }

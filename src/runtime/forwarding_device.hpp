@@ -13,7 +13,7 @@ class ForwardingDevice : public Device {
   explicit ForwardingDevice(std::shared_ptr<Device> device) : device_(std::move(device)) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return device_->info(); }
-  [[nodiscard]] plan::Target target() const override { return device_->target(); }
+  [[nodiscard]] tuning::Target target() const override { return device_->target(); }
   [[nodiscard]] bool uses_host_memory() const override { return device_->uses_host_memory(); }
   Sharing* sharing() override { return device_->sharing(); }
   Recorder* recorder() override { return device_->recorder(); }

@@ -1,17 +1,18 @@
 #include "runtime/runtime.hpp"
 
-#include "runtime/watched_device.hpp"
+#include <bit>
+#include "runtime/profile/watched_device.hpp"
 
 namespace keel::detail::runtime {
 
-Runtime::Runtime(std::shared_ptr<Device> device, const Config& config, const plan::Options& options, const Log& log,
+Runtime::Runtime(std::shared_ptr<Device> device, const Config& config, const tuning::Options& options, const Log& log,
                  std::shared_ptr<Ranks> ranks)
     : monitor_(config.log || config.debugging || config.profile ? std::make_shared<Monitor>(device, config, log)
                                                                 : nullptr),
       device_(monitor_ ? watched(std::move(device), monitor_) : std::move(device)),
       options_(options),
       pool_(std::make_shared<Pool>(device_, config.memory_limit)),
-      ledger_(std::make_shared<Ledger>(pool_)),
+      error_records_(std::make_shared<ErrorRecords>(pool_)),
       ranks_(std::move(ranks)),
       kernels_(config, *device_, monitor_.get()) {
   if (Sharing* const sharing = device_->sharing()) sharing->set_named(config.cuda_stream.has_value());
@@ -22,7 +23,7 @@ Runtime::~Runtime() {
   try {
     // Kernels may still be running from modules that are about to go.
     device_->synchronize();
-    ledger_->settle();
+    error_records_->settle();
   } catch (const Error&) {
     // The driver is shutting down, or the device is lost. Reading a result will say so.
   }
@@ -33,16 +34,23 @@ Runtime::~Runtime() {
   pool_->close();
 }
 
-void Runtime::compile_ahead(const std::function<void()>& rehearsal) {
+void Runtime::compile_ahead(const std::function<void()>& walk) {
   kernels_.compile_ahead([&] {
-    const Pool::Reservation pretends(*pool_, Pool::Mode::rehearsing);
-    rehearsal();
+    const Pool::Reservation pretends(*pool_, Pool::Mode::dry_run);
+    walk();
   });
 }
 
 Address Runtime::arrivals() {
   if (!arrivals_) arrivals_.emplace(*pool_, sizeof(std::uint32_t));
   return arrivals_->address();
+}
+
+const BufferPtr& Runtime::zero() {
+  if (zero_) return zero_;
+  const auto word = std::make_shared<Fixture>(*pool_, sizeof(ir::Word));
+  const std::shared_ptr<const void> memory(word, std::bit_cast<const void*>(word->address()));
+  return zero_ = std::make_shared<Buffer>(pool_, memory, sizeof(ir::Word), false);
 }
 
 Stats Runtime::stats() const { return {kernels_.compiled(), launched_, pool_->bytes_in_use(), pool_->peak_bytes()}; }

@@ -9,17 +9,17 @@
 #include <memory>
 #include <string>
 
-#include "runtime/kernel_cache.hpp"
-#include "runtime/ledger.hpp"
-#include "runtime/pool.hpp"
-#include "runtime/ranks.hpp"
+#include "runtime/cache/kernel_cache.hpp"
+#include "runtime/errors/error_records.hpp"
+#include "runtime/memory/pool.hpp"
+#include "runtime/ranks/ranks.hpp"
 
 namespace keel::detail::runtime {
 
 class Runtime {
  public:
   /// The options outlive it. `ranks` is null unless programs are distributed.
-  Runtime(std::shared_ptr<Device> device, const Config& config, const plan::Options& options, const Log& log,
+  Runtime(std::shared_ptr<Device> device, const Config& config, const tuning::Options& options, const Log& log,
           std::shared_ptr<Ranks> ranks);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
@@ -27,8 +27,8 @@ class Runtime {
 
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] Pool& pool() const { return *pool_; }
-  [[nodiscard]] Ledger& ledger() const { return *ledger_; }
-  [[nodiscard]] const plan::Options& options() const { return options_; }
+  [[nodiscard]] ErrorRecords& error_records() const { return *error_records_; }
+  [[nodiscard]] const tuning::Options& options() const { return options_; }
 
   [[nodiscard]] const std::shared_ptr<Ranks>& ranks() const { return ranks_; }
 
@@ -40,19 +40,19 @@ class Runtime {
     return kernels_.module(name, source);
   }
 
-  /// Calls `rehearsal`, during which launches do nothing and buffers are empty, and then compiles all that it asked
+  /// Calls `walk`, during which launches do nothing and buffers are empty, and then compiles all that it asked
   /// for side by side.
-  void compile_ahead(const std::function<void()>& rehearsal);
-  [[nodiscard]] bool is_rehearsing() const { return kernels_.is_rehearsing(); }
+  void compile_ahead(const std::function<void()>& walk);
+  [[nodiscard]] bool is_dry_run() const { return kernels_.is_dry_run(); }
 
   void launch(Entry& entry, const LaunchShape& shape, std::span<const Parameter> parameters) {
-    if (is_rehearsing()) return;
+    if (is_dry_run()) return;
     entry.launch(shape, parameters);
     count_launches(1);
   }
 
   void clear(Address address, std::int64_t bytes) {
-    if (bytes > 0 && !is_rehearsing()) device_->clear(address, bytes);
+    if (bytes > 0 && !is_dry_run()) device_->clear(address, bytes);
   }
 
   void count_compile() { kernels_.count_compile(); }
@@ -62,6 +62,9 @@ class Runtime {
 
   /// A word of device memory for a kernel to count its groups in. It is 0 between kernels.
   Address arrivals();
+
+  /// 64 bits of device memory that are always 0. Only for a device whose addresses are pointers.
+  const BufferPtr& zero();
 
   /// How often the kernels of each label have run. An entry lives as long as the runtime.
   using Runs = std::map<Label, std::int64_t>;
@@ -76,11 +79,12 @@ class Runtime {
  private:
   std::shared_ptr<Monitor> monitor_;
   std::shared_ptr<Device> device_;
-  const plan::Options& options_;
+  const tuning::Options& options_;
   std::shared_ptr<Pool> pool_;
-  std::shared_ptr<Ledger> ledger_;
+  std::shared_ptr<ErrorRecords> error_records_;
   std::shared_ptr<Ranks> ranks_;
   std::optional<Fixture> arrivals_;
+  BufferPtr zero_;
   KernelCache kernels_;
   Runs runs_;
   std::atomic<std::int64_t> launched_ = 0;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "keel/cuda_kernel.hpp"
-#include "runtime/profile.hpp"
+#include "runtime/profile/profile.hpp"
 
 namespace keel::detail::runtime {
 

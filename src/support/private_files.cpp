@@ -34,8 +34,8 @@ bool Descriptor::is_private() const {
   return fstat(number_, &status) == 0 && is_ours(status) && !lets_others_write(status);
 }
 
-std::string Descriptor::read(std::size_t most_bytes) const {
-  std::string bytes(most_bytes, '\0');
+std::string Descriptor::read(std::size_t max_bytes) const {
+  std::string bytes(max_bytes, '\0');
   const ssize_t count = pread(number_, bytes.data(), bytes.size(), 0);
   check_system_call(count >= 0);
   bytes.resize(static_cast<std::size_t>(count));

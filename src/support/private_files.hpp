@@ -30,7 +30,7 @@ class Descriptor {
   [[nodiscard]] bool is_private() const;
 
   /// Both begin at the start of the file.
-  [[nodiscard]] std::string read(std::size_t most_bytes) const;
+  [[nodiscard]] std::string read(std::size_t max_bytes) const;
   void write(std::string_view bytes) const;
 
  private:

@@ -25,6 +25,7 @@ class Cutter {
 
   Cut finish(Fields results) && {
     find_unguarded(results);
+    continues_chain_ = guards_a_guard(results);
     Ids ids = emit(results);
     builder_.set_parameters(joined(given_, input_ids_, capture_ids_));
     cut_.function = std::move(builder_).finish(std::move(ids));
@@ -48,7 +49,7 @@ class Cutter {
   }
 
   [[nodiscard]] bool is_copied(const Term& term) const {
-    return is_inside(term) || (term.may_fail && !unguarded_.contains(&term));
+    return is_inside(term) || (term.may_fail && !unguarded_.contains(&term)) || (term.is_guarding && continues_chain_);
   }
 
   /// The operands that a copy of the term needs as scalars or elements.
@@ -71,6 +72,19 @@ class Cutter {
       const bool chooses = instruction != nullptr && instruction->op == Op::select;
       extend(waiting, chooses ? joined(term.inputs().first(1)) : scalar_operands(term));
     }
+  }
+
+  /// Whether any of the code from outside that must be copied has guards of its own.
+  [[nodiscard]] bool guards_a_guard(Fields results) const {
+    std::unordered_set<const Term*> seen;
+    for (Values waiting = joined(results); !waiting.empty();) {
+      const Term& term = *resolve(waiting.back()).term();
+      waiting.pop_back();
+      if (!term.is_guarding || !seen.insert(&term).second) continue;
+      if (!is_inside(term) && !unguarded_.contains(&term)) return true;
+      if (is_inside(term)) extend(waiting, scalar_operands(term));
+    }
+    return false;
   }
 
   Ids emit(Fields values) {
@@ -97,11 +111,7 @@ class Cutter {
   }
 
   Id outer_parameter(const Value& value, std::size_t rank) {
-    const Id region = builder_.current_region();
-    builder_.move_to(0);
-    const Id id = builder_.parameter(value.term()->types[value.result()], rank);
-    builder_.move_to(region);
-    return id;
+    return builder_.outer_parameter(value.term()->types[value.result()], rank);
   }
 
   Id input(const Value& array) {
@@ -170,6 +180,7 @@ class Cutter {
   std::unordered_map<const Term*, Value> aliases_;
   std::map<std::pair<const Term*, std::uint32_t>, Id> captured_;
   std::unordered_set<const Term*> unguarded_;
+  bool continues_chain_ = false;
 };
 
 }  // namespace

@@ -3,6 +3,9 @@
 // What was traced inside the lambda becomes instructions, and what it used from outside becomes captures. The
 // exception gives guards their meaning: scalar or element-wise code from outside that may fail, and that is needed
 // only under a guard, is copied in, where the guard can hold its failure back.
+//
+// In a chain of guarded steps, each step's function would then hold all the steps before it. So a function that copies
+// a guard copies the unguarded ones too, and the last function of the chain is the only one that is needed.
 #pragma once
 
 #include "trace/scope.hpp"

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "ir/builder.hpp"
+#include "support/per_thread.hpp"
 #include "trace/cut.hpp"
 
 namespace keel::detail::trace {
@@ -18,8 +19,7 @@ ir::FunctionPtr plain_function(const Term& term, Op op) {
   for (const Value& operand : term.inputs()) {
     key = key * 64 + 32 + (is_array(operand) ? 16 : 0) + static_cast<ir::Word>(operand.term()->types[operand.result()]);
   }
-  thread_local std::unordered_map<ir::Word, ir::FunctionPtr> known;
-  ir::FunctionPtr& function = known[key];
+  ir::FunctionPtr& function = per_thread<std::unordered_map<ir::Word, ir::FunctionPtr>>()[key];
   if (function) return function;
 
   ir::Builder builder;

@@ -44,6 +44,16 @@ Value varying(const Value& value) {
   return known != nullptr && !known->varies ? literal(type_of(value), known->immediate, true) : value;
 }
 
+bool is_small_offset(const Value& value) {
+  constexpr std::int64_t limit = 16;
+  const Instruction* known = constant_of(value);
+  if (known == nullptr || known->varies) return false;
+  const auto offset = ir::from_word<std::int64_t>(known->immediate);
+  return offset >= -limit && offset <= limit;
+}
+
+Value as_offset(const Value& value) { return is_small_offset(value) ? value : varying(value); }
+
 Values check_shape(const Bool& holds, ErrorKind kind, Location source, const std::function<std::string()>& text,
                    Fields shown) {
   return check(holds, false, {kind, source, {}}, text, shown);

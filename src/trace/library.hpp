@@ -27,6 +27,12 @@ const Value& one();
 /// A constant as one that is not compiled in. Anything else as it is.
 Value varying(const Value& value);
 
+/// The same for an offset, but a small one stays as it is. It is likely to say which neighbour is meant.
+Value as_offset(const Value& value);
+
+/// Whether it is such an offset.
+bool is_small_offset(const Value& value);
+
 /// The token of a check on the shape of an array, or none if it is known to hold. `text` has a field for each of
 /// `shown`.
 Values check_shape(const Bool& holds, ErrorKind kind, Location source, const std::function<std::string()>& text,

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "trace/inline_function.hpp"
 #include "trace/library.hpp"
-#include "trace/replay.hpp"
 
 namespace keel::detail::trace {
 namespace {
@@ -74,8 +74,8 @@ class Expansion {
       return make(*instruction, term.types, {.inputs = joined(first, rest)}, term.source);
     }
     if (const ir::Map* map = term.as_map()) {
-      return replay(*map->function, joined(index, elements(term.inputs(), index, is_guarded), term.captures()),
-                    term.source);
+      return inline_function(*map->function, joined(index, elements(term.inputs(), index, is_guarded), term.captures()),
+                             term.source);
     }
     const auto* view = std::get_if<ir::Reindex>(term.as<ir::Operation>());
     if (view == nullptr) {

@@ -126,6 +126,10 @@ Values roll(Fields array, const Value& by, std::int64_t axis, Location source) {
   const std::size_t k = resolve_axis(axis, shape.size(), source);
   const Int shift = as_int(apply(Op::wrap_index, {by, shape[k]}, source));
   const auto element = [&](Fields index) {
+    if (trace::is_small_offset(by)) {
+      const Value from = apply(Op::wrap_index, {untyped(as_int(index[k]) - as_int(by)), shape[k]}, source);
+      return trace::load(array, with(index, k, as_int(from)), source);
+    }
     const Int from = as_int(index[k]) - shift;
     return trace::load(array, with(index, k, keel::select(from < 0, from + as_int(shape[k]), from)), source);
   };

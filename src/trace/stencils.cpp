@@ -39,7 +39,7 @@ Values adapt(std::span<const LooseField> fields, std::span<const Type> types, Lo
 
 Values pad(Fields array, Fields before, Fields after, const Edge& edge, Location source) {
   const Fields from = trace::shape(array, source);
-  const Values shift = collect(before, trace::varying);
+  const Values shift = collect(before, trace::as_offset);
   trace::Bool valid = true;
   Values extents;
   for (std::size_t k = 0; k < from.size(); ++k) {

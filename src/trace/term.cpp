@@ -45,7 +45,7 @@ namespace {
 
 std::unique_ptr<Term> new_term(Term::What what, std::vector<Type> types, const Groups& operands) {
   auto term = std::make_unique<Term>();
-  static_cast<ir::Operands<Value>&>(*term) = ir::Operands<Value>(operands);
+  term->set(operands);
   term->what = std::move(what);
   term->types = std::move(types);
   return term;
@@ -66,6 +66,16 @@ bool can_fail(const Term& term) {
     return true;
   }
   return std::ranges::any_of(term.inputs(), fails) || std::ranges::any_of(term.extras(), fails);
+}
+
+bool has_guard(const Term& term) {
+  const auto* instruction = term.as<Instruction>();
+  const auto is_choice = [](const ir::Instruction& value) {
+    return value.may_fail && (value.op == Op::select || value.op == Op::branch);
+  };
+  return (instruction != nullptr && instruction->op == Op::select) || term.as<Control>() != nullptr ||
+         (term.as_map() != nullptr && std::ranges::any_of(term.as_map()->function->values, is_choice)) ||
+         std::ranges::any_of(term.all, [](const Value& operand) { return operand.term()->is_guarding; });
 }
 
 /// Gives a nested array the checks of those it is made of, as nothing else would ever look at them.
@@ -89,7 +99,7 @@ void nest(Term& term) {
   add(term.checks());
   Groups operands = term.groups();
   operands.checks = checks;
-  static_cast<ir::Operands<Value>&>(term) = ir::Operands<Value>(operands);
+  term.set(operands);
 }
 
 }  // namespace
@@ -126,6 +136,7 @@ Values make(Term::What what, std::vector<Type> types, const Groups& operands, Lo
     }
   }
   term->may_fail = can_fail(*term);
+  term->is_guarding = term->may_fail && has_guard(*term);
   term->region = current_region().serial;
   const bool is_array_operation = term->rank() > 0 || !term->is_scalar_code();
   if (is_array_operation) note_array();

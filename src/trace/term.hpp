@@ -71,6 +71,9 @@ struct Term : ir::Operands<Value> {
   /// Whether it has a failure that a guard around its use could prevent.
   bool may_fail = false;
 
+  /// Whether it may fail, and has a choice of its own that may prevent that.
+  bool is_guarding = false;
+
   mutable std::atomic<std::int64_t> references = 0;
   mutable const Term* next_to_delete = nullptr;
 

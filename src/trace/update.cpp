@@ -1,4 +1,4 @@
-// Replacing a slice. It is a permute, so that it can work in place; inside a scalar function it is a choice.
+// Replacing a slice. Inside a scalar function it is a choice for each element.
 #include "keel/math.hpp"
 #include "trace/nested.hpp"
 #include "trace/view.hpp"
@@ -47,19 +47,15 @@ Values update(Fields array, std::span<const AxisSlice> slices, Fields values, Lo
   }
   if (trace::any_nested(joined(array, values, place.placement, place.shape))) return update_nested(place, values);
 
-  const Fields shape = trace::shape(array, source);
-  const auto target = [&](Fields within) {
-    Int flat = 0;
-    for (std::size_t k = 0; k < shape.size(); ++k) {
-      flat = flat * as_int(shape[k]) + as_int(place.offset(k));
-      if (place.axes[k] != ir::none) flat += as_int(within[place.axes[k]]) * as_int(place.step(k));
-    }
-    return Values{untyped(flat)};
-  };
-  const Values targets =
-      trace::map_indexed({place.shape.empty() ? Values{trace::one()} : place.shape, {}}, {}, target, source);
-  return trace::make(ir::Permute{nullptr, false}, trace::types_of(array, source),
-                     {spread(joined(targets, values), source), array, {}, shape, place.checks}, source);
+  Values inputs = joined(values);
+  if (!trace::shape(values, source).empty()) {
+    inputs = spread(inputs, source);
+  } else if (!place.shape.empty()) {
+    inputs = trace::map_indexed(
+        {place.shape, {}}, {}, [&](Fields) { return inputs; }, source);
+  }
+  return trace::make(ir::Update{place.axes}, trace::types_of(array, source),
+                     {inputs, joined(array, place.placement), {}, trace::shape(array, source), place.checks}, source);
 }
 
 }  // namespace keel::detail

@@ -38,7 +38,7 @@ void View::take(std::span<const AxisSlice> slices) {
       shape.push_back(from[k]);
       continue;
     }
-    offset(k) = varying(s.begin);
+    offset(k) = s.kind == AxisSlice::Kind::index ? varying(s.begin) : as_offset(s.begin);
     if (s.kind == AxisSlice::Kind::index) {
       extend(checks, check(is_inside({&s.begin, 1}, {&from[k], 1}), "index {}", {s.begin}));
       continue;

@@ -73,7 +73,8 @@ void check_function(const char* name, const std::vector<std::complex<T>>& zs, co
     if (const Exact exact = f(Exact(zs[i])); !agrees(std::complex<T>(results[i]), exact, is_finite(zs[i])))
       wrong << name << zs[i] << " is " << results[i] << ", not " << exact << "\n";
   }
-  CHECK(wrong.str().substr(0, 1000) == "");
+  INFO(wrong.str().substr(0, 1000));
+  CHECK(wrong.str().empty());
 }
 
 TEMPLATE_TEST_CASE("complex functions have each part right at edge values", "[complex]", float, double) {
@@ -115,7 +116,8 @@ TEMPLATE_TEST_CASE("complex division has each part right over the whole range", 
     if (!agrees(results[i], exact, false) && !(is_infinite && std::isnan(exact.real() * exact.imag())))
       wrong << zs[i / n] << " / " << zs[i % n] << " is " << results[i] << ", not " << exact << "\n";
   }
-  CHECK(wrong.str().substr(0, 1000) == "");
+  INFO(wrong.str().substr(0, 1000));
+  CHECK(wrong.str().empty());
 
   const TestType step = std::numeric_limits<TestType>::epsilon();
   CHECK(gives(imag(Array<Z>{{1, 1 + step}} / Array<Z>{{1 - step, 1}}), {-step * step / 2}, {.relative = 8 * step}));
@@ -150,7 +152,8 @@ TEMPLATE_TEST_CASE("whole powers have each part right over the whole range", "[c
       if (const Exact exact = std::pow(Exact(zs[i]), n); !agrees(constant[i], exact, false) || given[i] != constant[i])
         wrong << zs[i] << "^" << n << " is " << constant[i] << " and " << given[i] << ", not " << exact << "\n";
     }
-    CHECK(wrong.str().substr(0, 1000) == "");
+    INFO(wrong.str().substr(0, 1000));
+    CHECK(wrong.str().empty());
   }
 }
 

@@ -56,6 +56,14 @@ TEST_CASE("a loop that uses its index, or whose extents change, is not replayed 
   check_replays(for_loop(0, 70, numbers(), [](auto, const auto& xs) { return mixed(slice(xs, Range{1, xs.size()})); }));
 }
 
+TEST_CASE("replayed loops may record by their indices, also when nested", "[replay][planned]") {
+  const auto inner = [](auto outer, const ArrayExpr<int>& first) {
+    return for_loop(outer, 21, first, [&](auto t, const auto& xs) { return update(mixed(xs), t, xs(outer + 2 * t)); });
+  };
+  check_replays(for_loop(2, 9, numbers(), inner));
+  check_replays(for_loop(-3, 70, numbers(), [](auto t, const auto& xs) { return update(xs, t + 3, max(mixed(xs))); }));
+}
+
 TEST_CASE("a while loop on the device stops at its test or its count", "[replay][planned]") {
   for (const int most : {0, 1, 2, 20, 1000}) {
     check_replays(while_loop(
@@ -77,15 +85,18 @@ TEST_CASE("replayed rounds may scan and fold many tiles", "[replay][planned]") {
 }
 
 TEST_CASE("replayed rounds are counted as launches, and so is the kernel that ends them", "[replay][planned][alone]") {
-  const auto launches = [](const char* choice) {
+  const auto launches = [](const char* choice, const auto& step) {
     const Context own = make_context({.strategies = {{"graphs", choice}}});
-    read_back(own.run(for_loop(0, 101, numbers(), [](auto, const auto& xs) { return reverse(xs) + 1; })));
+    read_back(own.run(for_loop(0, 101, numbers(), step)));
     return own.stats().kernels_launched;
   };
+  const auto plain = [](auto, const auto& xs) { return reverse(xs) + 1; };
+  const auto with_index = [](auto t, const auto& xs) { return reverse(xs) + cast<int>(3 * t + 1); };
   // A recording has two rounds, and the first round is not replayed.
   const bool replays = context().device().backend == "cuda" || context().device().backend == "emulator";
-  CHECK(launches("off") == 101);
-  CHECK(launches("on") == (replays ? 101 + 50 : 101));
+  CHECK(launches("off", plain) == 101);
+  CHECK(launches("on", plain) == (replays ? 101 + 50 : 101));
+  CHECK(launches("on", with_index) == (replays ? 101 + 50 : 101));
 }
 
 TEST_CASE("a failure ends a replayed loop", "[replay][planned]") {

@@ -6,11 +6,15 @@ namespace {
 
 template <class T>
 auto summary(const ArrayExpr<int>& xs, const Expr<int>& bins) {
-  const auto dear = cast<int>(sqrt(cast<double>(xs)) * 1000);
+  const auto expensive = cast<int>(sqrt(cast<double>(xs)) * 1000);
   const auto greatest =
-      scatter(fill(7, T{-1}), select(dear % 3 == 0, skip, cast<int64_t>(dear % 7)), cast<T>(xs), maximum{});
-  return std::tuple{histogram(dear % bins, bins), sum(dear) + 1, greatest, dear + 1,
-                    histogram(xs % bins, bins),   max(xs)};
+      scatter(fill(7, T{-1}), select(expensive % 3 == 0, skip, cast<int64_t>(expensive % 7)), cast<T>(xs), maximum{});
+  return std::tuple{histogram(expensive % bins, bins),
+                    sum(expensive) + 1,
+                    greatest,
+                    expensive + 1,
+                    histogram(xs % bins, bins),
+                    max(xs)};
 }
 
 template <class T>

@@ -1,60 +1,8 @@
 // Stencils give the same bits whether or not several of them, or several rounds of a loop, run on one tile.
-#include "support/checks.hpp"
+#include "conformance/sweeps.hpp"
 
 namespace keel::test {
 namespace {
-
-Context merging(const char* sweep) {
-  return make_context({.strategies = {{"time_tiles", "on"}, {"stencil_chains", "on"}, {"sweep", sweep}}});
-}
-
-/// The second streams where a device can and the array is large enough.
-const std::vector<Context>& merged() {
-  static const std::vector<Context> contexts{merging("tiles"), merging("streams")};
-  return contexts;
-}
-
-const Context& stepwise() {
-  static const Context context = make_context({.strategies = {{"time_tiles", "off"}, {"stencil_chains", "off"}}});
-  return context;
-}
-
-template <class T, std::size_t R>
-Array<T, R> speckled(const Shape<R>& shape) {
-  return by_position(shape, [](int64_t i) { return static_cast<T>(noise_below(200, i) / 100.0); });
-}
-
-/// `program(array, rounds)` on each shape. With the most rounds it must save launches.
-template <class T, std::size_t R, class Program>
-void check_merged(const std::vector<Shape<R>>& shapes, const Program& program) {
-  const auto typed = [&](const ArrayExpr<T, R>& first, const Expr<int>& rounds) { return program(first, rounds); };
-  const auto plain = stepwise().compile(typed);
-  for (const Context& context : merged()) {
-    const auto function = context.compile(typed);
-    for (const Shape<R>& shape : shapes) {
-      int64_t saved = 0;
-      for (const int rounds : {2, 11}) {
-        CAPTURE(shape.front(), shape.back(), rounds);
-        saved = context.stats().kernels_launched - stepwise().stats().kernels_launched;
-        CHECK(compare(function(speckled<T>(shape), rounds), plain(speckled<T>(shape), rounds)));
-        saved -= context.stats().kernels_launched - stepwise().stats().kernels_launched;
-      }
-      if (is_alone()) CHECK(saved > 0);
-    }
-  }
-}
-
-template <class T, std::size_t R, class Step>
-void check_rounds(const std::vector<Shape<R>>& shapes, const Step& step) {
-  check_merged<T>(shapes, [&](const auto& first, const auto& rounds) { return for_loop(3, 3 + rounds, first, step); });
-}
-
-const std::vector<Shape<2>> grids{{1, 1}, {2, 3}, {5, 700}, {131, 67}, {70, 401}, {40, 384}};
-
-template <class Near>
-auto lopsided(const Near& at) {
-  return 0.4F * at(0, 0) + 0.3F * at(1, 0) + 0.2F * at(0, -2) + 0.1F * at(1, 1);
-}
 
 TEST_CASE("rounds of a stencil agree at every boundary", "[sweep][planned]") {
   const auto step = [](auto at) { return lopsided(at); };
@@ -110,17 +58,17 @@ TEST_CASE("a loop may carry several fields, and pass one on to another", "[sweep
   });
 }
 
-TEST_CASE("a dear producer and a chain of stencils run as one kernel", "[sweep][planned]") {
+TEST_CASE("an expensive producer and a chain of stencils run as one kernel", "[sweep][planned]") {
   check_merged<float>(grids, [](const auto& xs, const auto& scale) {
-    const auto dear = sqrt(xs + 1) / (xs + cast<float>(scale));
-    const auto blurred = stencil(dear, Boundary::mirror, [](auto at) { return lopsided(at); });
+    const auto expensive = sqrt(xs + 1) / (xs + cast<float>(scale));
+    const auto blurred = stencil(expensive, Boundary::mirror, [](auto at) { return lopsided(at); });
     return std::tuple{blurred, stencil(blurred, Boundary::constant(2), xs, Boundary::wrap, [](auto at, auto x) {
                         return cast<double>(at(-1, 0) - at(0, 1)) * cast<double>(x(1, 0));
                       })};
   });
 }
 
-TEST_CASE("a loop whose host state changes takes its rounds one by one", "[sweep][planned]") {
+TEST_CASE("a loop's arrays may depend on a scalar that it carries", "[sweep][planned]") {
   const auto fading = for_loop(0, 9, std::tuple{speckled<float>(grids.back()), 1.0F}, [](auto, const auto& state) {
     const auto& [u, rate] = state;
     const auto scale = rate;

@@ -49,7 +49,7 @@ TEST_CASE("the program is dumped after the passes that are named") {
   CHECK_FALSE(has(log, "after simplify|launch map"));
   CHECK(has(log_of({.dump_ir = {"all"}}),
             "after trace[^]*after simplify[^]*after lower[^]*after prune[^]*after delay_updates[^]*after schedule[^]*"
-            "after merge_launches[^]*after find_steady_loops[^]*after find_last_uses[^]*after assign_safety"));
+            "after merge_launches[^]*after find_replayable_loops[^]*after find_last_uses[^]*after assign_safety"));
 }
 
 TEST_CASE("a log that cannot be written is refused") {

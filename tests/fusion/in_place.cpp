@@ -65,7 +65,7 @@ TEST_CASE("a branch that reads a state goes before one that updates it") {
 }
 
 TEST_CASE("an array that is needed after its update is copied") {
-  CHECK(arrays_needed([](auto i, auto xs) { return update(xs, i, 7) + xs; }) > 1);
+  CHECK(arrays_needed([](auto i, auto xs) { return update(xs, i, 7) + reverse(xs); }) > 1);
 }
 
 TEST_CASE("other readers of a state go before its update") {

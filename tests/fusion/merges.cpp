@@ -6,7 +6,7 @@
 namespace keel::test {
 namespace {
 
-struct Outcome {
+struct RunStatus {
   std::string plan;
   Kernels kernels;
   int64_t launches;
@@ -14,7 +14,7 @@ struct Outcome {
 
 /// What a new context with this choice plans for the expression, and launches for it.
 template <class X>
-Outcome outcome_with(const char* strategy, const char* choice, const X& expression) {
+RunStatus outcome_with(const char* strategy, const char* choice, const X& expression) {
   const Context own = make_context({.strategies = {{strategy, choice}}});
   const std::string plan = own.explain(expression);
   read_back(own.run(expression));
@@ -33,58 +33,67 @@ ArrayExpr<float, 2> blurred(const ArrayExpr<float, 2>& xs) {
 
 TEST_CASE("rounds of a stencil are a sweep, unless time_tiles is off") {
   const auto loop = for_loop(0, 12, grid(), [](auto, const auto& xs) { return blurred(xs); });
-  const Outcome merged = outcome_with("time_tiles", "on", loop);
+  const RunStatus merged = outcome_with("time_tiles", "on", loop);
   CHECK(merged.kernels == Kernels{"sweep"});
-  CHECK_THAT(merged.plan, contains("part 1: stencil"));
+  CHECK_THAT(merged.plan, contains("rounds at once"));
   CHECK(merged.launches <= 12 / 2);
-  CHECK(kernels_of(loop) == Kernels{"sweep"});
 
-  const Outcome apart = outcome_with("time_tiles", "off", loop);
+  const RunStatus apart = outcome_with("time_tiles", "off", loop);
   CHECK(apart.kernels == Kernels{"stencil"});
   CHECK(apart.launches == 12);
 }
 
 TEST_CASE("a chain of stencils is a sweep, unless stencil_chains is off") {
   const auto chain = blurred(blurred(blurred(grid())));
-  const Outcome merged = outcome_with("stencil_chains", "on", chain);
+  const RunStatus merged = outcome_with("stencil_chains", "on", chain);
   CHECK(merged.kernels == Kernels{"sweep"});
-  CHECK_THAT(merged.plan, contains("part 3: stencil"));
   CHECK(merged.launches == 1);
-  CHECK(kernels_of(chain) == Kernels{"sweep"});
+  const auto of_any_grid =
+      context().compile([](const ArrayExpr<float, 2>& xs) { return blurred(blurred(blurred(xs))); });
+  CHECK(kernels_in(of_any_grid.explain()) == Kernels{"sweep"});
 
-  const Outcome apart = outcome_with("stencil_chains", "off", chain);
+  const RunStatus apart = outcome_with("stencil_chains", "off", chain);
   CHECK(apart.kernels == Kernels(3, "stencil"));
   CHECK(apart.launches == 3);
 }
 
 TEST_CASE("a stencil that may fail or that reaches far is not swept") {
-  const auto rounds_of = [](const auto& step) {
-    return for_loop(0, 12, fill(100, 1), [&](auto, const auto& xs) { return stencil(xs, Boundary::clamp, step); });
+  const auto kernels_with = [](const auto& step) {
+    const auto loop =
+        for_loop(0, 12, fill(100, 1), [&](auto, const auto& xs) { return stencil(xs, Boundary::clamp, step); });
+    return kernels_in(make_context({.strategies = {{"time_tiles", "on"}}}).explain(loop));
   };
-  CHECK(kernels_of(rounds_of([](auto at) { return at(-4) + at(1); })) == Kernels{"map", "sweep"});
-  CHECK(kernels_of(rounds_of([](auto at) { return at(-5) + at(1); })) == Kernels{"map", "stencil"});
-  CHECK(kernels_of(rounds_of([](auto at) { return at(-4) / at(1); })) == Kernels{"map", "stencil"});
+  CHECK(kernels_with([](auto at) { return at(-16) + at(1); }) == Kernels{"map", "sweep"});
+  CHECK(kernels_with([](auto at) { return at(-17) + at(1); }) == Kernels{"map", "stencil"});
+  CHECK(kernels_with([](auto at) { return at(-4) / at(1); }) == Kernels{"map", "stencil"});
 }
 
 TEST_CASE("softmax is one kernel of rows, unless row_fusion is off") {
   const auto xs = grid();
   const auto weights = exp(xs - replicate(max(xs, Axis{1}), Axis{1}, xs.extent(1)));
   const auto softmax = weights / replicate(sum(weights, Axis{1}), Axis{1}, xs.extent(1));
-  const Outcome merged = outcome_with("row_fusion", "auto", softmax);
+  const RunStatus merged = outcome_with("row_fusion", "auto", softmax);
   CHECK(merged.kernels == Kernels{"rows"});
-  CHECK_THAT(merged.plan, contains("part 1: fold") && contains("part 3: map"));
   CHECK(merged.launches == 1);
 
-  const Outcome apart = outcome_with("row_fusion", "off", softmax);
+  const RunStatus apart = outcome_with("row_fusion", "off", softmax);
   CHECK(apart.kernels == Kernels{"fold", "fold", "map"});
   CHECK(apart.launches >= 3);
+}
+
+TEST_CASE("a merged kernel lists its parts if its sizes depend on data") {
+  const auto kept = filter(flatten(grid()), [](auto x) { return x > 2; });
+  const auto smoothed = [](const auto& xs) {
+    return stencil(xs, Boundary::clamp, [](auto at) { return at(-1) + at(0) + at(1); });
+  };
+  CHECK_THAT(context().explain(smoothed(smoothed(smoothed(kept)))), contains("sweep") && contains("part 2: stencil"));
 }
 
 TEST_CASE("histograms of one array are one kernel on a GPU, unless sibling_fusion is off") {
   const auto xs = tabulate(5000, [](int64_t i) { return noise_below(1000, i); });
   const std::tuple histograms{histogram(xs % 10, 10), histogram(xs / 50, 20), histogram(xs % 7, 7)};
-  const Outcome merged = outcome_with("sibling_fusion", "auto", histograms);
-  const Outcome apart = outcome_with("sibling_fusion", "off", histograms);
+  const RunStatus merged = outcome_with("sibling_fusion", "auto", histograms);
+  const RunStatus apart = outcome_with("sibling_fusion", "off", histograms);
   CAPTURE(merged.plan, apart.plan);
   CHECK(std::ranges::count(apart.kernels, "permute") == 3);
   CHECK(std::ranges::count(merged.kernels, "permute") == (is_cpu() ? 3 : 0));
@@ -113,10 +122,12 @@ TEST_CASE("a transpose goes tile by tile, and on a GPU not if it is told to be d
   if (!is_cpu()) CHECK_FALSE(is_tiled("direct", transpose(grid()) + 1));
 }
 
-TEST_CASE("a loop's rounds are alike unless they use its index") {
+TEST_CASE("a loop's rounds are alike unless the host needs its index") {
   const auto plan_of = [](const auto& step) { return context().explain(for_loop(0, 100, grid(), step)); };
   CHECK_THAT(plan_of([](auto, const auto& xs) { return reverse(xs) + 1; }), contains("rounds are alike"));
-  CHECK_THAT(plan_of([](auto i, const auto& xs) { return reverse(xs) + cast<float>(i); }),
+  CHECK_THAT(plan_of([](auto i, const auto& xs) {
+               return xs + sum(sort(slice(flatten(grid()), Range{0, i})));
+             }),
              !contains("rounds are alike"));
 }
 

@@ -21,3 +21,5 @@ add_executable(keel_fuzz_tests seeds_test.cpp)
 keel_enable_warnings(keel_fuzz_tests)
 target_link_libraries(keel_fuzz_tests PRIVATE keel_fuzz_targets keel_test_main)
 add_test(NAME fuzz.seeds COMMAND keel_fuzz_tests)
+set_tests_properties(fuzz.seeds PROPERTIES
+  ENVIRONMENT "KEEL_CXX_OPTIONS=-O0;KEEL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/kernel-cache")

@@ -1,12 +1,20 @@
 // The target for saved programs. An input is a file without its first line, which is put back with the right checksum.
 //
-// A program is planned and explained, but never called: a forged one may leave out its checks.
-#include <functional>
+// A program that loads is also called, in a child process, since it may loop for ever. scripts/fuzz has its kernels
+// compiled with AddressSanitizer.
+#include <sys/wait.h>
 
+#include <csignal>
+#include <functional>
+#include <random>
+
+#include "api/program.hpp"
 #include "fuzz/targets.hpp"
+#include "io/signature.hpp"
 #include "keel/keel.hpp"
+#include "saved/sealing.hpp"
 #include "support/folder.hpp"
-#include "support/hash.hpp"
+#include "support/host_memory.hpp"
 
 namespace keel::test::fuzz {
 namespace {
@@ -16,20 +24,69 @@ const Context& cpu() {
   return context;
 }
 
-bool loads_program(std::string_view body) {
-  const MemoryFile file("keel-program 1 " + to_hex(detail::digest(body)) + "\n" + std::string(body));
-  return succeeds([&] { detail::explain_program(*detail::load_program(cpu(), file.path(), nullptr)); });
+/// Small arrays of small numbers, which differ from program to program.
+detail::Values arguments_for(const detail::Signature& signature, std::minstd_rand random) {
+  const std::int64_t usual_extent = 2 + random() % 5;
+  detail::Values arguments;
+  for (const detail::Signature::Item& item : signature.parameters) {
+    std::vector<std::int64_t> shape(item.rank, item.rank > 3 ? 2 : usual_extent);
+    if (!shape.empty() && random() % 4 == 0) shape[random() % item.rank] = static_cast<std::int64_t>(random() % 40);
+    const std::int64_t count = detail::element_count(shape, {});
+    for (const detail::Type type : detail::fields_of_element(item.element)) {
+      const std::shared_ptr<void> data = detail::allocate_host(count * size_of(type), {});
+      for (std::int64_t i = 0; i < count; ++i) {
+        const auto number = detail::ir::to_word(random() % 8 == 0 ? static_cast<std::int64_t>(random() % 9) - 1 : i);
+        detail::ir::store_word(type, data.get(), i, detail::ir::cast_word(detail::Type::i64, type, number));
+      }
+      arguments.push_back(
+          detail::store(shape, count, {&type, 1}, std::array<std::shared_ptr<const void>, 1>{data}, {})[0]);
+    }
+  }
+  return arguments;
 }
 
-std::string body_of(const std::filesystem::path& file) {
-  const std::string content = content_of(file);
-  return content.substr(content.find('\n') + 1);
+void call_on(const char* device, const std::filesystem::path& file, std::uint32_t seed) {
+  const auto program =
+      detail::load_program(Context({.device = device, .threads = 1, .memory_limit = 16 << 20}), file, nullptr);
+  try {
+    const detail::Values data = arguments_for(program->signature(), std::minstd_rand(seed));
+    for (const detail::Value& result : call_program(*program, program->checked_arguments(data)))
+      storage_of(result).on_host();
+  } catch (const DeviceError&) {
+    throw;
+  } catch (const Error&) {
+    // Any program may fail.
+  }
+}
+
+void call_in_child(const std::filesystem::path& file, std::uint32_t seed) {
+  constexpr unsigned max_seconds = 5;
+  const pid_t child = fork();
+  if (child == 0) {
+    std::signal(SIGALRM, SIG_DFL);
+    alarm(max_seconds);
+    [&]() noexcept {
+      for (const char* device : {"interpreter", "cpu"}) call_on(device, file, seed);
+    }();
+    _exit(EXIT_SUCCESS);
+  }
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  if (status != 0 && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM))
+    throw std::runtime_error("a program that loaded has crashed");
+}
+
+bool loads_program(std::string_view body) {
+  const MemoryFile file(sealed(std::string(body), 2));
+  if (!succeeds([&] { detail::load_program(cpu(), file.path(), nullptr); })) return false;
+  call_in_child(file.path(), static_cast<std::uint32_t>(std::hash<std::string_view>()(body)));
+  return true;
 }
 
 std::string saved(const auto& program) {
   const Folder folder;
   cpu().compile(program).save(folder / "seed");
-  return body_of(folder / "seed");
+  return body_of(content_of(folder / "seed"));
 }
 
 /// Small ones load many times as fast as the fixture, which has every kind of node.
@@ -43,7 +100,7 @@ Seeds program_seeds() {
     return while_loop(
         x, [](auto y) { return y > 1; }, [](auto y) { return y >> 1; });
   };
-  return {body_of(KEEL_FIXTURES "/format_1/everything.keel"),
+  return {body_of(content_of(KEEL_FIXTURES "/format_1/everything.keel")),
           saved([](Expr<std::complex<float>> z) { return z * z; }),
           saved([](VectorExpr xs) {
             return xs / Array<int>{1, 2};
@@ -61,6 +118,9 @@ Seeds program_seeds() {
           saved([](VectorExpr xs) {
             return while_loop(
                 xs, [](auto u) { return any(u > 0); }, [](auto u) { return u - 1; });
+          }),
+          saved([](GridExpr xs) {
+            return update(xs, 1, Range{0, 2}, slice(xs, Range{0, 2}, 1));
           }),
           saved([](GridExpr xs) { return flatten(transpose(xs)); }),
           saved([](GridExpr xs) { return xs - replicate(fold(xs, Axis{1}, 0, std::plus<>{}), Axis{1}, xs.extent(1)); }),

@@ -106,8 +106,6 @@ auto program(Expr<int> i, Expr<unsigned> u, Expr<float> x, Expr<double> d, Expr<
   return for_loop(0, 3, std::tuple{x, xs}, [](auto, auto s) { return get<1>(s); });
 #elif defined(compiled_function_with_auto_parameters)  // spell the parameters of a compiled function
   return compile([](auto ys) { return ys; });
-#elif defined(expr_passed_to_a_function)               // takes Arrays and host values, not Exprs
-  return compile([](Expr<int> k) { return k; })(i);
 #elif defined(assignment_to_an_element)                // arrays never change
   xs(i) = x;
 #elif defined(brackets_on_an_array)                    // in scalar code, or xs.at

@@ -14,7 +14,7 @@ class State {
   State(Writer& writer, Dice& dice) : writer_(writer) {
     for (std::int64_t count = dice.one_of({1, 1, 2, 3}); count > 0; --count) {
       Dice own = dice.fork();
-      const bool is_array = writer.place() == Place::outside && !own.one_in(3);
+      const bool is_array = writer.place() == Level::outside && !own.one_in(3);
       Thing item = is_array ? writer.array(own) : Thing{{operand(writer, own, {}, any_type(own))}};
       item.is_tame = false;
       // Its extents may change from round to round, but never pass those that it starts with.
@@ -42,7 +42,7 @@ class State {
     Dice steps = dice.fork();
     const std::vector<Thing> before = items(state);
     for (const Thing& item : before) writer_.add(names, "state", item);
-    writer_.write_steps(steps, dice.between(1, writer_.place() == Place::outside ? 3 : 4));
+    writer_.write_steps(steps, dice.between(1, writer_.place() == Level::outside ? 3 : 4));
     Values next;
     for (const Thing& item : before) extend(next, successor(dice.fork(), item));
     return next;
@@ -100,7 +100,7 @@ Made branch(Writer& writer, Dice& dice) {
   const State state(writer, dice);
   const auto side = [&] {
     return [&, own = dice.fork()](Fields) {
-      return writer.enter(Place::outside, 1, [&] { return state.advance(own, state.initial()); });
+      return writer.enter(Level::outside, 1, [&] { return state.advance(own, state.initial()); });
     };
   };
   const auto if_true = side(), if_false = side();
@@ -114,7 +114,7 @@ Made for_loop(Writer& writer, Dice& dice) {
   const Value begin = integer(dice.between(-2, 2));
   const Value end = compute(Op::add, begin, varied_extents(writer, dice, rounds)[0]);
   const auto body = [&, own = dice.fork(), counts = dice.one_in(2)](Fields arguments) {
-    return writer.enter(Place::outside, rounds[0].most, [&] {
+    return writer.enter(Level::outside, rounds[0].most, [&] {
       if (counts) writer.add(dice, "round", {{arguments[0]}});
       return state.advance(own, arguments.subspan(1));
     });
@@ -138,7 +138,7 @@ Made while_loop(Writer& writer, Dice& dice) {
     return Values{stop < 4 ? has_time : detail::logical_and(has_time, goes_on, writer.at())};
   };
   const auto body = [&, own = dice.fork()](Fields x) {
-    const Values next = writer.enter(Place::outside, rounds, [&] { return state.advance(own, x); });
+    const Values next = writer.enter(Level::outside, rounds, [&] { return state.advance(own, x); });
     return joined(next, Values{compute(Op::add, x.back(), integer(1))});
   };
   const Values start = joined(state.initial(), Values{literal(Type::i32, 0)});

@@ -9,7 +9,7 @@ using detail::AxisSlice;
 using detail::Reduction;
 
 Values plain_map(Writer& writer, Dice& dice, const Extents& shape, const Values& fields) {
-  const auto f = [&, own = dice.fork()](Fields x) { return function(writer, own, shape, x, {}, Place::plain); };
+  const auto f = [&, own = dice.fork()](Fields x) { return function(writer, own, shape, x, {}, Level::plain); };
   return detail::map(std::array{Fields(fields)}, f, writer.at());
 }
 
@@ -73,7 +73,7 @@ Made nearest_row(Writer& writer, Dice& dice) {
 Made all_pairs(Writer& writer, Dice& dice) {
   const Thing xs = writer.array(dice);
   const auto for_element = [&](Fields x) {
-    return writer.enter(Place::inside, volume(xs.shape), [&] {
+    return writer.enter(Level::inside, volume(xs.shape), [&] {
       const Thing ys = writer.array(dice, 1, 1);
       writer.add(dice, "element", {{x[0]}});
       const Value mixed = blend(type_of(ys.fields[0]), Values{ys.fields[0], x[0]});

@@ -52,7 +52,7 @@ Verdict judge(const Sketch& sketch, const Opener& open_device) {
   }
 
   // A second run shows an input that was overwritten, or anything that the first has left behind.
-  const Attempt actual = attempt(sketch, open_device, 2);
+  const Attempt actual = attempt({sketch.seed, sketch.left_out, sketch.longest, true}, open_device, 2);
   if (actual.error)
     return verdict("the device throws",
                    expected.error && is_foreseen(actual) && actual.results.empty() ? "" : *actual.error);

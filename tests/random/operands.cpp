@@ -40,9 +40,9 @@ Value blend(Type type, Fields values) {
 }
 
 Thing subject(Writer& writer, Dice& dice) {
-  const bool is_unusual = dice.one_in(7) && writer.place() != Place::plain;
+  const bool is_unusual = dice.one_in(7) && writer.place() != Level::plain;
   Dice own = dice.fork();
-  if ((writer.place() == Place::outside) == is_unusual) {
+  if ((writer.place() == Level::outside) == is_unusual) {
     if (Made scalar = writer.pick(own, [](const Thing& x) { return x.rank() == 0; })) return *scalar;
   }
   return writer.array(own);
@@ -126,7 +126,7 @@ Values varied_extents(Writer& writer, Dice& dice, Extents& shape) {
   Values extents;
   for (Extent& extent : shape) {
     Dice own = dice.fork();
-    if (own.one_in(writer.place() == Place::outside ? 8 : 3)) extent.unknown = own.id();
+    if (own.one_in(writer.place() == Level::outside ? 8 : 3)) extent.unknown = own.id();
     extents.push_back(extent.is_known() ? integer(extent.most)
                                         : index_below(writer, own, {}, integer(extent.most + 1)));
   }
@@ -134,7 +134,7 @@ Values varied_extents(Writer& writer, Dice& dice, Extents& shape) {
 }
 
 Values function(Writer& writer, Dice dice, const Extents& space, Fields arguments, std::span<const Type> types,
-                Place place) {
+                Level place) {
   return writer.enter(place, volume(space), [&] {
     Dice names = dice.fork();
     Dice steps = dice.fork();
@@ -143,7 +143,7 @@ Values function(Writer& writer, Dice dice, const Extents& space, Fields argument
 
     // All that is left over goes into the results, so that no step is wasted.
     Values loose;
-    if (place != Place::plain) {
+    if (place != Level::plain) {
       for (const Thing& xs : writer.take_unused([&](const Thing& x) { return x.rank() > 0; }))
         extend(loose, detail::reduce(detail::Reduction::sum, Values{as(Type::i32, xs.fields[0])}, {}, writer.at()));
     }

@@ -52,6 +52,6 @@ Values varied_extents(Writer& writer, Dice& dice, Extents& shape);
 
 /// The results of a random function of the arguments, which runs at each index of `space`. With no `types`, any.
 Values function(Writer& writer, Dice dice, const Extents& space, Fields arguments, std::span<const Type> types = {},
-                Place place = Place::inside);
+                Level place = Level::inside);
 
 }  // namespace keel::test::generator

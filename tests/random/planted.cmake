@@ -24,9 +24,9 @@ function(keel_plant_in_kernels bug device seed text instead)
   keel_expect_to_find(${bug} ${device} ${seed} keel_random_programs --replace "${text}" "${instead}")
 endfunction()
 
-keel_plant_in_library(initial_value_at_the_wrong_end 0 plan/fuser.cpp "joined(initial, total)" "joined(total, initial)")
-keel_plant_in_library(corner_taken_for_inside 0 plan/fuser.cpp "{i, extent}), inside}" "{i, extent}), builder_.boolean(true)}")
-keel_plant_in_library(input_updated_in_place 0 runtime/launches.cpp "use_count() == own_holds" "use_count() >= own_holds")
+keel_plant_in_library(initial_value_at_the_wrong_end 0 plan/fusion/fuser.cpp "joined(initial, total)" "joined(total, initial)")
+keel_plant_in_library(corner_taken_for_inside 0 plan/fusion/fuser.cpp "{i, extent}), inside}" "{i, extent}), builder_.boolean(true)}")
+keel_plant_in_library(input_updated_in_place 0 runtime/execute/launches.cpp "use_count() == own_holds" "use_count() >= own_holds")
 
 keel_plant_in_kernels(carry_on_the_wrong_side cpu 0 "combine(args, before, values[j])" "combine(args, values[j], before)")
 keel_plant_in_kernels(odd_element_lost cpu 0 "to.set(half, from[count - 1])" "to.set(half, from[count - 2])")

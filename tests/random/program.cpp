@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include "api/program.hpp"
-#include "plan/size_table.hpp"
-#include "plan/strategy_table.hpp"
 #include "random/operands.hpp"
 #include "support/folder.hpp"
+#include "tuning/size_table.hpp"
+#include "tuning/strategy_table.hpp"
 
 namespace keel::test::generator {
 namespace {
@@ -28,12 +28,12 @@ Config any_config(Writer& writer, Dice dice) {
   Config config{.deterministic = writer.is_deterministic};
   const bool forces = !dice.one_in(3), tunes = !dice.one_in(3);
   std::vector<std::string> said;
-  for (const auto& [name, choices] : detail::plan::strategy_table()) {
+  for (const auto& [name, choices] : detail::tuning::strategy_table()) {
     std::optional<Dice> own = forces && dice.one_in(2) ? writer.part(dice) : std::nullopt;
     if (!own) continue;
     said.push_back(fmt::format("{}={}", name, config.strategies[std::string(name)] = own->one_of(choices)));
   }
-  for (const auto& [name, definition] : detail::plan::size_table()) {
+  for (const auto& [name, definition] : detail::tuning::size_table()) {
     std::optional<Dice> own = tunes && dice.one_in(2) ? writer.part(dice) : std::nullopt;
     if (own) said.push_back(fmt::format("{}={}", name, config.sizes[name] = any_size(*own, definition.size_class)));
   }

@@ -22,7 +22,7 @@ Made arithmetic(Writer& writer, Dice& dice) {
     operands.push_back(operand(writer, dice, x.shape, takes_count(op) ? any_type(dice, Domain::integer) : type));
   if (takes_count(op) && !dice.one_in(4)) operands[1] = compute(Op::bit_and, operands[1], integer(63));
   if (operands.size() == 2 && !takes_count(op) && dice.one_in(3)) std::swap(operands[0], operands[1]);
-  if (divides_integers(op, type) && writer.place() == Place::plain) operands[1] = literal(type, 7);
+  if (divides_integers(op, type) && writer.place() == Level::plain) operands[1] = literal(type, 7);
   return Thing{{apply_safely(op, operands, writer.at())}, x.shape};
 }
 

@@ -2,28 +2,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "random/operands.hpp"
+#include "random/grids.hpp"
 
 namespace keel::test::generator {
 namespace {
-
-using detail::Edge;
-
-Edge any_edge(Writer& writer, Dice& dice, const Thing& xs) {
-  Dice own = dice.fork();
-  constexpr std::array names{"clamp", "mirror", "wrap", "constant", "function"};
-  Edge edge{static_cast<Edge::Kind>(own.below(names.size()))};
-  writer.note(names[static_cast<std::size_t>(edge.kind)]);
-  if (edge.kind < Edge::Kind::constant) return edge;
-  const Values outside =
-      collect(xs.fields, [&](const Value& field) { return operand(writer, own, {}, type_of(field)); });
-  if (edge.kind == Edge::Kind::constant) return {edge.kind, outside};
-  edge.function = [outside](Fields index) {
-    const Values place{index[0], compute(Op::multiply, index.back(), integer(5))};
-    return collect(outside, [&](const Value& x) { return blend(type_of(x), joined(place, Values{x})); });
-  };
-  return edge;
-}
 
 Made pad(Writer& writer, Dice& dice) {
   Thing xs = writer.array(dice);
@@ -43,13 +25,13 @@ Made pad(Writer& writer, Dice& dice) {
 
 /// Of one or two arrays. With no `types`, any.
 Thing stencil_of(Writer& writer, Dice& dice, const std::vector<Thing>& arrays, std::span<const Type> types,
-                 Place place) {
+                 Level place) {
   const Extents shape = common_part(dice, arrays[0].shape, arrays.back().shape);
   const auto input = [&](const Thing& xs) {
     return detail::StencilTrace::Input{xs.fields, any_edge(writer, dice, xs)};
   };
   detail::StencilTrace trace(collect(arrays, input), writer.at());
-  const std::int64_t reach = place == Place::plain ? dice.one_of({1, 1, 1, 2, 4}) : dice.one_of({1, 1, 2, 5, 40});
+  const std::int64_t reach = place == Level::plain ? dice.one_of({1, 1, 1, 2, 4}) : dice.one_of({1, 1, 2, 5, 40});
   const auto f = [&](Fields) {
     Values arguments = dice.one_in(4) ? trace.index() : Values{};
     for (std::size_t k = 0, taps = arrays.size() + dice.below(4); k < taps; ++k) {
@@ -65,7 +47,7 @@ Thing stencil_of(Writer& writer, Dice& dice, const std::vector<Thing>& arrays, s
 Made stencil(Writer& writer, Dice& dice) {
   std::vector<Thing> arrays{writer.array(dice)};
   if (dice.one_in(3)) arrays.push_back(writer.array(dice, arrays[0].rank(), arrays[0].rank()));
-  return stencil_of(writer, dice, arrays, {}, dice.one_of({Place::inside, Place::plain}));
+  return stencil_of(writer, dice, arrays, {}, dice.one_of({Level::inside, Level::plain}));
 }
 
 /// Stencils of each other and of an unchanging array, which end with the types of `xs`.
@@ -76,19 +58,9 @@ Thing chain_from(Writer& writer, Dice dice, const Thing& xs, const Thing& fixed)
     if (!own) continue;
     std::vector<Thing> arrays{latest};
     if (own->one_in(3)) arrays.push_back(own->one_in(2) ? fixed : xs);
-    latest = stencil_of(writer, *own, arrays, left == 1 ? types_of(xs.fields) : std::vector<Type>{}, Place::plain);
+    latest = stencil_of(writer, *own, arrays, left == 1 ? types_of(xs.fields) : std::vector<Type>{}, Level::plain);
   }
   return latest;
-}
-
-/// Large enough for tiles with an interior.
-Thing any_grid(Writer& writer, Dice& dice, std::int64_t rounds) {
-  const Thing found = writer.array(dice, 1, 3);
-  const Extents shape =
-      dice.one_of({Extents{{2100}}, Extents{{70}, {150}}, Extents{{37}, {260}}, Extents{{12}, {19}, {131}}});
-  const bool is_new =
-      dice.one_in(3) && volume(shape) * rounds <= std::min(writer.room() * 2, writer.longest() * rounds);
-  return is_new ? writer.input(dice, shape) : found;
 }
 
 Made stencil_chain(Writer& writer, Dice& dice) {
@@ -105,7 +77,7 @@ Made stencil_loop(Writer& writer, Dice& dice) {
   // As in a wave equation, the state may also hold the grid of the round before.
   const std::size_t width = xs.fields.size(), grids = dice.one_in(3) ? 2 : 1;
   const auto body = [&](Fields state) {
-    return writer.enter(Place::outside, rounds, [&] {
+    return writer.enter(Level::outside, rounds, [&] {
       if (dice.one_in(3)) writer.add(dice, "round", {{state[0]}});
       const Thing now{joined(state.subspan(1, width)), xs.shape};
       const Thing other = grids == 2 ? Thing{joined(state.last(width)), xs.shape} : fixed;

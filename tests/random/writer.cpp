@@ -17,8 +17,9 @@ constexpr int most_depth = 4;
 constexpr std::int64_t most_work = 400'000;
 
 const Recipes& all_recipes() {
-  static const Recipes all = joined(scalar_recipes(), hazard_recipes(), view_recipes(), collective_recipes(),
-                                    selection_recipes(), stencil_recipes(), control_recipes(), idiom_recipes());
+  static const Recipes all =
+      joined(scalar_recipes(), hazard_recipes(), view_recipes(), collective_recipes(), selection_recipes(),
+             stencil_recipes(), spelling_recipes(), time_loop_recipes(), control_recipes(), idiom_recipes());
   return all;
 }
 
@@ -57,9 +58,9 @@ void Writer::write_step(Dice& dice, const Recipes& recipes) {
   const auto weight = [&](const Recipe& recipe) { return recipe.weights[static_cast<std::size_t>(place_)]; };
   std::int64_t total = 0;
   for (const Recipe& recipe : recipes) total += weight(recipe);
-  std::int64_t ticket = dice.between(0, total - 1);
+  std::int64_t record_key = dice.between(0, total - 1);
   const Recipe& recipe =
-      *std::ranges::find_if(recipes, [&](const Recipe& next) { return (ticket -= weight(next)) < 0; });
+      *std::ranges::find_if(recipes, [&](const Recipe& next) { return (record_key -= weight(next)) < 0; });
 
   const int outer_step = std::exchange(step_, ++step_count_);
   std::string outer_notes = std::exchange(notes_, "");
@@ -89,7 +90,13 @@ void Writer::add(Dice& dice, std::string_view how, Thing thing) {
 
 void Writer::note(std::string_view detail) { notes_ += fmt::format(" {}", detail); }
 
-Values Writer::enter(Place place, std::int64_t repeats, const std::function<Values()>& body) {
+std::size_t Writer::spelling(Dice& dice, std::initializer_list<std::string_view> names) {
+  const std::size_t other = dice.below(names.size());
+  note(fmt::format("(respelled by {})", names.begin()[other]));
+  return sketch_.respells ? other : 0;
+}
+
+Values Writer::enter(Level place, std::int64_t repeats, const std::function<Values()>& body) {
   const std::tuple before{body_start_, place_, repeats_, depth_};
   body_start_ = at_hand_.size();
   place_ = std::max(place_, place);

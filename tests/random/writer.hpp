@@ -34,6 +34,7 @@ struct Sketch {
   std::uint64_t seed = 0;
   std::set<std::uint64_t> left_out{};
   std::int64_t longest = most_elements;
+  bool respells = false;  // Whether steps are written in other ways, which must give the same results.
 };
 
 /// What the writer knows of an extent: its value or, if that depends on data, a bound and a name.
@@ -68,7 +69,7 @@ using Made = std::optional<Thing>;
 class Writer;
 
 /// Where a step stands: outside any scalar function, inside one, or inside one whose code must neither fail nor loop.
-enum class Place : std::uint8_t { outside, inside, plain };
+enum class Level : std::uint8_t { outside, inside, plain };
 
 struct Recipe {
   const char* name;
@@ -106,7 +107,7 @@ class Writer {
   [[nodiscard]] const std::string& notes() const { return notes_; }
 
   /// Calls `body`, which will run up to `repeats` times.
-  Values enter(Place place, std::int64_t repeats, const std::function<Values()>& body);
+  Values enter(Level place, std::int64_t repeats, const std::function<Values()>& body);
 
   /// Something at hand that suits. What is recent and unused is likelier.
   Made pick(Dice& dice, const std::function<bool(const Thing&)>& suits);
@@ -119,7 +120,10 @@ class Writer {
   Thing input(Dice& dice, Extents shape);
   Extents new_shape(Dice& dice, std::size_t least_rank, std::size_t most_rank) const;
 
-  [[nodiscard]] Place place() const { return place_; }
+  /// Which of a step's equal spellings to write. It is the first, unless the sketch respells.
+  std::size_t spelling(Dice& dice, std::initializer_list<std::string_view> names);
+
+  [[nodiscard]] Level place() const { return place_; }
   [[nodiscard]] std::int64_t longest() const { return sketch_.longest; }
 
   /// The most elements that a step here may go through.
@@ -143,7 +147,7 @@ class Writer {
   const Sketch& sketch_;
   std::vector<Held> at_hand_;
   std::size_t body_start_ = 0;
-  Place place_ = Place::outside;
+  Level place_ = Level::outside;
   std::int64_t repeats_ = 1;
   int depth_ = 0, step_ = 0, step_count_ = 0;
   std::string notes_;
@@ -156,6 +160,8 @@ Recipes view_recipes();
 Recipes collective_recipes();
 Recipes selection_recipes();
 Recipes stencil_recipes();
+Recipes spelling_recipes();
+Recipes time_loop_recipes();
 Recipes control_recipes();
 Recipes idiom_recipes();
 

@@ -2,15 +2,13 @@
 #include <regex>
 
 #include "saved/everything.hpp"
+#include "saved/sealing.hpp"
 #include "support/folder.hpp"
-#include "support/hash.hpp"
 
 namespace keel::test {
 namespace {
 
 std::string fixture() { return content_of(KEEL_FIXTURES "/format_1/everything.keel"); }
-std::string body_of(const std::string& file) { return file.substr(file.find('\n') + 1); }
-std::string sealed(const std::string& body) { return "keel-program 1 " + to_hex(detail::digest(body)) + "\n" + body; }
 
 std::string refusal_of(const std::string& file) {
   const Folder folder;
@@ -63,7 +61,7 @@ TEST_CASE("a file of another kind, a newer one and a damaged one are each refuse
   CHECK(refusal_of(file) == nothing_thrown);
   CHECK_THAT(refusal_of(""), contains("f.keel: it is not a saved Keel program"));
   CHECK_THAT(refusal_of("\x93NUMPY"), contains("not a saved Keel program"));
-  CHECK_THAT(refusal_of(replaced(file, "program 1 ", "program 2 ")), contains("format 2, from a newer Keel"));
+  CHECK_THAT(refusal_of(replaced(file, "program 1 ", "program 3 ")), contains("format 3, from a newer Keel"));
   CHECK_THAT(refusal_of(file + "\n"), contains("damaged"));
   for (std::size_t at = 13; at < file.size(); at += at / 4) {
     std::string flipped = file;

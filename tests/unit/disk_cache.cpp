@@ -1,5 +1,5 @@
 // The kernels that are kept between processes. Programs run on the CPU; cases about files alone store made-up binaries.
-#include "runtime/disk_cache.hpp"
+#include "runtime/cache/disk_cache.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,5 +1,5 @@
 // Which nested folds share a loop. A miss here costs speed and not correctness, so only this sees it.
-#include "plan/nested_folds.hpp"
+#include "plan/fusion/nested_folds.hpp"
 
 #include <algorithm>
 

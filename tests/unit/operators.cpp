@@ -1,5 +1,5 @@
 // What the planner learns from an operator's body. A miss here costs speed and not correctness, so only this sees it.
-#include "plan/operators.hpp"
+#include "analysis/operators.hpp"
 
 #include <functional>
 #include <vector>
@@ -11,9 +11,9 @@ namespace {
 
 using keel::detail::Op;
 using keel::detail::Type;
+using keel::detail::analysis::OperatorTraits;
 using keel::detail::ir::Builder;
 using keel::detail::ir::Ids;
-using keel::detail::plan::OperatorTraits;
 
 OperatorTraits traits_of(Type type, std::size_t fields, const std::function<Ids(Builder&, const Ids&)>& body) {
   Builder builder;

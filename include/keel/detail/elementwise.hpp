@@ -101,6 +101,22 @@ auto shift(Location source, const X& x, const Count& count) {
   }
 }
 
+/// An integer exponent keeps its own type, as a shift's count does.
+template <Op op, class X, class N>
+auto power(Location source, const X& x, const N& n) {
+  using T = unwrap_t<X>;
+  using Exponent = unwrap_t<N>;
+  if constexpr (!HostInteger<Exponent> || !Number<T> || std::same_as<T, bool>) {
+    return elementwise<op>(source, x, n);
+  } else if constexpr (is_complex<T>) {
+    const Value exponent = cast(type_of<real_t<T>>, operand<Exponent>(n, source), source);
+    return elementwise<op>(source, x, lift<real_t<T>, N>(exponent));
+  } else {
+    using Base = std::conditional_t<HostInteger<X>, Exponent, T>;
+    return lift<Base, X, N>(whole_power(operand<Base>(x, source), operand<Exponent>(n, source), source));
+  }
+}
+
 template <class X>
 auto condition(const X& x, Location source) {
   if constexpr (check_domain<Op::logical_not, unwrap_t<X>>()) {

@@ -74,6 +74,8 @@ Value constant(Type type, const void* value);
 
 // These work on scalars and, element by element, on arrays of one shape with scalars mixed in.
 Value apply(Op op, std::initializer_list<Value> operands, Location source);
+/// `exponent` is an integer of any type.
+Value whole_power(const Value& base, const Value& exponent, Location source);
 /// An operand has two values if it is complex, and one if it is real.
 Values apply_complex(Op op, std::initializer_list<Values> operands, Location source);
 Value cast(Type type, const Value& value, Location source);

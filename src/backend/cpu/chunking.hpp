@@ -6,7 +6,7 @@
 
 #include "backend/geometry.hpp"
 #include "plan/kernel.hpp"
-#include "plan/sizes.hpp"
+#include "tuning/sizes.hpp"
 
 namespace keel::detail::cpu {
 
@@ -16,7 +16,7 @@ using backend::Geometry;
 inline constexpr std::int64_t strip_blocks = 8;
 
 struct Chunking {
-  Chunking(const plan::Kernel& kernel, const plan::Sizes& sizes);
+  Chunking(const plan::Kernel& kernel, const tuning::Sizes& sizes);
 
   /// The elements of one task, when there are `size` in all: enough to repay waking a thread. A power of two.
   [[nodiscard]] std::int64_t grain(std::int64_t size) const;
@@ -26,7 +26,7 @@ struct Chunking {
 
   std::int64_t value_bytes;
   std::int64_t block;  // The values that a stage hands over at once. A power of two.
-  std::int64_t most_grain, least_grain;
+  std::int64_t max_grain, min_grain;
 };
 
 /// Columns cut into the panels of kernels/cpu/columns.h.

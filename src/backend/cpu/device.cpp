@@ -57,7 +57,7 @@ class Device final : public runtime::Device {
   }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
-  [[nodiscard]] plan::Target target() const override { return {.permutes_with_atomics = false}; }
+  [[nodiscard]] tuning::Target target() const override { return {.permutes_with_atomics = false}; }
   [[nodiscard]] bool uses_host_memory() const override { return true; }
 
   std::optional<Address> allocate(std::int64_t bytes) override {

@@ -11,7 +11,7 @@ class FilterLauncher final : public runtime::Launcher {
   // A chunk lies on the stack, and in the second-level cache.
   explicit FilterLauncher(const Job& job)
       : job_(job),
-        chunk_(std::min((64 << 10) / job.chunking.value_bytes, job.chunking.least_grain)),
+        chunk_(std::min((64 << 10) / job.chunking.value_bytes, job.chunking.min_grain)),
         variant_(job, {.files = {"cpu/filter.h"},
                        .entries = {"filter_chunks"},
                        .constants = {{"CHUNK", chunk_}},

@@ -8,7 +8,6 @@ namespace keel::detail::cpu {
 using runtime::LauncherPtr;
 
 LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& skeleton);
-LauncherPtr make_launcher(const Job& job, const plan::StencilSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::NestedSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::FoldSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::SegmentedFoldSkeleton& skeleton);

@@ -1,4 +1,4 @@
-// Launching maps: plain ones, stencils, and those with nested folds.
+// Launching maps: plain ones, transposing ones, and those with nested folds.
 #include "backend/cpu/launchers.hpp"
 #include "backend/nesting.hpp"
 #include "codegen/cpu_preamble.hpp"
@@ -10,10 +10,10 @@ namespace {
 
 using runtime::Invocation;
 
-/// For a skeleton whose tasks take consecutive elements.
+/// Its tasks take consecutive elements.
 class RangeLauncher final : public runtime::Launcher {
  public:
-  RangeLauncher(const Job& job, Variant::Recipe recipe) : chunking_(job.chunking), variant_(job, std::move(recipe)) {}
+  explicit RangeLauncher(const Job& job) : chunking_(job.chunking), variant_(job, {{"cpu/map.h"}, {"map_range"}}) {}
 
   void run(const Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
@@ -50,7 +50,7 @@ class TileLauncher final : public runtime::Launcher {
   static std::int64_t side_for(const Job& job) {
     const int bytes = codegen::gathered_bytes(job.kernel);
     const std::int64_t usual = bytes <= 4 ? 256 : bytes <= 16 ? 128 : 64;
-    return job.size("transpose.tile_size", usual, plan::powers_of_two(16, 2 * usual));
+    return job.size("transpose.tile_size", usual, tuning::powers_of_two(16, 2 * usual));
   }
 
   Chunking chunking_;
@@ -93,11 +93,7 @@ LauncherPtr make_launcher(const Job& job, const plan::NestedSkeleton& skeleton) 
 
 LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& /*skeleton*/) {
   if (codegen::is_tiled(job.kernel)) return std::make_unique<TileLauncher>(job);
-  return std::make_unique<RangeLauncher>(job, Variant::Recipe{{"cpu/map.h"}, {"map_range"}});
-}
-
-LauncherPtr make_launcher(const Job& job, const plan::StencilSkeleton& /*skeleton*/) {
-  return std::make_unique<RangeLauncher>(job, Variant::Recipe{{"cpu/stencil.h"}, {"stencil_range"}});
+  return std::make_unique<RangeLauncher>(job);
 }
 
 }  // namespace keel::detail::cpu

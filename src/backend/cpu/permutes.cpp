@@ -4,7 +4,7 @@
 #include "backend/cpu/launchers.hpp"
 #include "backend/residuals.hpp"
 #include "codegen/declarations.hpp"
-#include "plan/operators.hpp"
+#include "plan/permutes.hpp"
 #include "support/host_memory.hpp"
 
 namespace keel::detail::cpu {
@@ -15,9 +15,9 @@ using runtime::Invocation;
 
 constexpr std::int64_t enough_copies = 8;
 constexpr std::int64_t copy_budget = 32 << 20;  // Bytes, or one for each element if that is more.
-constexpr std::int64_t margin = 64;  // Cells before each copy, so that no two share a cache line or its neighbour.
-constexpr std::int64_t elements_per_cheap_cell = 256;  // From here on, clearing and merging a copy do not show.
-constexpr std::int64_t most_counted = (std::int64_t{1} << 32) - 1;
+constexpr std::int64_t margin = 64;  // Bins before each copy, so that no two share a cache line or its neighbour.
+constexpr std::int64_t elements_per_cheap_bin = 256;  // From here on, clearing and merging a copy do not show.
+constexpr std::int64_t max_counted = (std::int64_t{1} << 32) - 1;
 
 constexpr std::int64_t buckets = 64;
 constexpr std::int64_t blocks_per_chunk = 16;
@@ -28,12 +28,12 @@ class PermuteLauncher final : public runtime::Launcher {
   PermuteLauncher(const Job& job, bool collides)
       : job_(job),
         collides_(collides),
-        has_neutral_(!plan::OperatorTraits(job.kernel.combine.get(), job.kernel.value_types.size()).basic.empty()),
+        has_neutral_(!analysis::OperatorTraits(job.kernel.combine.get(), job.kernel.value_types.size()).basic.empty()),
         counts_(plan::update_rule(job.kernel).counts),
         forces_private_(job.runtime.options().forces("permute", "private")),
         forces_buckets_(job.runtime.options().forces("permute", "sorted")),
-        cell_bytes_(codegen::value_bytes(plan::cell_types(job.kernel))),
-        most_copies_(job.size("cpu_permute.num_groups", 128, {enough_copies, plan::max_plain_additions})),
+        bin_bytes_(codegen::value_bytes(plan::bin_types(job.kernel))),
+        max_copies_(job.size("cpu_permute.num_groups", 128, {enough_copies, plan::max_plain_additions})),
         residuals_(job.kernel, job.runtime),
         direct_(job, {{"prelude/residuals.h", "cpu/permute.h", "cpu/permute_direct.h"}, {"permute_directly"}}),
         private_(job, {{"prelude/residuals.h", "cpu/permute.h", "cpu/permute_private.h"},
@@ -57,14 +57,14 @@ class PermuteLauncher final : public runtime::Launcher {
     // Cells of `double` count as their `float`s, since buckets would be slower still.
     const std::int64_t fitting = std::max(copy_budget, size) / job_.chunking.value_bytes / places;
     const std::int64_t repaid = forces_private_ ? tasks : size / places / 4;
-    const std::int64_t copies = std::min({tasks, most_copies_, fitting, repaid});
+    const std::int64_t copies = std::min({tasks, max_copies_, fitting, repaid});
     // Counts come out the same from either skeleton and any number of copies, so only they may go by the threads.
     // For 2^24 elements and 2^20 places, two threads are three times as fast with copies as with buckets.
     const std::int64_t enough = counts_ ? std::min(job_.threads, enough_copies) : enough_copies;
     if (!forces_buckets_ && copies >= std::min(tasks, forces_private_ ? 1 : enough)) {
       through_copies(
           invocation, size, places,
-          counts_ ? std::min(copies, std::max(job_.threads, size / places / elements_per_cheap_cell)) : copies);
+          counts_ ? std::min(copies, std::max(job_.threads, size / places / elements_per_cheap_bin)) : copies);
     } else {
       through_buckets(invocation, size, places);
     }
@@ -79,11 +79,11 @@ class PermuteLauncher final : public runtime::Launcher {
   [[nodiscard]] std::int64_t chunk_length() const { return blocks_per_chunk * job_.chunking.block; }
 
   void through_copies(const Invocation& invocation, std::int64_t size, std::int64_t places, std::int64_t wanted) {
-    const std::int64_t length = std::min(ceil_div(size, wanted), most_counted);
+    const std::int64_t length = std::min(ceil_div(size, wanted), max_counted);
     const std::int64_t chunks = ceil_div(size, length);
     const std::int64_t pitch = margin + round_up(places, margin);
     const std::int64_t per_task = job_.chunking.per_task(places, chunks);
-    const BufferPtr copies = job_.allocate(chunks * pitch * cell_bytes_);
+    const BufferPtr copies = job_.allocate(chunks * pitch * bin_bytes_);
     const BufferPtr used = has_neutral_ ? nullptr : job_.allocate(chunks * pitch);
     const std::initializer_list<Own> own{size, chunks, length, places, pitch, per_task, copies, used};
     private_.launch(0, chunks, invocation, own);
@@ -105,7 +105,7 @@ class PermuteLauncher final : public runtime::Launcher {
 
   Job job_;
   bool collides_, has_neutral_, counts_, forces_private_, forces_buckets_;
-  std::int64_t cell_bytes_, most_copies_;
+  std::int64_t bin_bytes_, max_copies_;
   backend::ResidualMaker residuals_;
   Variant direct_, private_, buckets_;
 };

@@ -10,12 +10,13 @@ class RowLauncher final : public runtime::Launcher {
   explicit RowLauncher(const Job& job)
       : chunking_(job.chunking),
         is_forced_(job.runtime.options().forces("row_fusion", "on")),
-        least_length_(job.size("cpu_rows.least_length", 64)),
-        most_length_(job.size("cpu_rows.most_length", 1 << 17)),
+        min_length_(job.size("cpu_rows.least_length", 64)),
+        max_length_(job.size("cpu_rows.most_length", 1 << 17)),
         variant_(job, {{"cpu/fold.h", "cpu/row_passes.h"}, {"row_passes"}}) {}
 
-  [[nodiscard]] std::int64_t rounds_to_take(std::span<const std::int64_t> space, std::int64_t /*most*/) const override {
-    return is_forced_ || (space.back() >= least_length_ && space.back() <= most_length_) ? 1 : 0;
+  [[nodiscard]] std::int64_t rounds_to_take(const runtime::Invocation& offer) const override {
+    const std::span space = offer.space;
+    return is_forced_ || (space.back() >= min_length_ && space.back() <= max_length_) ? 1 : 0;
   }
 
   void run(const runtime::Invocation& invocation) override {
@@ -32,7 +33,7 @@ class RowLauncher final : public runtime::Launcher {
 
   /// Shorter rows are better folded many at a time, and longer ones neither stay in the cache nor give all threads
   /// work.
-  std::int64_t least_length_, most_length_;
+  std::int64_t min_length_, max_length_;
 
   Variant variant_;
 };

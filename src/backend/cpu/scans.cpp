@@ -36,7 +36,7 @@ class FlatScanLauncher final : public runtime::Launcher {
   /// A chunk lies on the stack, and in the second-level cache.
   static std::int64_t blocks_per_chunk(const Job& job) {
     const Chunking& chunking = job.chunking;
-    const std::int64_t usual = std::min((64 << 10) / chunking.value_bytes, chunking.least_grain);
+    const std::int64_t usual = std::min((64 << 10) / chunking.value_bytes, chunking.min_grain);
     const std::int64_t values =
         job.size("cpu_scan.tile_size", usual, {chunking.block, (256 << 10) / chunking.value_bytes});
     return std::max<std::int64_t>(values / chunking.block, 1);

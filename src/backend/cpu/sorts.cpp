@@ -8,7 +8,7 @@ namespace keel::detail::cpu {
 namespace {
 
 constexpr int digit_bits = 8;
-constexpr std::int64_t most_chunks = 256;
+constexpr std::int64_t max_chunks = 256;
 
 class SortLauncher final : public runtime::Launcher {
  public:
@@ -20,7 +20,7 @@ class SortLauncher final : public runtime::Launcher {
 
   void run(const runtime::Invocation& invocation) override {
     const std::int64_t size = invocation.space[0];
-    const std::int64_t length = std::max(job_.chunking.grain(size), ceil_div(size, most_chunks));
+    const std::int64_t length = std::max(job_.chunking.grain(size), ceil_div(size, max_chunks));
     const std::int64_t chunks = ceil_div(size, length);
     const runtime::BufferPtr counts = job_.allocate(chunks * 8 << digit_bits);
     backend::for_each_radix_round(

@@ -3,6 +3,7 @@
 
 #include "backend/cpu/launchers.hpp"
 #include "backend/sweep.hpp"
+#include "codegen/special_rows.hpp"
 #include "codegen/sweep_hooks.hpp"
 
 namespace keel::detail::cpu {
@@ -29,32 +30,46 @@ Axes sides_for(const Job& job, const backend::Sweep& sweep) {
   return sweep.rank == 2 ? Axes{cells / width, 1, width} : Axes{side, side, width};
 }
 
+std::string hooks_for(plan::Kernel kernel) {
+  codegen::SpecialRows special;
+  for (plan::SweepSkeleton::Phase& phase : std::get<plan::SweepSkeleton>(kernel.skeleton).phases) {
+    for (plan::SweepSkeleton::Part& part : phase.parts) part.interior = special.without(part.interior);
+  }
+  return codegen::sweep_hooks(kernel) + special.declaration();
+}
+
 class SweepLauncher final : public runtime::Launcher {
  public:
-  SweepLauncher(const Job& job, const plan::SweepSkeleton& skeleton)
-      : sweep_(skeleton, job.runtime.options()),
+  explicit SweepLauncher(const Job& job)
+      : job_(job),
+        sweep_(job.kernel, job.runtime.options()),
         sides_(sides_for(job, sweep_)),
         cached_bytes_(job.size("cpu_sweep.least_bytes", 4 << 20)),
         variant_(job, {{"prelude/sweep.h", "cpu/sweep.h"},
-                       {"sweep_tiles"},
+                       {"sweep_tiles", "sweep_probes", "sweep_totals"},
                        sweep_.constants(sides_),
-                       codegen::sweep_hooks(skeleton)}) {}
+                       hooks_for(job.kernel)}) {}
 
-  [[nodiscard]] std::int64_t rounds_to_take(std::span<const std::int64_t> space, std::int64_t most) const override {
-    const Axes extents = backend::extents_of(space);
+  [[nodiscard]] std::int64_t rounds_to_take(const runtime::Invocation& offer) const override {
+    const Axes extents = backend::extents_of(offer.space);
+    const std::int64_t most = offer.rounds;
     if (backend::volume(extents) * sweep_.unmerged_bytes <= cached_bytes_ && !sweep_.is_forced) return 0;
     const auto number = [](std::int64_t n) { return static_cast<double>(n); };
     const double step = number(sweep_.operations) + tile_cost * number(sweep_.unmerged_bytes);
     const auto cost_of_trip = [&](std::int64_t rounds) {
-      // The cells that a tile loads for each that it stores. On average half of the rim is computed.
+      // The cells that a tile loads for each that it stores. On average half of the halo is computed.
       const Axes core = sweep_.core(sides_, rounds);
       double overlap = 1;
       for (std::size_t k = 0; k < core.size(); ++k)
         overlap *= 1 + number(sides_[k] - core[k]) / number(std::min(core[k], extents[k]));
       const double cell = memory_cost * number(sweep_.moved_bytes) + step * number(rounds);
-      return cell * (1 + overlap) / 2 * (1 + row_overhead / number(sides_[2]));
+      const Axes cone = sweep_.cone(rounds);
+      const double probed = number(offer.probes) * number(backend::volume(cone)) / number(backend::volume(extents));
+      return cell *
+             ((1 + overlap) * (1 + row_overhead / number(sides_[2])) + probed * (1 + row_overhead / number(cone[2]))) /
+             2;
     };
-    const std::int64_t limit = std::min(most, sweep_.most_rounds(sides_));
+    const std::int64_t limit = std::min(most, sweep_.max_rounds(sides_));
     const std::int64_t best =
         sweep_.best_rounds(limit, std::max(step, memory_cost * number(sweep_.unmerged_bytes)), cost_of_trip);
     if (best == 0) return 0;
@@ -69,13 +84,20 @@ class SweepLauncher final : public runtime::Launcher {
 
   void run(const runtime::Invocation& invocation) override {
     const Axes extents = backend::extents_of(invocation.space);
-    variant_.launch(0, sweep_.tiles(sides_, extents, invocation.rounds), invocation,
-                    {extents[0], extents[1], extents[2], invocation.first_round, invocation.rounds});
+    const std::int64_t rounds = invocation.rounds, tiles = sweep_.tiles(sides_, extents, rounds);
+    const runtime::BufferPtr partials = sweep_.folds ? job_.allocate_values(rounds * tiles) : nullptr;
+    const auto launch = [&](std::size_t entry, std::int64_t tasks) {
+      variant_.launch(entry, tasks, invocation, {extents[0], extents[1], extents[2], rounds, tiles, partials});
+    };
+    launch(0, tiles);
+    launch(1, invocation.probes);
+    launch(2, sweep_.folds ? rounds : 0);
   }
 
   [[nodiscard]] std::string describe() const override { return "tiles in the cache"; }
 
  private:
+  Job job_;
   backend::Sweep sweep_;
   Axes sides_;
   std::int64_t cached_bytes_;  // Arrays this small stay in the caches by themselves.
@@ -84,8 +106,8 @@ class SweepLauncher final : public runtime::Launcher {
 
 }  // namespace
 
-LauncherPtr make_launcher(const Job& job, const plan::SweepSkeleton& skeleton) {
-  return std::make_unique<SweepLauncher>(job, skeleton);
+LauncherPtr make_launcher(const Job& job, const plan::SweepSkeleton& /*skeleton*/) {
+  return std::make_unique<SweepLauncher>(job);
 }
 
 }  // namespace keel::detail::cpu

@@ -31,7 +31,7 @@ void Variant::launch(std::size_t entry, std::int64_t tasks, const runtime::Invoc
     module_ = job_.runtime.module(recipe_.entries[0], source());
     entries_ = collect(recipe_.entries, [&](const std::string& name) { return module_->entry(name); });
   }
-  parameters_.assign({{invocation.records, true}, {invocation.ticket}});
+  parameters_.assign({{invocation.records, true}, {invocation.record_key}});
   extend(parameters_, invocation.arguments);
   for (const std::int64_t extent : invocation.space) parameters_.push_back({ir::to_word(extent)});
   if (job_.kernel.consume) {

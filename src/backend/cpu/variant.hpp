@@ -18,7 +18,7 @@ struct Job {
   Job(const plan::Kernel& what, runtime::Runtime& where, const Compiler& by, int team)
       : kernel(what), runtime(where), compiler(by), threads(team), chunking(what, where.options().sizes) {}
 
-  [[nodiscard]] std::int64_t size(std::string_view name, std::int64_t usual, plan::SizeRange range = {}) const {
+  [[nodiscard]] std::int64_t size(std::string_view name, std::int64_t usual, tuning::SizeRange range = {}) const {
     return runtime.options().sizes.get(name, usual, range);
   }
 
@@ -30,7 +30,7 @@ struct Job {
   }
 
   /// The length from which a nested fold is spread over vector lanes, which are the CPU's group.
-  [[nodiscard]] std::int64_t lanes_from() const { return backend::least_shared_length(runtime.options()); }
+  [[nodiscard]] std::int64_t lanes_from() const { return backend::min_shared_length(runtime.options()); }
 
   const plan::Kernel& kernel;
   runtime::Runtime& runtime;

@@ -15,7 +15,7 @@ namespace {
 
 /// Smaller pieces queue for the driver, which takes one call at a time. Larger ones fall out of the last-level cache.
 constexpr std::size_t piece_bytes = 2 << 20;
-constexpr unsigned most_lanes = 12;
+constexpr unsigned max_lanes = 12;
 
 struct Piece {
   std::size_t offset, bytes;
@@ -104,7 +104,7 @@ template <class Work>
 void Copier::on_all_lanes(const Work& work) {
   const std::scoped_lock lock(mutex_);
   const Stream::Current current(*stream_);
-  while (lanes_.size() < std::min(static_cast<unsigned>(usable_cores()), most_lanes)) {
+  while (lanes_.size() < std::min(static_cast<unsigned>(usable_cores()), max_lanes)) {
     auto lane = std::make_unique<Lane>();
     lane->open();
     lanes_.push_back(std::move(lane));

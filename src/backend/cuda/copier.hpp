@@ -16,7 +16,7 @@ namespace keel::detail::cuda {
 class Copier {
  public:
   /// From here on it repays starting the threads.
-  static constexpr std::int64_t least_bytes = 32 << 20;
+  static constexpr std::int64_t min_bytes = 32 << 20;
 
   explicit Copier(std::shared_ptr<const Stream> stream);
   Copier(const Copier&) = delete;

@@ -4,9 +4,9 @@
 
 #include <bit>
 
+#include "analysis/operators.hpp"
 #include "cuda/cub_sort.hpp"
 #include "ir/splice.hpp"
-#include "plan/operators.hpp"
 #include "support/host_memory.hpp"
 #include "support/log.hpp"
 
@@ -66,7 +66,7 @@ class CubLauncher : public runtime::Launcher {
   /// Asks how much scratch space the call needs, and then makes it.
   template <class Call>
   void launch(const char* (*function)(Call&), Call call) {
-    if (runtime_.is_rehearsing()) return;
+    if (runtime_.is_dry_run()) return;
     const Stream::Current current(stream_);
     call.stream = stream_.handle();
     check(function(call));
@@ -154,7 +154,7 @@ LauncherPtr prefer_cub(const plan::Kernel& kernel, runtime::Runtime& runtime, co
   if (!std::holds_alternative<plan::FoldSkeleton>(kernel.skeleton) || runtime.options().forces("fold", "skeleton"))
     return skeleton;
   const std::optional<ir::Id> input = stored_input(kernel.produce);
-  const std::vector<Op> basic = plan::OperatorTraits(kernel.combine.get(), kernel.value_types.size()).basic;
+  const std::vector<Op> basic = analysis::OperatorTraits(kernel.combine.get(), kernel.value_types.size()).basic;
   if (!input || basic.size() != 1 || !stores_plainly(*kernel.consume, basic[0], kernel.value_types[0])) return skeleton;
   const CubReduce reduce = find_cub_reduce(basic[0], kernel.arguments[*input].type, kernel.value_types[0]);
   if (reduce == nullptr || !can_run_cub(stream)) return skeleton;

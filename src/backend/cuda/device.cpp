@@ -124,19 +124,21 @@ class Device final : public gpu::Device {
                 .shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
                 .has_cuda_skeletons = true,
                 .parameter_bytes = parameter_bytes(),
-                .large_shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)},
+                .large_shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+                .overlaps_launches = capability_of(device) >= 90 && can_compile_graph_loops() &&
+                                     driver().version >= KEEL_CUDA_RECENT_VERSION},
         compiler_(capability_of(device), config),
         stream_(std::make_shared<Stream>(device, config.cuda_stream)),
         sharing_(static_cast<int>(number), stream_),
         recorder_(can_compile_graph_loops() ? make_recorder(stream_) : nullptr),
         copier_(stream_),
-        copies_directly_(plan::Options(config).forces("copies", "direct")),
+        copies_directly_(tuning::Options(config).forces("copies", "direct")),
         reaches_all_memory_(attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) != 0) {}
 
   static std::size_t size(std::int64_t bytes) { return static_cast<std::size_t>(bytes); }
 
   [[nodiscard]] bool needs_copier(const void* host, std::int64_t bytes) const {
-    if (bytes < Copier::least_bytes || copies_directly_) return false;
+    if (bytes < Copier::min_bytes || copies_directly_) return false;
     const Stream::Current current(*stream_);
     return !is_known_to_driver(host);
   }

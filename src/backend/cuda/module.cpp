@@ -41,8 +41,8 @@ class Function {
   }
 
   /// All numbers fit an `int`.
-  CUresult launch(CudaExtents grid, CudaExtents block, std::int64_t shared_bytes, CUstream on,
-                  const void** parameters) {
+  CUresult launch(CudaExtents grid, CudaExtents block, std::int64_t shared_bytes, CUstream on, const void** parameters,
+                  bool overlaps = false) {
     const Stream::Current current(stream_);
     if (shared_bytes > allowed_shared_bytes_) {
       const CUresult result = driver().cuFuncSetAttribute(handle_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -50,8 +50,14 @@ class Function {
       if (result != CUDA_SUCCESS) return result;
       allowed_shared_bytes_ = shared_bytes;
     }
-    return driver().cuLaunchKernel(handle_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, on,
-                                   const_cast<void**>(parameters), nullptr);
+    CUlaunchAttribute early{};
+    early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    early.value.programmaticStreamSerializationAllowed = 1;
+    const auto narrow = [](std::int64_t n) { return static_cast<unsigned>(n); };
+    const CUlaunchConfig config{narrow(grid.x),  narrow(grid.y),    narrow(grid.z),       narrow(block.x),
+                                narrow(block.y), narrow(block.z),   narrow(shared_bytes), on,
+                                &early,          overlaps ? 1U : 0U};
+    return driver().cuLaunchKernelEx(&config, handle_, const_cast<void**>(parameters), nullptr);
   }
 
  private:
@@ -76,9 +82,9 @@ class Entry final : public runtime::Entry {
     if (!std::in_range<int>(shape.groups)) throw DeviceError("an array is too large for one CUDA launch");
     places_.clear();
     for (const runtime::Parameter& parameter : parameters) places_.push_back(&parameter.word);
-    driver().check(
-        function_.launch({shape.groups}, {shape.threads}, shape.shared_bytes, stream_.handle(), places_.data()),
-        "launching a kernel");
+    driver().check(function_.launch({shape.groups}, {shape.threads}, shape.shared_bytes, stream_.handle(),
+                                    places_.data(), shape.overlaps),
+                   "launching a kernel");
   }
 
  private:

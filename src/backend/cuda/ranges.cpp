@@ -16,8 +16,8 @@ class NamedLauncher final : public runtime::Launcher {
     launcher_->run(invocation);
   }
 
-  [[nodiscard]] std::int64_t rounds_to_take(std::span<const std::int64_t> space, std::int64_t most) const override {
-    return launcher_->rounds_to_take(space, most);
+  [[nodiscard]] std::int64_t rounds_to_take(const runtime::Invocation& offer) const override {
+    return launcher_->rounds_to_take(offer);
   }
 
   [[nodiscard]] std::string describe() const override { return launcher_->describe(); }

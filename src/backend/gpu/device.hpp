@@ -21,7 +21,8 @@ struct Limits {
   /// The most that a kernel's one large variable may take, if that is more than `shared_bytes`.
   std::int64_t large_shared_bytes = 0;
 
-  bool has_wide_numbers = true;  // As in `plan::Target`.
+  bool has_wide_numbers = true;    // As in `tuning::Target`.
+  bool overlaps_launches = false;  // See `LaunchShape::overlaps`.
 };
 
 /// Files of kernels/.
@@ -35,7 +36,7 @@ class Device : public runtime::Device {
   [[nodiscard]] virtual const Limits& limits() const = 0;
   [[nodiscard]] virtual Dialect dialect() const = 0;
 
-  [[nodiscard]] plan::Target target() const override {
+  [[nodiscard]] tuning::Target target() const override {
     return {.locked_bytes = limits().has_cuda_skeletons ? limits().shared_bytes : 0,
             .has_wide_numbers = limits().has_wide_numbers};
   }

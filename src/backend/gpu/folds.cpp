@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "backend/gpu/launchers.hpp"
+#include "backend/gpu/stencils.hpp"
 
 namespace keel::detail::gpu {
 namespace {
@@ -14,7 +15,8 @@ Variant::Recipe fold_recipe(const Job& job, std::string_view file, std::vector<s
           std::move(entries)};
 }
 
-/// Many groups even out the end of a launch. But each group folds across its threads, which a dear operator makes slow.
+/// Many groups even out the end of a launch. But each group folds across its threads, which an expensive operator makes
+/// slow.
 int row_groups_per_processor(const plan::Kernel& kernel) { return ir::cost_of(*kernel.combine) < 16 ? 32 : 8; }
 
 class FoldLauncher final : public runtime::Launcher {
@@ -28,9 +30,11 @@ class FoldLauncher final : public runtime::Launcher {
         column_groups_(job.groups("fold_columns", 4)),  // No more than are resident at once.
         short_rows_(job, fold_recipe(job, "skeleton/fold_short_rows.h", {"fold_short_rows"})),
         rows_(job, fold_recipe(job, "skeleton/fold_rows.h", {"fold_rows", "fold_partials"})),
-        columns_(job, fold_recipe(job, "skeleton/fold_columns.h", {"fold_columns", "fold_partials"})) {}
+        columns_(job, fold_recipe(job, "skeleton/fold_columns.h", {"fold_columns", "fold_partials"})),
+        stencil_(Stencil::of(job)) {}
 
   void run(const Invocation& invocation) override {
+    if (stencil_ && stencil_->run(invocation)) return;
     const Geometry geometry(invocation.space, skeleton_.first_axis, skeleton_.end_axis);
     const std::int64_t results = geometry.outer * geometry.inner;
     const std::int64_t largest = results * std::max<std::int64_t>(geometry.length, 1);
@@ -44,7 +48,9 @@ class FoldLauncher final : public runtime::Launcher {
     }
   }
 
-  [[nodiscard]] std::string describe() const override { return "skeleton, " + rows_.describe(); }
+  [[nodiscard]] std::string describe() const override {
+    return "skeleton, " + (stencil_ ? stencil_->describe() : rows_.describe());
+  }
 
  private:
   static void fold_short_rows(Variant::Compiled& code, const Invocation& invocation, std::int64_t rows,
@@ -97,6 +103,7 @@ class FoldLauncher final : public runtime::Launcher {
   bool can_finish_itself_;
   std::int64_t row_groups_, column_groups_;  // Enough that the last wave is a small part of the work.
   Variant short_rows_, rows_, columns_;
+  std::optional<Stencil> stencil_;
 };
 
 }  // namespace

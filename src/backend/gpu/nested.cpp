@@ -28,7 +28,7 @@ Tiling tiling(const Job& job, std::string_view family, int threads, int resident
 /// Of what a function's nested folds read in common, or 0 if there is none.
 std::int64_t tile_length(const Job& job, const ir::Function& function, std::size_t common) {
   const std::int64_t usual = codegen::staging_tile_length(function, common);
-  return usual > 0 ? job.size("nested.tile_size", usual, plan::powers_of_two(32, usual)) : 0;
+  return usual > 0 ? job.size("nested.tile_size", usual, tuning::powers_of_two(32, usual)) : 0;
 }
 
 /// A thread for each element, with that element's row in shared memory.
@@ -86,11 +86,11 @@ class NestedLauncher final : public runtime::Launcher {
   NestedLauncher(const Job& job, const plan::NestedSkeleton& skeleton)
       : skeleton_(skeleton),
         tile_length_(tile_length(job, *job.kernel.produce.function, 0)),
-        most_elements_(backend::most_sharing_elements(job.runtime.options(), job.device.limits().processors * 64)),
-        least_length_(backend::least_shared_length(job.runtime.options())),
-        least_staged_(tile_length_ > 0 ? job.size("nested.least_staged", 64) : 0),
-        least_per_thread_(job.size("nested_long.least_per_thread", 64)),
-        most_unknown_(job.size("nested_long.most_elements", 256)),
+        max_elements_(backend::max_sharing_elements(job.runtime.options(), job.device.limits().processors * 64)),
+        min_length_(backend::min_shared_length(job.runtime.options())),
+        min_staged_(tile_length_ > 0 ? job.size("nested.least_staged", 64) : 0),
+        min_per_thread_(job.size("nested_long.least_per_thread", 64)),
+        max_unknown_(job.size("nested_long.most_elements", 256)),
         by_thread_(job, {tiling(job, "nested", 128), {"skeleton/map.h"}, {"map_tiles"}}),
         by_staging_thread_(job, {tiling(job, "nested", 128),
                                  {"skeleton/map_staged.h"},
@@ -111,7 +111,7 @@ class NestedLauncher final : public runtime::Launcher {
     if (rows && !job.runtime.options().forces("own_rows", "off")) by_own_rows_.emplace(job, *rows);
     if (!skeleton.patch) return;
     if (!job.runtime.options().forces("register_tiles", "on"))
-      least_patches_ = job.size("patches.least_groups", job.device.limits().processors / 4);
+      min_patches_ = job.size("patches.least_groups", job.device.limits().processors / 4);
     const std::int64_t length = tile_length(job, *skeleton.patch, codegen::common_patch_parameters(job.kernel));
     by_patch_.emplace(job, Variant::Recipe{.tiling = tiling(job, "patches", 128),
                                            .files = {"skeleton/map_patches.h"},
@@ -126,22 +126,21 @@ class NestedLauncher final : public runtime::Launcher {
     const std::int64_t size = element_count(invocation.space, {});
     if (by_patch_ && launch_patches(invocation, size)) return;
     const std::optional<std::int64_t> length = backend::longest_fold(skeleton_, invocation);
-    if (size >= most_elements_ || length.value_or(least_length_) < least_length_) {
-      const bool stages = tile_length_ > 0 && length.value_or(least_staged_) >= least_staged_;
+    if (size >= max_elements_ || length.value_or(min_length_) < min_length_) {
+      const bool stages = tile_length_ > 0 && length.value_or(min_staged_) >= min_staged_;
       if (!stages && by_own_rows_ && by_own_rows_->launch(invocation, size)) return;
       Variant::Compiled& code = (stages ? by_staging_thread_ : by_thread_).compiled(size);
       return code.launch(0, ceil_div(size, code.tiling().threads), invocation, {number(size)});
     }
     // A thread should have enough elements to repay the trading of totals.
-    const bool is_long =
-        length ? *length / by_large_group_.tiling().threads >= least_per_thread_ : size < most_unknown_;
+    const bool is_long = length ? *length / by_large_group_.tiling().threads >= min_per_thread_ : size < max_unknown_;
     (is_long ? by_large_group_ : by_small_group_).compiled(size).launch(0, size, invocation, {});
   }
 
   [[nodiscard]] std::string describe() const override {
     return fmt::format("{}a group for each element if they are under {} and folds reach {}, else a thread{}",
-                       by_patch_ ? "patches in registers if the result is large, else " : "", most_elements_,
-                       least_length_, by_own_rows_ ? " with its row in shared memory if it reads all of it" : "");
+                       by_patch_ ? "patches in registers if the result is large, else " : "", max_elements_,
+                       min_length_, by_own_rows_ ? " with its row in shared memory if it reads all of it" : "");
   }
 
  private:
@@ -155,7 +154,7 @@ class NestedLauncher final : public runtime::Launcher {
     };
     const Tiling& tiling = by_patch_->tiling();
     const std::int64_t room = groups(tiling) * tiling.threads * skeleton_.patch_rows * skeleton_.patch_columns;
-    if (least_patches_ > 0 && (groups(tiling) < least_patches_ || room > 3 * size)) return false;
+    if (min_patches_ > 0 && (groups(tiling) < min_patches_ || room > 3 * size)) return false;
     Variant::Compiled& code = by_patch_->compiled(size);
     code.launch(0, groups(code.tiling()), invocation, {number(rows), number(columns)});
     return true;
@@ -163,11 +162,11 @@ class NestedLauncher final : public runtime::Launcher {
 
   plan::NestedSkeleton skeleton_;
   std::int64_t tile_length_;
-  std::int64_t most_elements_, least_length_;
-  std::int64_t least_staged_;  // A shorter fold does not repay the barriers.
-  std::int64_t least_per_thread_, most_unknown_;
+  std::int64_t max_elements_, min_length_;
+  std::int64_t min_staged_;  // A shorter fold does not repay the barriers.
+  std::int64_t min_per_thread_, max_unknown_;
   Variant by_thread_, by_staging_thread_, by_small_group_, by_large_group_;
-  std::int64_t least_patches_ = 0;
+  std::int64_t min_patches_ = 0;
   std::optional<Variant> by_patch_;
   std::optional<ByOwnRows> by_own_rows_;
 };

@@ -1,13 +1,13 @@
-// Launching permutes: by atomics, in cells first where the targets fit, or under locks.
+// Launching permutes: by atomics, in bins first where the targets fit, or under locks.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
 
-#include "backend/gpu/cells.hpp"
+#include "backend/gpu/bins.hpp"
 #include "backend/gpu/launchers.hpp"
 #include "backend/residuals.hpp"
-#include "plan/operators.hpp"
+#include "plan/permutes.hpp"
 #include "support/host_memory.hpp"
 
 namespace keel::detail::gpu {
@@ -20,28 +20,28 @@ class PermuteLauncher final : public runtime::Launcher {
   explicit PermuteLauncher(const Job& job)
       : job_(job),
         forces_private_(job.runtime.options().forces("permute", "private")),
-        spare_cells_(spare_cells(job.kernel)),
+        spare_bins_(spare_bins(job.kernel)),
         residuals_(job.kernel, job.runtime),
-        direct_(job, with_cells(job, 0, recipe(job, "permute", Privacy::none))) {
+        direct_(job, with_bins(job, 0, recipe(job, "permute", Privacy::none))) {
     const Limits& limits = job.device.limits();
     const auto add = [&](std::string_view family, std::int64_t room, Privacy privacy) {
-      if (room > 0 && cell_bytes(job) > 0) private_.emplace_back(job, family, room, recipe(job, family, privacy));
+      if (room > 0 && bin_bytes(job) > 0) private_.emplace_back(job, family, room, recipe(job, family, privacy));
     };
-    add("permute_private", limits.shared_bytes, Privacy::few_cells);
-    add("permute_large", limits.large_shared_bytes, Privacy::many_cells);
+    add("permute_private", limits.shared_bytes, Privacy::few_bins);
+    add("permute_large", limits.large_shared_bytes, Privacy::many_bins);
     if (private_.size() > 1)
-      least_large_groups_ = job.size("permute_large.least_groups", limits.processors / 4, {0, 1 << 16});
+      min_large_groups_ = job.size("permute_large.least_groups", limits.processors / 4, {0, 1 << 16});
   }
 
   void run(const Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
     const std::int64_t targets = element_count(invocation.result_space, {});
     const auto roomy =
-        std::ranges::find_if(private_, [&](const WithCells& way) { return way.cells > 0 && targets <= room(way); });
-    // Many cells only pay if every processor has enough elements for them.
-    const std::int64_t least_groups = roomy == private_.begin() ? 1 : least_large_groups_;
+        std::ranges::find_if(private_, [&](const WithBins& way) { return way.bins > 0 && targets <= room(way); });
+    // Many bins only pay if every processor has enough elements for them.
+    const std::int64_t min_groups = roomy == private_.begin() ? 1 : min_large_groups_;
     const bool is_private =
-        roomy != private_.end() && (size >= roomy->groups.repaid(targets) * least_groups || forces_private_);
+        roomy != private_.end() && (size >= roomy->groups.repaid(targets) * min_groups || forces_private_);
     Variant::Compiled& code = (is_private ? roomy->variant : direct_).compiled(size);
     const std::int64_t groups =
         is_private ? roomy->groups.count(size, targets, code.tiling()) : ceil_div(size, code.tiling().tile());
@@ -52,9 +52,9 @@ class PermuteLauncher final : public runtime::Launcher {
 
   [[nodiscard]] std::string describe() const override {
     const bool is_atomic = plan::update_rule(job_.kernel).is_atomic;
-    std::int64_t cells = 0;
-    for (const WithCells& way : private_) cells = std::max(cells, room(way));
-    return fmt::format("{}{}, {}", cells > 0 ? fmt::format("private up to {} targets, else ", cells) : "",
+    std::int64_t bins = 0;
+    for (const WithBins& way : private_) bins = std::max(bins, room(way));
+    return fmt::format("{}{}, {}", bins > 0 ? fmt::format("private up to {} targets, else ", bins) : "",
                        is_atomic ? "atomic" : "plain stores", direct_.describe());
   }
 
@@ -65,32 +65,32 @@ class PermuteLauncher final : public runtime::Launcher {
            std::ranges::any_of(kernel.value_types, [](Type type) { return type != Type::i32 && type != Type::u32; });
   }
 
-  static std::int64_t spare_cells(const plan::Kernel& kernel) { return must_retry(kernel) ? 0 : 32; }
+  static std::int64_t spare_bins(const plan::Kernel& kernel) { return must_retry(kernel) ? 0 : 32; }
 
-  [[nodiscard]] std::int64_t room(const WithCells& way) const { return way.cells - spare_cells_; }
+  [[nodiscard]] std::int64_t room(const WithBins& way) const { return way.bins - spare_bins_; }
 
   static Variant::Recipe recipe(const Job& job, std::string_view family, Privacy privacy) {
     const bool retries = must_retry(job.kernel);
-    // A run's cells often lie together too, and longer runs would make more of a warp's retries meet.
+    // A run's bins often lie together too, and longer runs would make more of a warp's retries meet.
     Traffic traffic = traffic_of(job.kernel);
-    if (retries && privacy == Privacy::few_cells) {
-      for (const Type type : plan::cell_types(job.kernel))
+    if (retries && privacy == Privacy::few_bins) {
+      for (const Type type : plan::bin_types(job.kernel))
         traffic.widest_field = std::max(traffic.widest_field, size_of(type));
     }
-    const bool has_cells = privacy != Privacy::none;
+    const bool has_bins = privacy != Privacy::none;
     return {job.tuned(family, permute_tiling(traffic, job.device.limits(), privacy, retries)),
             {"skeleton/permute.h"},
             {"permute_tiles"},
-            {{"RETRIES", has_cells && retries}, {"SPARE_CELLS", has_cells ? spare_cells(job.kernel) : 0}}};
+            {{"RETRIES", has_bins && retries}, {"SPARE_BINS", has_bins ? spare_bins(job.kernel) : 0}}};
   }
 
   Job job_;
   bool forces_private_;
-  std::int64_t spare_cells_;
+  std::int64_t spare_bins_;
   backend::ResidualMaker residuals_;
   Variant direct_;
-  std::int64_t least_large_groups_ = 0;
-  std::deque<WithCells> private_;  // With few cells, and with many.
+  std::int64_t min_large_groups_ = 0;
+  std::deque<WithBins> private_;  // With few bins, and with many.
 };
 
 class LockedLauncher final : public runtime::Launcher {
@@ -116,10 +116,10 @@ class LockedLauncher final : public runtime::Launcher {
   static Variant::Recipe recipe(const Job& job) {
     const std::int64_t bytes = job.device.target().locked_bytes;
     return {.tiling = job.tuned("permute_locked",
-                                permute_tiling(traffic_of(job.kernel), job.device.limits(), Privacy::few_cells, true)),
+                                permute_tiling(traffic_of(job.kernel), job.device.limits(), Privacy::few_bins, true)),
             .files = {"cuda/permute_locked.h"},
-            .entries = {"fill_cells", "merge_cells"},
-            .constants = {{"PRIVATE_CELLS", bytes / plan::locked_cell_bytes(job.kernel.value_types)}},
+            .entries = {"fill_bins", "merge_bins"},
+            .constants = {{"PRIVATE_BINS", bytes / analysis::locked_bin_bytes(job.kernel.value_types)}},
             .large_shared_bytes = bytes};
   }
 
@@ -132,7 +132,7 @@ class LockedLauncher final : public runtime::Launcher {
 
 LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& skeleton) {
   if (skeleton.collides &&
-      !plan::suits_atomics(job.kernel.combine.get(), job.kernel.value_types, job.runtime.options()))
+      !analysis::suits_atomics(job.kernel.combine.get(), job.kernel.value_types, job.runtime.options()))
     return std::make_unique<LockedLauncher>(job);
   return std::make_unique<PermuteLauncher>(job);
 }

@@ -8,16 +8,17 @@ namespace {
 class RowLauncher final : public runtime::Launcher {
  public:
   explicit RowLauncher(const Job& job)
-      : least_long_rows_(job.runtime.options().forces("row_fusion", "on")
-                             ? 1
-                             : job.size("long_rows.least_count", job.device.limits().processors)),
+      : min_long_rows_(job.runtime.options().forces("row_fusion", "on")
+                           ? 1
+                           : job.size("long_rows.least_count", job.device.limits().processors)),
         tiny_(job, single_elements(recipe(job, "rows", 256, true))),
         small_(job, recipe(job, "rows", 256, true)),
         large_(job, recipe(job, "long_rows", 1024, true)),
         rereading_(job, recipe(job, "long_rows", 1024, false)) {}
 
-  [[nodiscard]] std::int64_t rounds_to_take(std::span<const std::int64_t> space, std::int64_t /*most*/) const override {
-    const bool fills_device = element_count(space, {}) / space.back() >= least_long_rows_;
+  [[nodiscard]] std::int64_t rounds_to_take(const runtime::Invocation& offer) const override {
+    const std::span space = offer.space;
+    const bool fills_device = element_count(space, {}) / space.back() >= min_long_rows_;
     return space.back() <= large_.tiling().tile() || (fills_device && space.back() <= longest_row) ? 1 : 0;
   }
 
@@ -55,7 +56,7 @@ class RowLauncher final : public runtime::Launcher {
     return recipe;
   }
 
-  std::int64_t least_long_rows_;
+  std::int64_t min_long_rows_;
   Variant tiny_, small_, large_, rereading_;
 };
 

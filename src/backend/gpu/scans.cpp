@@ -83,7 +83,7 @@ class ColumnScanLauncher final : public runtime::Launcher {
   ColumnScanLauncher(const Job& job, std::size_t axis)
       : job_(job),
         axis_(axis),
-        least_threads_(job.size("scan_columns.least_threads", std::int64_t{job.device.limits().processors} * 512)),
+        min_threads_(job.size("scan_columns.least_threads", std::int64_t{job.device.limits().processors} * 512)),
         variant_(job, {job.tuned("scan_columns", fold_tiling(traffic_of(job.kernel), job.device.limits())),
                        {"skeleton/scan_columns.h"},
                        {"walk_columns", "scan_totals"}}) {}
@@ -93,7 +93,7 @@ class ColumnScanLauncher final : public runtime::Launcher {
     const std::int64_t columns = geometry.outer * geometry.inner;
     Variant::Compiled& code = variant_.compiled(columns * geometry.length);
     const Tiling& tiling = code.tiling();
-    const Chunks chunks = configure_column_scan(geometry, tiling, least_threads_);
+    const Chunks chunks = configure_column_scan(geometry, tiling, min_threads_);
     const runtime::BufferPtr totals = job_.allocate_values(chunks.count > 1 ? columns * chunks.count : 0);
     const auto walk = [&](bool totals_only) {
       code.launch(0, ceil_div(geometry.outer * chunks.count * ceil_div(geometry.inner, tiling.run), tiling.threads),
@@ -114,7 +114,7 @@ class ColumnScanLauncher final : public runtime::Launcher {
  private:
   Job job_;
   std::size_t axis_;
-  std::int64_t least_threads_;
+  std::int64_t min_threads_;
   Variant variant_;
 };
 

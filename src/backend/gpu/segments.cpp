@@ -61,9 +61,10 @@ class Warps {
       : job_(job),
         is_forced_(job.runtime.options().forces("segments", "warps")),
         piece_(job.size("segment_warps.tile_size", 1024, {32, 1 << 16})),
-        most_elements_(job.size("segment_warps.most_elements", 1 << 22, {0, 1 << 24})),
-        least_mean_length_(job.size("segment_warps.least_mean_length", 32, {0, 1 << 24})),
+        max_elements_(job.size("segment_warps.most_elements", 1 << 22, {0, 1 << 24})),
+        min_mean_length_(job.size("segment_warps.least_mean_length", 32, {0, 1 << 24})),
         few_segments_(job.size("segment_warps.most_short_segments", 1 << 14)),
+        one_wave_(job.groups("segment_warps", 4)),
         variant_(job, {job.tuned("segment_warps", segment_warp_tiling(traffic_of(job.kernel), job.device.limits())),
                        {"block/fold.h", "block/fold_range.h", "block/result.h", "cuda/fold_segment_warps.h"},
                        {"fold_segment_warps"},
@@ -77,8 +78,8 @@ class Warps {
   }
 
   [[nodiscard]] bool suits(std::int64_t rows, std::int64_t length, std::int64_t segments) const {
-    return rows == 1 && segments > 0 && std::max(length, segments) <= most_elements_ &&
-           (is_forced_ || length >= least_mean_length_ * segments || segments <= few_segments_);
+    return rows == 1 && segments > 0 && std::max(length, segments) <= max_elements_ &&
+           (is_forced_ || length >= min_mean_length_ * segments || segments <= few_segments_);
   }
 
   void run(const Invocation& invocation, std::int64_t length, std::int64_t segments) {
@@ -86,10 +87,13 @@ class Warps {
     const std::int64_t warps = code.tiling().threads / 32;
     const std::int64_t pieces = ceil_div(length, piece_);
     const std::int64_t helpers = ceil_div(pieces, warps);
+    // A launch this short gains most if all its groups run at once.
+    const std::int64_t workers =
+        std::min(ceil_div(segments, warps), std::max(one_wave_ - helpers, ceil_div(one_wave_, 2)));
     const runtime::BufferPtr owners = job_.allocate(pieces * 8);
     const runtime::BufferPtr heads = job_.allocate_values(pieces);
     const runtime::BufferPtr tails = job_.allocate_values(pieces);
-    code.launch(0, helpers + ceil_div(segments, warps), invocation,
+    code.launch(0, helpers + workers, invocation,
                 {number(length),
                  number(segments),
                  number(helpers),
@@ -103,11 +107,10 @@ class Warps {
   Job job_;
   bool is_forced_;
   std::int64_t piece_;
-  std::int64_t most_elements_;  // One group joins all long segments.
+  std::int64_t max_elements_;  // One group joins all long segments.
 
   /// Shorter segments leave most of a warp idle, which only matters once the device is full.
-  std::int64_t least_mean_length_, few_segments_;
-
+  std::int64_t min_mean_length_, few_segments_, one_wave_;
   Variant variant_;
 };
 

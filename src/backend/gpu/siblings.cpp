@@ -1,5 +1,5 @@
 // Launching permutes together with the folds and maps over the same space.
-#include "backend/gpu/cells.hpp"
+#include "backend/gpu/bins.hpp"
 #include "backend/gpu/launchers.hpp"
 #include "backend/residuals.hpp"
 #include "support/host_memory.hpp"
@@ -19,18 +19,18 @@ class SiblingLauncher final : public runtime::Launcher {
 
   void run(const Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
-    std::int64_t cells = 0, max_targets = 0;
+    std::int64_t bins = 0, max_targets = 0;
     for (const plan::SiblingSkeleton::Part& part : skeleton_.parts) {
       std::int64_t targets = 1;
       for (const ir::Id extent : part.extents)
         targets *= ir::from_word<std::int64_t>(invocation.arguments[extent].word);
-      if (targets <= code_.cells) cells = std::max(cells, targets);
+      if (targets <= code_.bins) bins = std::max(bins, targets);
       max_targets = std::max(max_targets, targets);
     }
     Variant::Compiled& code = code_.variant.compiled(size);
-    const std::int64_t groups = code_.groups.count(size, cells, code.tiling());
+    const std::int64_t groups = code_.groups.count(size, bins, code.tiling());
     const runtime::BufferPtr partials = job_.allocate_values(job_.kernel.consume ? groups : 0);
-    const backend::Residuals residuals = residuals_.make(size, max_targets, max_targets > cells ? size : groups);
+    const backend::Residuals residuals = residuals_.make(size, max_targets, max_targets > bins ? size : groups);
     code.launch(0, groups, invocation,
                 {number(size), partials->parameter(), residuals.words->parameter(), number(residuals.slots)});
     if (!job_.kernel.consume) return;
@@ -39,7 +39,7 @@ class SiblingLauncher final : public runtime::Launcher {
   }
 
   [[nodiscard]] std::string describe() const override {
-    return "private up to " + std::to_string(code_.cells) + " targets each, " + code_.variant.describe();
+    return "private up to " + std::to_string(code_.bins) + " targets each, " + code_.variant.describe();
   }
 
  private:
@@ -55,7 +55,7 @@ class SiblingLauncher final : public runtime::Launcher {
   Job job_;
   const plan::SiblingSkeleton& skeleton_;
   backend::ResidualMaker residuals_;
-  WithCells code_;
+  WithBins code_;
 };
 
 }  // namespace

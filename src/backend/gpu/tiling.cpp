@@ -30,16 +30,16 @@ int floor_power(std::int64_t n) {
 }
 
 /// Up to `threads` threads that each keep `shared_bytes` in shared memory, with `flight_bytes` of loads in flight.
-Tiling tile(const Traffic& traffic, const Limits& limits, int threads, std::int64_t flight_bytes, int most_runs,
+Tiling tile(const Traffic& traffic, const Limits& limits, int threads, std::int64_t flight_bytes, int max_runs,
             std::int64_t shared_bytes = sizeof(std::int64_t)) {
   Tiling tiling;
   tiling.threads =
       floor_power(std::min<std::int64_t>({threads, limits.max_threads, limits.shared_bytes / shared_bytes}));
   // Wide elements have loads enough without runs, and no registers to spare for them.
   const std::int64_t bytes = std::max(traffic.loaded_bytes, traffic.value_bytes);
-  tiling.run = std::min({access_bytes / traffic.widest_field, floor_power(128 / bytes), traffic.most_elements});
-  tiling.most_runs = std::min(traffic.most_elements / tiling.run, 16);
-  tiling.runs = std::min({floor_power(flight_bytes / (tiling.run * bytes)), most_runs, tiling.most_runs});
+  tiling.run = std::min({access_bytes / traffic.widest_field, floor_power(128 / bytes), traffic.max_elements});
+  tiling.max_runs = std::min(traffic.max_elements / tiling.run, 16);
+  tiling.runs = std::min({floor_power(flight_bytes / (tiling.run * bytes)), max_runs, tiling.max_runs});
   tiling.thread_bytes = shared_bytes;
   return tiling;
 }
@@ -50,7 +50,7 @@ Traffic only_loads(Traffic traffic) {
   return traffic;
 }
 
-int most_elements_of(const plan::Kernel& kernel, const plan::Stage& produce) {
+int max_elements_of(const plan::Kernel& kernel, const plan::Stage& produce) {
   int cost = ir::cost_of(*produce.function);
   if (kernel.produce.space.empty() || cost > max_unrolled_cost) return 1;
   if (kernel.combine) cost += ir::cost_of(*kernel.combine);
@@ -63,33 +63,35 @@ int most_elements_of(const plan::Kernel& kernel, const plan::Stage& produce) {
 
 }  // namespace
 
-Traffic traffic_of(const plan::Kernel& kernel) {
-  const auto* stencil = std::get_if<plan::StencilSkeleton>(&kernel.skeleton);
-  const plan::Stage& produce = stencil != nullptr ? stencil->interior : kernel.produce;
-  const std::vector<int> loaded = codegen::streamed_sizes(produce, kernel, false);
-  std::vector<int> all = joined(loaded, codegen::streamed_sizes(kernel.produce, kernel, true));
-  if (kernel.consume) extend(all, codegen::streamed_sizes(*kernel.consume, kernel, true));
+Traffic traffic_of(const plan::Kernel& kernel, bool by_rows) {
+  const plan::Stage produce = by_rows ? codegen::interior_of(kernel).stage : kernel.produce;
+  const std::vector<int> loaded = codegen::streamed_sizes(produce, by_rows);
+  std::vector<int> all = loaded;
+  for (const plan::Stage* stage : {&kernel.produce, kernel.consume ? &*kernel.consume : &kernel.produce}) {
+    extend(all, codegen::streamed_sizes(*stage, false));
+    for (const ir::Id output : stage->outputs) all.push_back(size_of(kernel.arguments[output].type));
+  }
   return {all.empty() ? 4 : std::ranges::max(all), std::max(std::reduce(loaded.begin(), loaded.end()), 1),
-          std::max<std::int64_t>(codegen::value_bytes(kernel.value_types), 1), most_elements_of(kernel, produce)};
+          std::max<std::int64_t>(codegen::value_bytes(kernel.value_types), 1), max_elements_of(kernel, produce)};
 }
 
-Tiling tuned(Tiling usual, std::string_view family, const Limits& limits, const plan::Sizes& sizes) {
+Tiling tuned(Tiling usual, std::string_view family, const Limits& limits, const tuning::Sizes& sizes) {
   const auto size = [&](std::string_view size_class, int value, int least, std::int64_t most) {
     return static_cast<int>(
-        sizes.get(fmt::format("{}.{}", family, size_class), value, plan::powers_of_two(least, most)));
+        sizes.get(fmt::format("{}.{}", family, size_class), value, tuning::powers_of_two(least, most)));
   };
   const std::int64_t run_bytes = usual.element_bytes * usual.run;
-  const bool has_fixed_runs = usual.least_runs >= usual.most_runs;
-  const std::int64_t least_bytes = usual.thread_bytes + run_bytes * (has_fixed_runs ? usual.runs : usual.least_runs);
+  const bool has_fixed_runs = usual.min_runs >= usual.max_runs;
+  const std::int64_t min_bytes = usual.thread_bytes + run_bytes * (has_fixed_runs ? usual.runs : usual.min_runs);
 
   Tiling tiling = usual;
   tiling.threads = size("group_size", usual.threads, 32,
-                        std::min<std::int64_t>(limits.max_threads, limits.shared_bytes / least_bytes));
+                        std::min<std::int64_t>(limits.max_threads, limits.shared_bytes / min_bytes));
   if (!has_fixed_runs) {
     const std::int64_t fitting =
-        run_bytes > 0 ? (limits.shared_bytes / tiling.threads - usual.thread_bytes) / run_bytes : usual.most_runs;
+        run_bytes > 0 ? (limits.shared_bytes / tiling.threads - usual.thread_bytes) / run_bytes : usual.max_runs;
     const int runs = tiling.threads > usual.threads ? std::min(usual.runs, floor_power(fitting)) : usual.runs;
-    tiling.runs = size("register_tile_size", runs, usual.least_runs, std::min<std::int64_t>(usual.most_runs, fitting));
+    tiling.runs = size("register_tile_size", runs, usual.min_runs, std::min<std::int64_t>(usual.max_runs, fitting));
   }
   // A thread keeps the registers that it was meant to have, and gets more for more runs.
   if (usual.resident_groups > 1) {
@@ -100,7 +102,18 @@ Tiling tuned(Tiling usual, std::string_view family, const Limits& limits, const 
 }
 
 Tiling map_tiling(const Traffic& traffic, const Limits& limits) { return tile(traffic, limits, 256, 32, 2); }
-Tiling stencil_tiling(const Traffic& traffic, const Limits& limits) { return tile(traffic, limits, 128, 256, 4); }
+Tiling stencil_tiling(const Traffic& traffic, const Limits& limits) {
+  Tiling tiling = tile(traffic, limits, 128, 256, 4);
+  if (traffic.loaded_bytes <= 32 || traffic.loaded_bytes > 128) return tiling;
+
+  // Most loads of a wide stencil hit the cache, which takes as long for a number as for a run. So a thread takes whole
+  // runs, with at most 128 registers.
+  tiling.run = std::min(access_bytes / traffic.widest_field, traffic.max_elements);
+  tiling.max_runs = std::min(tiling.max_runs, traffic.max_elements / tiling.run);
+  tiling.runs = std::min(tiling.max_runs, floor_power(256 / (tiling.run * traffic.loaded_bytes)));
+  tiling.resident_groups = 4;
+  return tiling;
+}
 
 Tiling fold_tiling(const Traffic& traffic, const Limits& limits) {
   return tile(traffic, limits, 256, 128, 4, 2 * traffic.value_bytes);
@@ -118,8 +131,8 @@ Tiling segment_tiling(const Traffic& traffic, const Limits& limits) {
       24 + std::int64_t{tiling.run} * tiling.runs * std::max(traffic.loaded_bytes, traffic.value_bytes) / 4;
   if (traffic.pays_to_unroll() && traffic.value_bytes <= 8)
     tiling.resident_groups = static_cast<int>(processor_registers / tiling.threads / registers);
-  tiling.least_runs = std::max(2 / tiling.run, 1);
-  tiling.runs = std::max(tiling.runs, tiling.least_runs);
+  tiling.min_runs = std::max(2 / tiling.run, 1);
+  tiling.runs = std::max(tiling.runs, tiling.min_runs);
   tiling.element_bytes = traffic.value_bytes + 2;
   tiling.thread_bytes = 2 * tiling.element_bytes + 8;
   const std::int64_t shared_bytes = tiling.thread_bytes + tiling.element_bytes * tiling.run * tiling.runs;
@@ -130,7 +143,7 @@ Tiling segment_tiling(const Traffic& traffic, const Limits& limits) {
 Tiling segment_warp_tiling(const Traffic& traffic, const Limits& limits) {
   // A segment begins anywhere, so runs would seldom be aligned.
   Tiling tiling =
-      tile({access_bytes, traffic.loaded_bytes, traffic.value_bytes, traffic.most_elements}, limits, 512, 64, 2);
+      tile({access_bytes, traffic.loaded_bytes, traffic.value_bytes, traffic.max_elements}, limits, 512, 64, 2);
   if (traffic.pays_to_unroll() && traffic.value_bytes <= 8) tiling.resident_groups = 4;
   return tiling;
 }
@@ -152,7 +165,7 @@ Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_ba
 }
 
 Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy privacy, bool retries) {
-  if (privacy != Privacy::few_cells) return tile(traffic, limits, privacy == Privacy::none ? 256 : 1024, 64, 4);
+  if (privacy != Privacy::few_bins) return tile(traffic, limits, privacy == Privacy::none ? 256 : 1024, 64, 4);
   // The loops around compare-and-swap need more registers than three groups leave. Each element has a loop of its
   // own, so a thread takes about 8, but two runs at least, to have a load in flight while it retries.
   Tiling tiling = tile(traffic, limits, 512, retries ? 128 : 64, 4);

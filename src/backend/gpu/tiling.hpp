@@ -20,12 +20,13 @@ struct Traffic {
 
   /// That a thread may take at once. Each has a copy of the kernel's scalar code, and copies make the compiler slow.
   /// It is 1 for a lone scalar, and for code so long that memory is not what it waits for.
-  int most_elements = 256;
+  int max_elements = 256;
 
-  [[nodiscard]] bool pays_to_unroll() const { return most_elements > 1; }
+  [[nodiscard]] bool pays_to_unroll() const { return max_elements > 1; }
 };
 
-Traffic traffic_of(const plan::Kernel& kernel);
+/// `by_rows` is for a skeleton whose runs lie in one row of the interior.
+Traffic traffic_of(const plan::Kernel& kernel, bool by_rows = false);
 
 /// What a kernel is compiled for.
 struct Tiling {
@@ -37,13 +38,13 @@ struct Tiling {
   /// What tuning must respect: the shared memory for each thread and for each element of a tile, and the range of runs.
   /// If that has one value, the runs are no size.
   std::int64_t thread_bytes = 1, element_bytes = 0;
-  int least_runs = 1, most_runs = 1;
+  int min_runs = 1, max_runs = 1;
 
   [[nodiscard]] std::int64_t tile() const { return std::int64_t{threads} * run * runs; }
 };
 
 /// With the `group_size` and `register_tile_size` that the user has set for that family of sizes.
-Tiling tuned(Tiling usual, std::string_view family, const Limits& limits, const plan::Sizes& sizes);
+Tiling tuned(Tiling usual, std::string_view family, const Limits& limits, const tuning::Sizes& sizes);
 
 Tiling map_tiling(const Traffic& traffic, const Limits& limits);
 Tiling stencil_tiling(const Traffic& traffic, const Limits& limits);
@@ -55,7 +56,7 @@ Tiling look_back_tiling(const Traffic& traffic, const Limits& limits);
 Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_back);
 
 /// How much shared memory a permute takes for its targets: none, what several groups can have at once, or all.
-enum class Privacy : std::uint8_t { none, few_cells, many_cells };
+enum class Privacy : std::uint8_t { none, few_bins, many_bins };
 Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy privacy, bool retries);
 Tiling sibling_tiling(const Traffic& traffic, const Limits& limits);
 

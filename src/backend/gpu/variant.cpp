@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/operators.hpp"
 #include "codegen/declarations.hpp"
 #include "codegen/embedded.hpp"
 #include "codegen/gpu_preamble.hpp"
-#include "plan/operators.hpp"
 
 namespace keel::detail::gpu {
 namespace {
@@ -16,15 +16,15 @@ namespace {
 /// Skeletons work out indices up to twice the size of their space, and a tile beyond.
 constexpr std::int64_t max_narrow_index = (1 << 30) - (1 << 24);
 
-/// The failure record, the ticket, and those of an entry point's own.
-constexpr std::size_t most_other_parameters = 10;
+/// The failure records, the key to one, and those of an entry point's own.
+constexpr std::size_t max_other_parameters = 10;
 
 /// In some skeletons each group adds up the results of all before it.
-constexpr std::int64_t most_wanted_groups = 1 << 16;
+constexpr std::int64_t max_wanted_groups = 1 << 16;
 
 }  // namespace
 
-std::int64_t Job::size(std::string_view name, std::int64_t usual, plan::SizeRange range) const {
+std::int64_t Job::size(std::string_view name, std::int64_t usual, tuning::SizeRange range) const {
   return runtime.options().sizes.get(name, usual, range);
 }
 
@@ -34,7 +34,7 @@ Tiling Job::tuned(std::string_view family, const Tiling& usual) const {
 
 std::int64_t Job::groups(std::string_view family, std::int64_t usual_for_each_processor) const {
   return size(fmt::format("{}.num_groups", family), usual_for_each_processor * device.limits().processors,
-              {1, most_wanted_groups});
+              {1, max_wanted_groups});
 }
 
 runtime::BufferPtr Job::allocate(std::int64_t bytes) const { return runtime.pool().allocate(bytes, kernel.source); }
@@ -44,9 +44,14 @@ runtime::BufferPtr Job::allocate_values(std::int64_t count) const {
 }
 
 Variant::Variant(const Job& job, Recipe recipe)
-    : job_(job), recipe_(std::move(recipe)), always_wide_(job.runtime.options().forces("index", "wide")) {}
+    : job_(job),
+      recipe_(std::move(recipe)),
+      always_wide_(job.runtime.options().forces("index", "wide")),
+      max_small_index_(job.kernel.is_replayable && job.device.limits().overlaps_launches
+                           ? job.size("overlap.most_elements", 1 << 22)
+                           : -1) {}
 
-std::string Variant::source(const Tiling& tiling, bool wide) const {
+std::string Variant::source(const Tiling& tiling, Scale scale) const {
   const plan::Kernel& kernel = job_.kernel;
   auto constants = recipe_.constants;
   constants.insert(constants.end(),
@@ -54,8 +59,10 @@ std::string Variant::source(const Tiling& tiling, bool wide) const {
                     {"RESIDENT_GROUPS", tiling.resident_groups},
                     {"RUN", tiling.run},
                     {"RUNS", tiling.runs},
-                    {"WIDE_INDEX", wide},
-                    {"COMMUTES", plan::OperatorTraits(kernel.combine.get(), kernel.value_types.size()).commutes}});
+                    {"WIDE_INDEX", scale == Scale::huge},
+                    {"BACKWARDS", kernel.goes_backwards},
+                    {"OVERLAPS", scale == Scale::small},
+                    {"COMMUTES", analysis::OperatorTraits(kernel.combine.get(), kernel.value_types.size()).commutes}});
   std::string text;
   for (const auto& [name, value] : constants) text += fmt::format("#define {} {}\n", name, value);
   const Dialect dialect = job_.device.dialect();
@@ -71,24 +78,27 @@ std::string Variant::source(const Tiling& tiling, bool wide) const {
 }
 
 Variant::Compiled& Variant::compiled(std::int64_t largest_index) {
-  const bool wide = largest_index > max_narrow_index || always_wide_;
-  Compiled& known = by_width_[wide ? 1 : 0];
+  const Scale scale = largest_index > max_narrow_index || always_wide_ ? Scale::huge
+                      : largest_index > max_small_index_               ? Scale::usual
+                                                                       : Scale::small;
+  Compiled& known = by_scale_[static_cast<std::size_t>(scale)];
   for (Tiling tiling = recipe_.tiling; !known.module_; tiling.threads /= 2) {
     if (tiling.threads == 0) throw DeviceError("a kernel needs more of the device than even one thread may have");
     Compiled made;
     made.runtime_ = &job_.runtime;
     made.tiling_ = tiling;
-    made.large_shared_bytes_ = recipe_.large_shared_bytes;
+    made.shape_ = {
+        .threads = tiling.threads, .shared_bytes = recipe_.large_shared_bytes, .overlaps = scale == Scale::small};
     const codegen::PassedExtents passed = codegen::passed_extents(job_.kernel);
     made.passed_extents_ = {passed.produce, passed.consume};
     const std::size_t parameters =
-        job_.kernel.arguments.size() + 2 * (passed.produce + passed.consume) + most_other_parameters;
+        job_.kernel.arguments.size() + 2 * (passed.produce + passed.consume) + max_other_parameters;
     if (const int room = job_.device.limits().parameter_bytes; std::cmp_greater(8 * parameters, room)) {
       throw DeviceError(fmt::format(
           "{}: this kernel needs {} bytes of parameters, and {} has room for {}. Use elements with fewer fields.",
           to_string(job_.kernel.source), 8 * parameters, job_.device.info().name, room));
     }
-    made.module_ = job_.runtime.module(recipe_.entries[0], source(tiling, wide));
+    made.module_ = job_.runtime.module(recipe_.entries[0], source(tiling, scale));
     made.entries_ = collect(recipe_.entries, [&](const std::string& name) { return made.module_->entry(name); });
     const auto fits = [&](const auto& entry) { return entry->max_threads() >= tiling.threads; };
     if (std::ranges::all_of(made.entries_, fits)) known = std::move(made);
@@ -97,7 +107,7 @@ Variant::Compiled& Variant::compiled(std::int64_t largest_index) {
 }
 
 void Variant::Compiled::launch(std::size_t entry, std::int64_t groups, const runtime::Invocation& invocation,
-                               std::initializer_list<runtime::Parameter> own) {
+                               std::span<const runtime::Parameter> own) {
   if (groups == 0) return;
   parameters_.assign(invocation.arguments.begin(), invocation.arguments.end());
   for (const auto extents :
@@ -105,9 +115,10 @@ void Variant::Compiled::launch(std::size_t entry, std::int64_t groups, const run
     for (const std::int64_t extent : extents)
       parameters_.insert(parameters_.end(), {number(extent), {codegen::reciprocal(extent)}});
   }
-  parameters_.insert(parameters_.end(), {{invocation.records, true}, {invocation.ticket}});
-  parameters_.insert(parameters_.end(), own);
-  runtime_->launch(*entries_[entry], {groups, tiling_.threads, large_shared_bytes_}, parameters_);
+  parameters_.insert(parameters_.end(), {{invocation.records, true}, {invocation.record_key}});
+  extend(parameters_, own);
+  shape_.groups = groups;
+  runtime_->launch(*entries_[entry], shape_, parameters_);
 }
 
 std::string Variant::describe() const {

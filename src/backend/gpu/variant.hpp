@@ -20,7 +20,7 @@ struct Job {
   Device& device;
 
   // What the user has set a size to, or else the usual.
-  [[nodiscard]] std::int64_t size(std::string_view name, std::int64_t usual, plan::SizeRange range = {}) const;
+  [[nodiscard]] std::int64_t size(std::string_view name, std::int64_t usual, tuning::SizeRange range = {}) const;
   [[nodiscard]] Tiling tuned(std::string_view family, const Tiling& usual) const;
   [[nodiscard]] std::int64_t groups(std::string_view family, std::int64_t usual_for_each_processor) const;
 
@@ -50,14 +50,19 @@ class Variant {
 
     /// Launches entry number `entry` of the recipe, with its `own` parameters after the common ones.
     void launch(std::size_t entry, std::int64_t groups, const runtime::Invocation& invocation,
-                std::initializer_list<runtime::Parameter> own);
+                std::span<const runtime::Parameter> own);
+
+    void launch(std::size_t entry, std::int64_t groups, const runtime::Invocation& invocation,
+                std::initializer_list<runtime::Parameter> own) {
+      launch(entry, groups, invocation, std::span(own));
+    }
 
    private:
     friend Variant;
 
     runtime::Runtime* runtime_ = nullptr;
     Tiling tiling_;
-    std::int64_t large_shared_bytes_ = 0;
+    runtime::LaunchShape shape_;  // But for its groups.
     std::array<std::size_t, 2> passed_extents_{};
     std::shared_ptr<runtime::Module> module_;
     std::vector<std::unique_ptr<runtime::Entry>> entries_;
@@ -73,12 +78,16 @@ class Variant {
   [[nodiscard]] std::string describe() const;
 
  private:
-  [[nodiscard]] std::string source(const Tiling& tiling, bool wide) const;
+  /// A small launch in a loop starts while the one before it ends. A huge one needs indices of 64 bits.
+  enum class Scale : std::uint8_t { small, usual, huge };
+
+  [[nodiscard]] std::string source(const Tiling& tiling, Scale scale) const;
 
   Job job_;
   Recipe recipe_;
   bool always_wide_;
-  std::array<Compiled, 2> by_width_;
+  std::int64_t max_small_index_;
+  std::array<Compiled, 3> by_scale_;
 };
 
 }  // namespace keel::detail::gpu
