@@ -120,7 +120,8 @@ DEVICE Narrow mul_hi(Narrow a, Narrow b) {
   return (Narrow)((i64)a * (i64)b >> (8 * sizeof(Narrow)));
 }
 
-// Inputs never change while a kernel runs, so all of them come through the read-only path.
+// Inputs come through the read-only path. A map that overwrites an input loads each element before it stores it.
+//
 // With OVERLAPS a kernel starts before the one before it has ended (programmatic dependent launch), which hides most of
 // the time that a launch takes. Its inputs then change during its life, so it may not load them as read-only.
 #if OVERLAPS

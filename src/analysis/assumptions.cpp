@@ -54,11 +54,11 @@ bool Assumptions::are_equal(const ir::Graph& graph, Ref a, Ref b) {
   return first && second && holds(equal(*first, *second));
 }
 
-std::optional<std::int64_t> Assumptions::excess(const ir::Graph& graph, Ref value, Ref extent) {
+std::optional<std::int64_t> Assumptions::excess(const ir::Graph& graph, const Scalar& value, Ref extent) {
   constexpr std::int64_t max_excess = 16, min_ratio = 8;
-  const std::optional<Scalar> first = value_of(graph, value), second = value_of(graph, extent);
-  if (!first || !second) return std::nullopt;
-  const Scalar difference = *first - *second, limit = min(*second / min_ratio, max_excess);
+  const std::optional<Scalar> length = value_of(graph, extent);
+  if (!length) return std::nullopt;
+  const Scalar difference = value - *length, limit = min(*length / min_ratio, max_excess);
   if (!holds((difference <= limit) & (apply(Op::negate, limit) <= difference))) return std::nullopt;
   const auto found = ir::from_word<std::int64_t>(sample(difference.id()));
   holds(equal(difference, found));

@@ -41,7 +41,7 @@ class Assumptions {
   bool are_equal(const ir::Graph& graph, ir::Ref a, ir::Ref b);
 
   /// `value - extent`, if that is small, both by itself and beside the extent.
-  std::optional<std::int64_t> excess(const ir::Graph& graph, ir::Ref value, ir::Ref extent);
+  std::optional<std::int64_t> excess(const ir::Graph& graph, const ir::Scalar& value, ir::Ref extent);
 
   /// The function from the program's parameters to whether all answers hold, followed by `values`.
   [[nodiscard]] ir::FunctionPtr finish(const ir::Ids& values) &&;

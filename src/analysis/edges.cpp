@@ -9,7 +9,7 @@ namespace {
 using ir::Id;
 using Linear = Edges::Linear;
 
-/// A test against a position further in is no matter of edges.
+/// A comparison with a position more than this far from an edge is left undecided.
 constexpr std::int64_t max_margin = 64;
 
 /// Nothing overflows below these.
@@ -82,7 +82,11 @@ std::optional<Linear> Edges::evaluate(Id id) {
   const ir::Ids& operands = instruction.operands;
   if (instruction.type != Type::i64 && instruction.type != Type::boolean) return std::nullopt;
   switch (op) {
-    case Op::constant: return Linear{0, 0, ir::from_word<std::int64_t>(instruction.immediate)};
+    case Op::constant: {
+      const auto number = ir::from_word<std::int64_t>(instruction.immediate);
+      const std::optional<std::int64_t> excess = is_small(number, max_margin) ? std::nullopt : excess_(id);
+      return excess ? Linear{0, 1, *excess} * (number < 0 ? -1 : 1) : Linear{0, 0, number};
+    }
     case Op::parameter:
     case Op::argument: {
       const std::optional<std::int64_t> excess = instruction.type == Type::i64 ? excess_(id) : std::nullopt;

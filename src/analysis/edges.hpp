@@ -24,7 +24,7 @@ struct Margins {
   [[nodiscard]] std::int64_t widest() const { return std::max(before, after); }
 };
 
-/// For a parameter or an argument of the function: how much greater it is than the extent, if that is known.
+/// For a parameter, an argument or the size of a constant: how much greater it is than the extent, if that is known.
 using Excess = std::function<std::optional<std::int64_t>(ir::Id)>;
 
 class Edges {

@@ -52,12 +52,23 @@ bool Equalities::is_one(Ref extent) const {
 
 std::optional<std::int64_t> Equalities::excess(Ref value, Ref extent) const {
   if ((*this)(value) == (*this)(extent)) return 0;
-  return assumptions_ != nullptr ? assumptions_->excess(*graph_, value, extent) : std::nullopt;
+  const std::optional<ir::Scalar> known =
+      assumptions_ != nullptr ? assumptions_->value_of(*graph_, value) : std::nullopt;
+  return known ? assumptions_->excess(*graph_, *known, extent) : std::nullopt;
+}
+
+std::optional<std::int64_t> Equalities::excess(const ir::Instruction& constant, Ref extent) const {
+  if (assumptions_ == nullptr) return std::nullopt;
+  ir::Builder& b = assumptions_->builder();
+  return assumptions_->excess(*graph_, apply(Op::abs, ir::Scalar(b, b.constant(Type::i64, constant.immediate))),
+                              extent);
 }
 
 Excess Equalities::excess_in(const ir::Node& map, std::size_t axis) const {
-  return [this, &map, axis](Id parameter) {
-    const std::optional<Ref> operand = ir::operand_of(map, parameter);
+  return [this, &map, axis](Id id) {
+    const ir::Instruction& value = (*ir::function_of(map.operation))[id];
+    if (value.op == Op::constant) return excess(value, map.shape()[axis]);
+    const std::optional<Ref> operand = ir::operand_of(map, id);
     return operand ? excess(*operand, map.shape()[axis]) : std::nullopt;
   };
 }

@@ -21,7 +21,10 @@ class Equalities {
   /// `value - extent`, if that is known and small.
   [[nodiscard]] std::optional<std::int64_t> excess(ir::Ref value, ir::Ref extent) const;
 
-  /// The same for the parameters of a map's function, beside the map's extent on an axis.
+  /// The same for the size of an `int64` constant, as when a host integer stands for an extent.
+  [[nodiscard]] std::optional<std::int64_t> excess(const ir::Instruction& constant, ir::Ref extent) const;
+
+  /// The same for the parameters and constants of a map's function, beside the map's extent on an axis.
   [[nodiscard]] Excess excess_in(const ir::Node& map, std::size_t axis) const;
 
   /// The same value for all that are known to equal `ref`. The host has it no later than `ref`.

@@ -19,7 +19,8 @@ std::optional<CountedLoop> CountedLoop::of(const ir::Graph& graph, const ir::Nod
   return CountedLoop{control->body(), body.parameters[0], std::span(body.parameters).subspan(1), body.results};
 }
 
-// It supposes that all scalars of the state are clocks, and gives up on those whose next value then is none.
+// Starts with every scalar of the state as a clock, and removes those whose next value depends on anything but the
+// index, the clocks and values from outside.
 TimeScalars::TimeScalars(const ir::Graph& graph, const CountedLoop& counted, const ir::Ids& body) : loop(counted) {
   for (Id k = 0; k < loop.state.size(); ++k) {
     if (graph[loop.state[k]].rank() == 0) clocks.push_back(k);

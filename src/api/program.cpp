@@ -51,7 +51,8 @@ std::string Program::explain(std::span<const runtime::Argument> bound) const {
     return session_->explain(*runnable_, bound.empty() ? definition_->captured : bound);
   constexpr std::int64_t number = 100;
   std::size_t rank = 1;
-  for (const Signature::Item& item : signature().parameters) rank = std::max(rank, item.rank);
+  for (const Signature::Item& item : joined(signature().parameters, signature().results))
+    rank = std::max(rank, item.rank);
   const std::int64_t extent = std::int64_t{1} << (24 / rank);
 
   std::vector<runtime::Argument> supposed;

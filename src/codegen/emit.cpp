@@ -21,9 +21,10 @@ std::string cast(Type from, Type to, std::string_view x) {
   if (!is_floating(from) || is_floating(to)) return std::string(x);
   if (from == Type::f32 && to == Type::i32) return fmt::format("truncate_to_i32({})", x);
   const auto limit = [&](ir::Word word) { return literal(from, ir::cast_word(to, from, word)); };
-  return fmt::format("{x} >= {} ? {} : {x} > {} ? ({}){x} : {x} != {x} ? {} : {}", limit(ir::highest(to)),
-                     literal(to, ir::highest(to)), limit(ir::lowest(to)), name_of(to), literal(to, 0),
-                     literal(to, ir::lowest(to)), fmt::arg("x", x));
+  // NaN fails all three tests. The last also keeps g++ 12 from making -0 of `(double)(int)-0.5`.
+  return fmt::format("{x} >= {} ? {} : {x} <= {} ? {} : fabs({x}) >= 1 ? ({}){x} : {}", limit(ir::highest(to)),
+                     literal(to, ir::highest(to)), limit(ir::lowest(to)), literal(to, ir::lowest(to)), name_of(to),
+                     literal(to, 0), fmt::arg("x", x));
 }
 
 std::string or_zero(const std::string& tag) { return tag.empty() ? "0" : tag; }

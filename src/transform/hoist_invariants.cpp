@@ -29,9 +29,10 @@ class Hoister {
     const auto* loop = node.as<ir::Control>();
     if (loop == nullptr || loop->op == Op::branch) return std::nullopt;
 
-    // Ranks might differ on whether they test a loop once more, and so on their exchanges.
     const bool is_sure_to_run = loop->op == Op::for_loop && analysis::round_count(graph_, node, assumptions_, INFINITY);
     const Ids of_test = loop->op == Op::while_loop ? find_invariants(node, loop->regions[0], true) : Ids{};
+    // With ranks, only what needs no guard moves. A guard runs the loop's test once more, and ranks could then disagree
+    // on their exchanges.
     const Ids of_body = find_invariants(node, loop->body(), is_sure_to_run || !has_ranks_);
     const auto move = [&](const Ids& invariants) {
       for (const Id invariant : invariants) out.write(invariant), moved_.insert(invariant), has_moved_ = true;
@@ -44,7 +45,7 @@ class Hoister {
     };
     move(of_test);
     if (is_sure_to_run ||
-        std::ranges::all_of(of_body, [&](Id invariant) { return is_harmless(graph_.nodes[invariant]); }))
+        std::ranges::all_of(of_body, [&](Id invariant) { return is_harmless(graph_.nodes[invariant], node); }))
       return write_loop();
 
     const Refs initial = out(node.inputs());
@@ -58,29 +59,35 @@ class Hoister {
   }
 
  private:
-  /// Whether it can run in vain, at no more cost than its time.
-  [[nodiscard]] bool is_harmless(const ir::Node& node) const {
+  /// Whether a shape has at most twice the elements of an array of the loop's state.
+  bool fits_state(std::span<const Ref> shape, const ir::Node& loop) {
+    const std::optional<Scalar> size = assumptions_.size_of(graph_, shape);
+    return size && std::ranges::any_of(loop.inputs(), [&](Ref item) {
+             const std::optional<Scalar> limit = assumptions_.size_of(graph_, graph_[item].shape());
+             return limit && assumptions_.holds(*size <= *limit + *limit);
+           });
+  }
+
+  /// Whether it can run in vain, at about the cost of one round.
+  bool is_harmless(const ir::Node& node, const ir::Node& loop) {
     const ir::Function* function = ir::function_of(node.operation);
     const ir::Combining* along = ir::combining_of(node.operation);
     return node.as<ir::Control>() == nullptr && node.checks().empty() && (along == nullptr || !along->segmented) &&
            (function == nullptr || (!function->may_fail() && !function->has_loop())) &&
-           std::ranges::all_of(node.shape(), [&](Ref extent) { return graph_.is_given(extent); });
+           std::ranges::all_of(node.shape(), [&](Ref extent) { return graph_.is_given(extent); }) &&
+           (analysis::is_producer(node) || node.inputs().empty() ||
+            (fits_state(graph_[node.inputs()[0]].shape(), loop) && fits_state(node.shape(), loop)));
   }
 
   /// Whether it is worth moving for its own sake.
   bool is_worthwhile(const ir::Node& node, const ir::Node& loop) {
     if (!analysis::is_producer(node) || analysis::is_nesting(node)) return true;
-    if (node.rank() == 0) return is_harmless(node);
+    if (node.rank() == 0) return is_harmless(node, loop);
     const auto is_array = [&](Ref operand) { return graph_[operand].rank() > 0; };
     if (analysis::is_view(node) || (std::ranges::none_of(node.all, is_array) &&
                                     ir::cost_of(*node.as<ir::Map>()->function) <= analysis::max_generated_cost))
       return false;
-    const std::optional<Scalar> size = assumptions_.size_of(graph_, node.shape());
-    return size && std::ranges::any_of(loop.inputs(), [&](Ref item) {
-             const std::optional<Scalar> limit =
-                 is_array(item) ? assumptions_.size_of(graph_, graph_[item].shape()) : std::nullopt;
-             return limit && assumptions_.holds(*size <= *limit + *limit);
-           });
+    return fits_state(node.shape(), loop);
   }
 
   /// Calls `visit` with each value that a node uses, in its own regions too. False if it holds an exchange.
@@ -100,7 +107,7 @@ class Hoister {
     std::set<Id> invariants, wanted;
     for (const Id id : bodies_[region]) {
       const ir::Node& node = graph_.nodes[id];
-      bool changes = node.as<ir::Parameter>() != nullptr || (!takes_any && !is_harmless(node));
+      bool changes = node.as<ir::Parameter>() != nullptr || (!takes_any && !is_harmless(node, loop));
       const auto look_at = [&](Ref used) {
         changes = changes || (graph_[used].home == region && !invariants.contains(used.node));
       };

@@ -16,8 +16,8 @@
 namespace keel::detail::transform {
 namespace {
 
-/// Each choice in a row costs every element a test.
-constexpr int max_choices = 8;
+/// Each update in a chain of choices adds a test to every element.
+constexpr int max_choices = 16;
 
 Refs as_permute(Rewriter& out, const ir::Node& update, bool writes_once) {
   const Ids& axes = update.as<ir::Update>()->axes;
@@ -36,8 +36,8 @@ Refs as_permute(Rewriter& out, const ir::Node& update, bool writes_once) {
                  {is_point ? inputs : joined(inputs, update.inputs()), ir::into(update), {}, update.shape()});
 }
 
-/// The function of an update as a choice. A small update's values may read the array only where they replace it, and
-/// then use its element, so that the array need not be stored for them.
+/// The function of an update as a choice. Where a small update's values read an array of the same shape at the place
+/// that they replace, they use the element at the map's own index. So that array need not be stored, and can be tiled.
 class Choice {
  public:
   Choice(ir::FunctionWriter& writer, const ir::Graph& graph, const ir::Node& update, Assumptions& assumptions,
@@ -46,6 +46,7 @@ class Choice {
 
   Scalars write() { return on_axis(0, {}); }
 
+  /// Whether the values read the array itself nowhere else.
   [[nodiscard]] bool is_local() const { return is_local_; }
 
   /// The nodes that were written into the function, and that use the array itself.
@@ -64,7 +65,8 @@ class Choice {
                       [&] { return collect(ir::into(update_), [&](Ref field) { return f_.element(field); }); });
   }
 
-  /// A test against a constant is seen to concern an edge.
+  /// Offsets 0 and 1 become constants, so that `analysis::Edges` sees a test of an edge and keeps it out of the
+  /// interior.
   Scalar offset(std::size_t k) {
     const std::optional<Scalar> given = assumptions_.value_of(graph_, ir::offset(update_, k));
     for (std::int64_t position = 0; given && position < 2; ++position) {
@@ -75,14 +77,20 @@ class Choice {
 
   [[nodiscard]] bool is_target(Ref array) const { return std::ranges::count(ir::into(update_), array) > 0; }
 
-  [[nodiscard]] bool reads_target(Ref array, int depth) const {
+  [[nodiscard]] bool is_grid(Ref array) const {
+    const auto are_equal = [&](Ref a, Ref b) { return assumptions_.are_equal(graph_, a, b); };
+    return is_target(array) || std::ranges::equal(graph_[array].shape(), update_.shape(), are_equal);
+  }
+
+  [[nodiscard]] bool reads_grid(Ref array, int depth) const {
     constexpr int max_depth = 6;
     const ir::Node& node = graph_[array];
-    if (is_target(array)) return true;
-    return depth < max_depth && array.node > ir::into(update_)[0].node && node.checks().empty() &&
+    if (is_grid(array)) return true;
+    return depth < max_depth && node.home == update_.home && node.checks().empty() &&
            (node.as<ir::Map>() != nullptr || node.as<ir::Reindex>() != nullptr) && !analysis::is_nesting(node) &&
-           std::ranges::any_of(joined(node.inputs(), node.captures()),
-                               [&](Ref operand) { return reads_target(operand, depth + 1); });
+           std::ranges::any_of(joined(node.inputs(), node.captures()), [&](Ref operand) {
+             return graph_[operand].home == update_.home && reads_grid(operand, depth + 1);
+           });
   }
 
   /// Whether an index is the coordinate, given that the element is one of the slice.
@@ -97,10 +105,12 @@ class Choice {
   }
 
   Scalar value(Ref array, const Scalars& index, int depth) {
-    if (!is_small_ || !reads_target(array, depth)) return f_.load(array, index);
-    if (is_target(array)) {
-      for (std::size_t k = 0; k < index.size(); ++k) is_local_ = is_local_ && is_coordinate(index[k], k);
-      return f_.element(array);
+    if (!is_small_ || !reads_grid(array, depth)) return f_.load(array, index);
+    if (is_grid(array)) {
+      bool is_here = true;
+      for (std::size_t k = 0; k < index.size(); ++k) is_here = is_here && is_coordinate(index[k], k);
+      is_local_ = is_local_ && (is_here || !is_target(array));
+      return is_here ? f_.element(array) : f_.load(array, index);
     }
     const ir::Node& node = graph_[array];
     if (std::ranges::any_of(node.all, [&](Ref operand) { return is_target(operand); })) readers_.insert(array.node);

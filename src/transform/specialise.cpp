@@ -110,7 +110,7 @@ class KnownScalars {
                                [&](Ref array) { return std::ranges::count(graph_[array].shape(), scalar) > 0; });
   }
 
-  /// A constant stands for the other, and otherwise the older does.
+  /// Merges two extents that are equal in this call. It keeps a constant if there is one, and else the older value.
   void unify(Ref a, Ref b) {
     if (!are_equal(a, b)) return;
     const auto key = [&](Id id) { return std::pair{!assumptions_.builder().constant_of(id), id}; };

@@ -122,5 +122,12 @@ TEST_CASE("the error for a number that does not fit names a cast that works", "[
   CHECK_THAT(message_of<UsageError>([&] { evaluate(narrow + (int64_t{1} << 32)); }), contains("Widen"));
 }
 
+TEST_CASE("a small negative number becomes +0 by way of an integer", "[scalar]") {
+  const Array<double> xs{-0.5, -0.0, -1.5};
+  const auto back = [](auto x) { return select(cast<int8_t>(x) > 0, x, cast<double>(cast<int>(x))); };
+  CHECK(gives(map(xs, back), {0.0, 0.0, -1.0}));
+  CHECK(gives(cast<float>(cast<int64_t>(cast<float>(xs))), {0.F, 0.F, -1.F}));
+}
+
 }  // namespace
 }  // namespace keel::test

@@ -209,5 +209,17 @@ TEST_CASE("each segment has a total, an empty one too", "[scan]") {
   }
 }
 
+TEST_CASE("a stencil may be scanned from the right within segments") {
+  const auto grid = by_position(Shape<2>{33, 8}, [](int64_t i) { return i; });
+  const auto below = stencil(grid, Boundary::wrap, [](auto at) { return at(1, 0); });
+  const auto expected = by_position(Shape<2>{33, 8}, [](int64_t i) {
+    int64_t total = 77;
+    for (int64_t k = i + 1; k % 8 != 0 && k % 8 != 3; ++k) total += (k + 8) % (33 * 8);
+    return total;
+  });
+  CHECK(gives(exclusive_scan_right(below, Segments::from_lengths(Array<int>{3, 5}), int64_t{77}, std::plus<>{}),
+              expected));
+}
+
 }  // namespace
 }  // namespace keel::test

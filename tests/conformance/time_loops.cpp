@@ -67,6 +67,43 @@ TEST_CASE("a large wide stencil of rank 3, and its fold, agree with their formul
   CHECK(gives(sum(next), context().run(sum(expected))));
 }
 
+TEST_CASE("merged rounds may keep an edge or a point from the round before", "[sweep][planned]") {
+  check_rounds<float>(roomy_grids, [](auto t, const Grid& u) {
+    const Grid kept = update(update(smoothed(u), 0, whole, slice(u, 0, whole)), 5, 9, u(5, 9));
+    return update(kept, 7, 3, cast<float>(t) / 7 / sqrt(cast<float>(t) + 1) / (cast<float>(t) + 2));
+  });
+}
+
+TEST_CASE("merged rounds may take their extents from host integers", "[sweep][planned]") {
+  check_rounds<float, 2>({{70, 401}}, [](auto, const Grid& u) {
+    return generate(u.shape(), [&](auto i, auto j) { return (u((i + 69) % 70, j) + u(i, min(j + 1, 400))) / 2; });
+  });
+}
+
+TEST_CASE("a select that keeps an index inside does so on a tile too", "[sweep][planned]") {
+  const auto weights = tabulate(401, [](int64_t j) { return static_cast<float>(j); });
+  check_rounds<float, 2>({{70, 401}}, [&](auto, const Grid& u) {
+    return generate(u.shape(), [&](auto i, auto j) {
+      const auto before = select(j == 0, 0, cast<int64_t>(cast<uint32_t>(j - 1)));
+      return select(j == 0, 0.F, weights(before)) + u(i, max(j - 1, 0));
+    });
+  });
+}
+
+TEST_CASE("an update of a corner of rank 3 takes effect") {
+  const auto step = [](auto, const auto& u) { return update(3 * u, 0, 18, 130, 1); };
+  const auto last = for_loop(0, 2, fill({12, 19, 131}, 7), step);
+  CHECK(gives(std::tuple{last(0, 18, 130), last(0, 18, 129), sum(last)}, {1, 63, 12 * 19 * 131 * 63 - 62}));
+}
+
+TEST_CASE("an update may take its value from another update of the same array") {
+  const auto step = [](auto, const auto& u) {
+    const auto first = update(u, 0, 1);
+    return first + update(u, 3, first(7));
+  };
+  CHECK(gives(for_loop(0, 1, Array<int>{0, 10, 20, 30, 40, 50, 60, 70}, step), {1, 20, 40, 100, 80, 100, 120, 140}));
+}
+
 TEST_CASE("merged rounds may record probes", "[sweep][planned][skeleton]") {
   check_merged<float>(roomy_grids, [](const Grid& first, const auto& rounds) {
     const auto receivers = generate(4, [&](auto k) {

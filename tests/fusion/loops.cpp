@@ -36,6 +36,11 @@ TEST_CASE("work that may fail does not leave a loop of no rounds") {
   CHECK_THROWS_AS(read_back(loop(numbers(), 1)), ArithmeticError);
 }
 
+TEST_CASE("work that is too large for memory does not leave a loop of no rounds") {
+  const auto step = [](auto t, const Vector& xs) { return xs + sort(cast<int>(iota(int64_t{1} << 40) * 7))(t); };
+  CHECK(gives(for_loop(0, 0, numbers(), step), numbers()));
+}
+
 TEST_CASE("state that nothing reads is dropped") {
   const auto loop = for_loop(0, 10, std::tuple{numbers(), numbers(), 0}, [](auto, const auto& state) {
     const auto& [xs, unread, peak] = state;

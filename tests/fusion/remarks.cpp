@@ -24,7 +24,7 @@ TEST_CASE("explain says why a loop is not tiled in time") {
   CHECK_THAT(plan_of_loop(normalised),
              contains("not tiled in time: a fold's result feeds back into the arrays" + at_line(line + 1)) &&
                  !contains("sweep"));
-  CHECK_THAT(plan_of_loop(turned), contains("is read at other places than a few elements away" + at_line(line + 2)));
+  CHECK_THAT(plan_of_loop(turned), contains("is not the element's own plus a small constant" + at_line(line + 2)));
   CHECK_THAT(plan_of_loop(checked),
              contains("a check may fail, and cannot be proved from the sizes" + at_line(line + 3)));
 }

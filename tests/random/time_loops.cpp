@@ -120,11 +120,22 @@ class TimeLoop {
       state.flux = blend(type_, Values{state.flux, shifted(state.grid, 0), shifted(state.grid, 1)});
       state.grid = added(state.grid, all_but_one(own.between(0, 1)), state.flux);
     });
+    const Value before = state.grid;
     Dice step = dice.fork();
     state.grid = of_neighbours(writer_, step, {{state.grid}, shape_}, {&type_, 1}).fields[0];
     with("source", 2, [&](Dice& own) { state.grid = added(state.grid, any_place(own), signal); });
     with("fixed", 3, [&](Dice& own) {
       state.grid = detail::update(Values{state.grid}, any_place(own), Values{literal(type_, 1)}, at())[0];
+    });
+    with("copied", 3, [&](Dice& own) {
+      const std::vector<AxisSlice> to = any_place(own);
+      std::vector<AxisSlice> from = to;
+      for (std::size_t k = 0; k < from.size(); ++k) {
+        if (from[k].kind == AxisSlice::Kind::index && own.one_in(3))
+          from[k].begin = integer(own.between(0, shape_[k].most - 1));
+      }
+      const Value source = own.one_of({before, state.grid, added(state.grid, any_place(own), signal)});
+      state.grid = detail::update(Values{state.grid}, to, detail::slice(Values{source}, from, at()), at())[0];
     });
     const AxisSlice now{AxisSlice::Kind::index, t};
     with("probes", 2, [&](Dice& own) {

@@ -25,6 +25,17 @@ TEST_CASE("a program with every kind of node gives the same after loading") {
   CHECK_THAT(content_of(folder / "plain"), !contains("tests/saved"));
 }
 
+TEST_CASE("a program loads although it could not run on large arrays") {
+  const Folder folder;
+  const auto total = [](const ArrayExpr<int>& xs) {
+    const auto cube = generate({xs.size(), xs.size(), xs.size()}, [&](auto i, auto, auto) { return xs(i); });
+    return sum(for_loop(0, 8, cube,
+                        [](auto, auto u) { return stencil(u, Boundary::wrap, [](auto at) { return at(-1, 0, 1); }); }));
+  };
+  context().compile(total).save(folder / "f");
+  CHECK(context().load<int64_t(Array<int>)>(folder / "f")(Array<int>{1, 2, 3}) == 54);
+}
+
 TEST_CASE("captured arrays are saved, wherever they lie") {
   const Folder folder;
   const Array<double, 2> computed = context().run(fill({300, 2}, 0.25));

@@ -85,6 +85,8 @@ Compiler::Compiler(const Config& config)
   // elimination carries conditions across branches, in a form that g++ then cannot vectorise. Version 13.3 crashes
   // on AVX-512 if it has put a load in the place of a masked minimum's temporary.
   if (!is_clang_) extend(command_, Words{"--param=vect-epilogues-nomask=0", "-fno-tree-pre", "-fno-tree-ter"});
+  // g++ 12 may address a loop's stores from a null base, and then drop the call of that loop as if it must crash.
+  if (!is_clang_) command_.emplace_back("-fno-delete-null-pointer-checks");
 #ifdef __x86_64__
   // For Intel's cores g++ would use half of each AVX-512 register, which slows work on blocks by a tenth or more.
   if (!is_clang_) command_.emplace_back("-mprefer-vector-width=512");

@@ -65,7 +65,7 @@ bool Stencil::has_aligned_rows(const runtime::Invocation& invocation) const {
 Stencil::Stacking Stencil::stacking(std::span<const std::int64_t> space, const Tiling& tiling) const {
   const std::int64_t size = element_count(space, {}), row = space.back();
   if (max_steps_ > 1) {
-    // The device must stay full.
+    // A thread takes several planes only while enough threads remain to fill the device.
     const std::int64_t plane = row * space[space.size() - 2];
     const std::int64_t wanted_threads = 2048 * std::int64_t{job_.device.limits().processors};
     const std::int64_t steps =

@@ -1,6 +1,7 @@
 #include "plan/fusion/idle_tests.hpp"
 
 #include "ir/splice.hpp"
+#include "plan/fusion/sweep_fields.hpp"
 
 namespace keel::detail::plan {
 namespace {
@@ -10,10 +11,17 @@ using ir::Id;
 /// An axis, and a position on it. A negative one counts from the end.
 using Edge = std::pair<std::size_t, std::int64_t>;
 
-/// The one position at which a `select` takes its first value.
+/// Whether a value is a cell of a field, or a choice that falls back on one. A `select` of other values may be what
+/// keeps an unchecked index inside its array, whether or not the element is then used.
+bool is_cell(const ir::Function& function, const ir::Instruction& value) {
+  return value.op == Op::select ? is_cell(function, function[value.operands[2]]) : is_field_load(function, value);
+}
+
+/// The one position at which a choice among cells takes its first value.
 std::optional<Edge> edge_of(const StageAxes& of, const ir::Instruction& choice) {
   const ir::Function& function = *of.stage.function;
-  if (choice.op != Op::select || function[choice.operands[0]].op != Op::equal) return std::nullopt;
+  if (choice.op != Op::select || function[choice.operands[0]].op != Op::equal || !is_cell(function, choice))
+    return std::nullopt;
   const ir::Ids& sides = function[choice.operands[0]].operands;
   for (std::size_t k = 0; k < 2 * of.space.size(); ++k) {
     if (sides[k % 2] != of.coordinate(function, k / 2)) continue;

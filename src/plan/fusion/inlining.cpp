@@ -46,6 +46,8 @@ constexpr Limit repeat_limit{cheap, 2, cheap,
 constexpr Limit scatter_limit{cheap, 1, cheap, "it is read at computed indices, and costs too much to compute at each"};
 constexpr Limit loop_limit{cheap, 1, analysis::max_generated_cost,
                            "a loop reads it, and it costs too much to compute in each round"};
+constexpr Limit table_limit{cheap, 1, cheap,
+                            "a loop reads one element in each round, and that costs too much to compute"};
 constexpr int max_view_chain = 32;
 
 /// A kernel, by the node it computes, and the chain of views on the way to it.
@@ -70,6 +72,9 @@ bool crosses_into_loop(const ir::Graph& graph, const Uses& uses, const std::vect
   return false;
 }
 
+/// The limit on an array from outside a loop that a node reads in each round.
+const Limit& limit_in_loop(const ir::Node& reader) { return reader.rank() == 0 ? table_limit : loop_limit; }
+
 std::vector<Cost> costs_of(const ir::Graph& graph, const Placement& placement, const Uses& uses,
                            const std::vector<bool>& is_loop, const std::vector<Demand>& demands) {
   std::vector<Cost> costs(graph.nodes.size());
@@ -86,7 +91,7 @@ std::vector<Cost> costs_of(const ir::Graph& graph, const Placement& placement, c
     for (const Ref operand : std::set(read.begin(), read.end())) {
       const int times = placement.is_known(operand) ? 0 : std::min(uses.reads(id, operand), 100);
       const bool is_stored =
-          !loop_limit.allows(costs[operand.node]) && crosses_into_loop(graph, uses, is_loop, id, operand);
+          !limit_in_loop(node).allows(costs[operand.node]) && crosses_into_loop(graph, uses, is_loop, id, operand);
       const Cost each = is_stored ? Cost{.loads = 1} : costs[operand.node];
       cost = {std::min(cost.operations + times * each.operations, Limit::endless),
               std::min(cost.loads + times * each.loads, Limit::endless)};
@@ -160,7 +165,7 @@ Inlining::Inlining(const ir::Graph& graph, const Placement& placement, const Use
       if (use == Use::buffer || (!inlined_[id] && node.as<ir::Reshape>() != nullptr)) theirs.stored = true;
       theirs.limit.tighten(demand.limit);
       theirs.latest = std::max({theirs.latest, demand.latest, updates.seen_from(graph[operand].home, id)});
-      if (crosses_into_loop(graph, uses, is_loop, id, operand)) theirs.limit.tighten(loop_limit);
+      if (crosses_into_loop(graph, uses, is_loop, id, operand)) theirs.limit.tighten(limit_in_loop(node));
       if (use == Use::scattered && node.rank() == 0 && is_producer(node))
         return theirs.limit.tighten(single_read_limit);
       if (use == Use::repeated || use == Use::scattered)

@@ -11,9 +11,11 @@ namespace {
 
 using ir::Id;
 
-Id extent_in(ir::Builder& b, ir::Ref extent, const Decisions& decisions, const Kernel& kernel) {
+/// Nothing if the kernel does not take it.
+std::optional<Id> extent_in(ir::Builder& b, ir::Ref extent, const Decisions& decisions, const Kernel& kernel) {
   if (const auto* constant = decisions.graph[extent].as<ir::Constant>()) return b.constant(Type::i64, constant->word);
   const auto argument = std::ranges::find(kernel.arguments, decisions.slot(extent), &Argument::slot);
+  if (argument == kernel.arguments.end()) return std::nullopt;
   return b.argument(Type::i64, static_cast<std::size_t>(argument - kernel.arguments.begin()));
 }
 
@@ -32,9 +34,10 @@ Interior away_from_edges(const StageAxes& of, std::size_t first_axis) {
               accesses.depends(id, of.coordinate(function, k)) ? axes[k].value(id) : std::nullopt;
           if (!x) continue;
           if (function[id].type == Type::boolean) return b.boolean(x->constant != 0);
-          const ir::Scalar coordinate(b, of.coordinate(b.function(), k)),
-              extent(b, extent_in(b, of.space[k], of.decisions, of.kernel));
-          return (coordinate * x->coordinate + extent * x->extent + x->constant).id();
+          const ir::Scalar rest = ir::Scalar(b, of.coordinate(b.function(), k)) * x->coordinate + x->constant;
+          if (x->extent == 0) return rest.id();
+          if (const std::optional<Id> extent = extent_in(b, of.space[k], of.decisions, of.kernel))
+            return (ir::Scalar(b, *extent) * x->extent + rest).id();
         }
         return std::nullopt;
       });
@@ -63,6 +66,7 @@ analysis::Edges StageAxes::edges(std::size_t axis, std::optional<std::int64_t> p
 analysis::Excess excess_over(ir::Ref extent, const Decisions& decisions, const Kernel& kernel,
                              const ir::Function& function) {
   return [extent, &decisions, &kernel, &function](Id id) -> std::optional<std::int64_t> {
+    if (function[id].op == Op::constant) return decisions.equalities.excess(function[id], extent);
     if (function[id].op != Op::argument) return std::nullopt;
     return decisions.equalities.excess(
         decisions.placement.numbering().value(kernel.arguments[function[id].immediate].slot), extent);
@@ -78,8 +82,12 @@ std::optional<Interior> interior_of(const Stage& stage, const ir::Refs& space, c
   const std::vector<Margins>& margins = interior.margins;
   const auto is_wide = [](Margins each) { return each.widest() > 0; };
   if (std::ranges::none_of(margins, is_wide)) return std::nullopt;
-  if (space.size() > 2 && std::any_of(margins.begin(), margins.end() - 1, is_wide))
-    interior.mid_row = away_from_edges(axes, space.size() - 1).stage;
+  if (space.size() > 2 && std::any_of(margins.begin(), margins.end() - 1, is_wide)) {
+    // Code that runs only near other edges may have further tests of the last axis.
+    const Interior mid_row = away_from_edges(axes, space.size() - 1);
+    interior.mid_row = mid_row.stage;
+    interior.margins.back().widen(mid_row.margins.back());
+  }
   return interior;
 }
 

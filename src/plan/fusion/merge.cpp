@@ -80,9 +80,11 @@ class Search {
         launches.push_back(k);
         bulk = bulk + groups_[launch->kernel].bulk;
       } else if (const auto* compute = std::get_if<Compute>(&action)) {
-        if (std::ranges::count(compute->arguments, body.parameters[0].slot) > 0)
-          return Remark{"the host computes from the loop's index: an extent, a condition, or a check that may fail",
-                        compute->source};
+        if (std::ranges::count(compute->arguments, body.parameters[0].slot) == 0) continue;
+        if (compute->function->may_fail())
+          return Remark{"a check on the loop's index cannot be proved from the sizes",
+                        compute->function->sites[0].source};
+        return Remark{"the host needs the loop's index, for an extent, a condition or a check", compute->source};
       } else if (const auto* control = std::get_if<Control>(&action)) {
         return Remark{"its body has a branch or loop on arrays", control->source};
       } else {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analysis/operators.hpp"
+#include "ir/operands.hpp"
 #include "ir/scalar.hpp"
 #include "plan/fusion/build_kernel.hpp"
 #include "plan/fusion/idle_tests.hpp"
@@ -20,6 +21,15 @@ using ir::Id;
 using ir::Ids;
 using ir::Ref;
 using ir::Refs;
+
+std::string why_no_tile(const ir::Node& collective, const Kernel& kernel) {
+  if (collective.as<ir::Permute>() != nullptr) {
+    return "an update or scatter needs a kernel of its own. On a tile, up to 16 updates may write at places that come "
+           "from no array, and read the array only where they write it";
+  }
+  return collective.as<ir::Fold>() != nullptr ? "a fold is not a plain sum, product, minimum or maximum of a whole grid"
+                                              : fmt::format("a {} needs whole rows or arrays", kernel.name());
+}
 
 class SweepMerger {
  public:
@@ -73,8 +83,7 @@ class SweepMerger {
       }
       if (collective != nullptr &&
           !std::ranges::all_of(group->collectives, [&](Id id) { return is_basic_total(graph_.nodes[id]); }))
-        refuse(fmt::format("a {} does more than record a plain total or some elements", kernel->name()),
-               kernel->source);
+        refuse(why_no_tile(*collective, *kernel), kernel->source);
       if (group->space.empty()) refuse("a scalar is computed by a kernel of its own", kernel->source);
       if (group->space.size() > 3) refuse("an array has more than three axes", kernel->source);
       if (const std::optional<Remark> why = needs_real_values(*kernel)) refuse(why->text, why->source);
@@ -120,7 +129,8 @@ class SweepMerger {
           const std::optional<Id> near =
               position.coordinates ? fields_.load_near(code, group.space, array, *position.coordinates) : std::nullopt;
           if (!near && changes(array))
-            refuse("an array that changes is read at other places than a few elements away", source);
+            refuse("an array that changes is read at an index that is not the element's own plus a small constant",
+                   source);
           return near;
         });
     const std::vector<std::int64_t> shortfall = fields_.shortfall_of(group.space).value();
@@ -250,7 +260,7 @@ class SweepMerger {
 
     const Ids targets =
         collect(graph_.results_of(id), [&](Ref field) { return code.argument(Argument::Role::write, field); });
-    return {{targets, decisions_.slots(node.extras()), decisions_.slots(node.shape()), false},
+    return {{targets, decisions_.slots(ir::into(node)), decisions_.slots(node.shape()), false},
             std::move(code).finish(yields),
             decisions_.slots(group.space),
             !reads_totals};

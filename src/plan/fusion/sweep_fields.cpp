@@ -14,10 +14,6 @@ using ir::Ref;
 /// Beyond this a tile would be mostly halo.
 constexpr std::int64_t max_reach = 16;
 
-bool is_field_load(const ir::Function& function, const ir::Instruction& value) {
-  return value.op == Op::load && function[value.operands[0]].immediate >= SweepSkeleton::first_field;
-}
-
 }  // namespace
 
 std::optional<std::vector<std::int64_t>> SweepFields::shortfall_of(std::span<const Ref> shape) const {
@@ -77,6 +73,10 @@ Id SweepFields::choose(Fuser& code, Ref array, std::span<const analysis::Neighbo
                      choose(code, array, axes, distances), value);
   }
   return value;
+}
+
+bool is_field_load(const ir::Function& function, const ir::Instruction& value) {
+  return value.op == Op::load && function[value.operands[0]].immediate >= SweepSkeleton::first_field;
 }
 
 void add_reads(const ir::Function& function, std::map<Id, SweepSkeleton::Reach>& reads) {

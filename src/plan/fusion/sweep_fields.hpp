@@ -43,6 +43,8 @@ class SweepFields {
   std::set<ir::Ref> loaded_;
 };
 
+bool is_field_load(const ir::Function& function, const ir::Instruction& value);
+
 /// Adds how far a stage's function reads each field.
 void add_reads(const ir::Function& function, std::map<ir::Id, SweepSkeleton::Reach>& reads);
 

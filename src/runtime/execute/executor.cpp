@@ -1,6 +1,7 @@
 #include "runtime/execute/executor.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include "runtime/execute/frame.hpp"
 #include "support/host_memory.hpp"
@@ -57,8 +58,17 @@ std::string Executor::explain() const {
   known.insert(plan_->precomputed.begin(), plan_->precomputed.end());
   const auto rounds = [&](const plan::Merged& merged, const plan::Control* loop) -> std::optional<std::int64_t> {
     const plan::Kernel& kernel = plan_->kernels[merged.kernel];
+    const auto is_possible = [&](const plan::Slots& space) {
+      constexpr double max_elements = 0x1p44;
+      double elements = 1;
+      for (const plan::Slot extent : space)
+        elements *= static_cast<double>(ir::from_word<std::int64_t>(scalars_[extent]));
+      return std::abs(elements) <= max_elements;
+    };
+    if (!is_possible(kernel.produce.space)) return std::nullopt;
     plan::Slots needed = joined(kernel.produce.space, loop != nullptr ? loop->extras : plan::Slots{});
     if (const auto* sweep = std::get_if<plan::SweepSkeleton>(&kernel.skeleton)) {
+      if (!std::ranges::all_of(sweep->records, is_possible, &plan::SweepSkeleton::Record::space)) return std::nullopt;
       for (const plan::SweepSkeleton::Record& record : sweep->records) extend(needed, record.space);
     }
     if (!std::ranges::all_of(needed, [&](plan::Slot slot) { return known.contains(slot); })) return std::nullopt;
