@@ -91,36 +91,37 @@ DEVICE int run_stage(const Stage* /*which*/, const Args* args, i64 first, i64 co
 }
 
 #ifdef SPACE_RANK
-// A producer that tests for edges: each row is split into its ends and its middle, which alone is vectorised. In a row
-// near another edge that takes `MidRow`, which only spaces with many such rows have.
+// A producer that tests for edges: each row is split into its ends and its middle, which alone is vectorised.
 template <class... Operands>
 DEVICE int run_stage(const Produce* /*which*/, const Args* args, i64 first, i64 count, Operands... operands) {
   constexpr int last = SPACE_RANK - 1;
+  constexpr bool has_parts = !__is_same(MidRow, Produce);
   const i64* const extents = args->in_extents;
   int failed = 0;
-  i64 edge = first;  // The end of one row and the start of the next are one edge.
-  const auto finish_edge = [&](i64 end) {
-    if (edge < end) failed |= run_rows<Produce, false>(args, edge, end - edge, edge - first, operands...);
+  i64 done = first;
+  const auto run_to = [&](i64 end, auto* run_part) {
+    if (done < end) failed |= run_part(args, done, end - done, done - first, operands...);
+    done = end;
   };
   for (auto start = locate<SPACE_RANK>(extents, first); start.flat < first + count;) {
     const i64 length = rest_of_row(extents, start, first + count);
-    bool is_inner_row = !is_special_row(args, start.coordinates);
+    bool is_inner_row = true;
     for (int k = 0; k < last; ++k)
       is_inner_row &= start.coordinates[k] >= margin_before[k] && start.coordinates[k] < extents[k] - margin_after[k];
-    const i64 column = start.coordinates[last];
-    const Range interior = {max_of(column, margin_before[last]),
-                            min_of(column + length, extents[last] - margin_after[last])};
-    if ((is_inner_row || !__is_same(MidRow, Interior)) && interior.begin < interior.end) {
-      const i64 begin = start.flat + interior.begin - column;
-      finish_edge(begin);
-      failed |= (is_inner_row
-                     ? run_rows<Interior, true, Operands...>
-                     : run_rows<MidRow, true, Operands...>)(args, begin, interior.size(), begin - first, operands...);
-      edge = begin + interior.size();
+    const i64 row = start.flat - start.coordinates[last];
+    const Range middle = {max_of(start.flat, row + margin_before[last]),
+                          min_of(start.flat + length, row + extents[last] - margin_after[last])};
+    if ((is_inner_row || has_parts) && middle.begin < middle.end && !is_special_row(args, start.coordinates)) {
+      const bool has_own_ends = has_parts && is_inner_row;
+      run_to(has_own_ends ? start.flat : middle.begin, run_rows<Produce, false, Operands...>);
+      run_to(middle.begin, run_rows<RowEnds, false, Operands...>);
+      if (is_inner_row) run_to(middle.end, run_rows<Interior, true, Operands...>);
+      if constexpr (has_parts) run_to(middle.end, run_rows<MidRow, true, Operands...>);
+      if (has_own_ends) run_to(start.flat + length, run_rows<RowEnds, false, Operands...>);
     }
     go_to_next_row(extents, start, length);
   }
-  finish_edge(first + count);
+  run_to(first + count, run_rows<Produce, false, Operands...>);
   return failed;
 }
 #endif

@@ -139,17 +139,18 @@ std::string tile_hooks(const Kernel& kernel) {
          produce.write(kernel, kernel.produce);
 }
 
-/// `Interior` and perhaps `MidRow`, which take what the producer does, and their margins.
+/// `Interior`, `MidRow` and `RowEnds`, which take what the producer does, and their margins.
 std::string interior_hooks(const Kernel& kernel, Hook produce) {
-  produce.name = "MidRow";
-  const std::optional<plan::Stage>& mid_row = kernel.interior->mid_row;
   SpecialRows special;
-  // A stage that may fail keeps its function, by which its sites are numbered.
-  const plan::Stage plain = kernel.may_fail() ? kernel.interior->stage : special.without(kernel.interior->stage);
-  std::string text = mid_row ? produce.write(kernel, *mid_row) : "using MidRow = struct Interior;\n";
-  produce.name = "Interior";
+  const auto write = [&](const char* name, const std::optional<plan::Stage>& stage) {
+    if (!stage) return fmt::format("using {} = Produce;\n", name);
+    produce.name = name;
+    // A stage that may fail keeps its function, by which its sites are numbered.
+    return produce.write(kernel, kernel.may_fail() ? *stage : special.without(*stage));
+  };
+  const std::string text = write("Interior", kernel.interior->stage) + write("MidRow", kernel.interior->mid_row) +
+                           write("RowEnds", kernel.interior->row_ends);
   const std::vector<plan::Margins>& margins = kernel.interior->margins;
-  text += produce.write(kernel, plain);
   return text + special.declaration() +
          fmt::format("constexpr i64 margin_before[] = {{{}}}, margin_after[] = {{{}}};\n#define SPACE_RANK {}\n\n",
                      fmt::join(collect(margins, &plan::Margins::before), ", "),

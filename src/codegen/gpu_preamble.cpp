@@ -138,7 +138,8 @@ plan::Interior interior_of(const Kernel& kernel) {
 }
 
 std::string stencil_hooks(const Kernel& kernel) {
-  const auto [stage, margins, mid_row] = interior_of(kernel);
+  const plan::Interior interior = interior_of(kernel);
+  const std::vector<plan::Margins>& margins = interior.margins;
   const std::size_t rank = margins.size(), width = kernel.value_types.size();
   Names tests;
   for (std::size_t k = 0; k < rank; ++k) {
@@ -149,7 +150,7 @@ std::string stencil_hooks(const Kernel& kernel) {
   return Hooks{
              "interior", "InteriorInputs", "in", width > 0 ? ", Value* values" : "", {}, fields_of("values[j]", width),
              true}
-             .write(kernel, stage) +
+             .write(kernel, interior.stage) +
          fmt::format(
              "DEVICE bool is_interior(const Args* args, Index first, Index first_extent) {{\n{}  return {};\n}}\n\n",
              indented(split_index("first", "in", rank), 2), fmt::join(tests, " && "));

@@ -11,7 +11,8 @@ std::vector<const ir::Function*> Kernel::functions() const {
   if (combine) all.push_back(combine.get());
   if (consume) all.push_back(consume->function.get());
   if (interior) all.push_back(interior->stage.function.get());
-  if (interior && interior->mid_row) all.push_back(interior->mid_row->function.get());
+  if (interior && interior->mid_row)
+    all.insert(all.end(), {interior->mid_row->function.get(), interior->row_ends->function.get()});
   if (const auto* fold = std::get_if<SegmentedFoldSkeleton>(&skeleton))
     all.push_back(fold->check_offsets.function.get());
   if (const auto* sweep = std::get_if<SweepSkeleton>(&skeleton)) {

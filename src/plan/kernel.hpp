@@ -49,8 +49,9 @@ struct Interior {
   Stage stage;
   std::vector<Margins> margins;  // For each axis.
 
-  /// For a space of three axes or more: the stage away from the ends of a row, in any row.
-  std::optional<Stage> mid_row{};
+  /// A space of three axes or more has many elements near one edge. For those, the stage away from the ends of any row,
+  /// and the stage for the ends of a row that is near no other edge.
+  std::optional<Stage> mid_row{}, row_ends{};
 };
 
 /// Why something was not fused, merged or replayed, for `explain`.

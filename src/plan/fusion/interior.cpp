@@ -19,8 +19,8 @@ std::optional<Id> extent_in(ir::Builder& b, ir::Ref extent, const Decisions& dec
   return b.argument(Type::i64, static_cast<std::size_t>(argument - kernel.arguments.begin()));
 }
 
-/// The stage away from the edges of the axes from `first_axis` on.
-Interior away_from_edges(const StageAxes& of, std::size_t first_axis) {
+/// The stage away from the edges of some axes.
+Interior away_from_edges(const StageAxes& of, std::size_t first_axis, std::size_t end_axis) {
   const ir::Function& function = *of.stage.function;
   const analysis::Accesses accesses(function);
   std::vector<analysis::Edges> axes;
@@ -29,7 +29,7 @@ Interior away_from_edges(const StageAxes& of, std::size_t first_axis) {
   Interior interior{of.stage, {}};
   interior.stage.function =
       ir::rewritten(function, [&](ir::Builder& b, Id id, const ir::Ids& /*operands*/) -> std::optional<Id> {
-        for (std::size_t k = first_axis; k < axes.size() && is_edge_test(function, function[id]); ++k) {
+        for (std::size_t k = first_axis; k < end_axis && is_edge_test(function, function[id]); ++k) {
           const std::optional<analysis::Edges::Linear> x =
               accesses.depends(id, of.coordinate(function, k)) ? axes[k].value(id) : std::nullopt;
           if (!x) continue;
@@ -78,15 +78,19 @@ std::optional<Interior> interior_of(const Stage& stage, const ir::Refs& space, c
   const ir::Function& function = *stage.function;
   if (std::ranges::none_of(function.values, std::bind_front(is_edge_test, std::cref(function)))) return std::nullopt;
   const StageAxes axes{stage, space, decisions, kernel};
-  Interior interior = away_from_edges(axes, 0);
+  Interior interior = away_from_edges(axes, 0, space.size());
   const std::vector<Margins>& margins = interior.margins;
   const auto is_wide = [](Margins each) { return each.widest() > 0; };
   if (std::ranges::none_of(margins, is_wide)) return std::nullopt;
   if (space.size() > 2 && std::any_of(margins.begin(), margins.end() - 1, is_wide)) {
-    // Code that runs only near other edges may have further tests of the last axis.
-    const Interior mid_row = away_from_edges(axes, space.size() - 1);
-    interior.mid_row = mid_row.stage;
-    interior.margins.back().widen(mid_row.margins.back());
+    // Code that runs only near the edges of some axes may have further tests of the others.
+    const auto in_part = [&](std::size_t first_axis, std::size_t end_axis) {
+      const Interior part = away_from_edges(axes, first_axis, end_axis);
+      for (std::size_t k = first_axis; k < end_axis; ++k) interior.margins[k].widen(part.margins[k]);
+      return part.stage;
+    };
+    interior.mid_row = in_part(space.size() - 1, space.size());
+    interior.row_ends = in_part(0, space.size() - 1);
   }
   return interior;
 }
