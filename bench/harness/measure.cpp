@@ -1,9 +1,11 @@
 #include "harness/measure.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <sstream>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 
 namespace keel::bench {
@@ -140,7 +142,12 @@ void Bench::time_sides(const Row& row, Measurement& result) {
   timings.reserve(sides.size());
   for (const auto& side : sides) timings.emplace_back(*side, method_.batch_seconds);
   for (int round = 0; round < method_.rounds; ++round) {
-    for (Timings& side : timings) side.add_round();
+    for (Timings& side : timings) {
+      // OpenMP's threads spin for several milliseconds after their work, on the cores that the next side needs.
+      if (device_.backend == "cpu" && method_.batch_seconds > 0)
+        std::this_thread::sleep_for(std::chrono::milliseconds(40));
+      side.add_round();
+    }
   }
   for (std::size_t k = 0; k < sides.size(); ++k) *medians[k] = timings[k].median();
   for (Comparison& comparison : result.comparisons) compare(comparison, *result.keel_seconds);
