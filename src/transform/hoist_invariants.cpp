@@ -39,7 +39,7 @@ class Hoister {
     };
     const auto write_loop = [&] {
       move(of_body);
-      const Refs made = out.keep(id);
+      Refs made = out.keep(id);
       for (const Id invariant : joined(of_test, of_body)) moved_.erase(invariant);
       return made;
     };
@@ -113,10 +113,10 @@ class Hoister {
       };
       if (!changes && for_each_use(node, look_at) && !changes) invariants.insert(id);
     }
-    for (auto id = invariants.rbegin(); id != invariants.rend(); ++id) {
-      if (!wanted.contains(*id) && !is_worthwhile(graph_.nodes[*id], loop)) continue;
-      wanted.insert(*id);
-      for_each_use(graph_.nodes[*id], [&](Ref used) {
+    for (const Id id : Ids(invariants.rbegin(), invariants.rend())) {
+      if (!wanted.contains(id) && !is_worthwhile(graph_.nodes[id], loop)) continue;
+      wanted.insert(id);
+      for_each_use(graph_.nodes[id], [&](Ref used) {
         if (graph_[used].home == region) wanted.insert(used.node);
       });
     }
