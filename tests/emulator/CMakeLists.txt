@@ -18,11 +18,6 @@ get_property(has_cuda GLOBAL PROPERTY KEEL_HAS_CUDA)
 if(has_cuda)
   target_compile_definitions(keel_test_emulator PRIVATE KEEL_HAS_CUDA)
 endif()
-get_target_property(definitions keel COMPILE_DEFINITIONS)
-if(NOT KEEL_HAS_CPU IN_LIST definitions)
-  target_sources(keel_test_emulator PRIVATE ${PROJECT_SOURCE_DIR}/src/backend/cpu/process.cpp
-    ${PROJECT_SOURCE_DIR}/src/backend/cpu/temporary_folder.cpp)
-endif()
 # The scheduler runs at every shuffle of every thread, and AddressSanitizer cannot follow it from stack to stack.
 set_source_files_properties(scheduler.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 target_link_libraries(keel_test_device PRIVATE keel_test_emulator)

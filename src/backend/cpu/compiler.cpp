@@ -90,6 +90,8 @@ Compiler::Compiler(const Config& config)
 #ifdef __x86_64__
   // For Intel's cores g++ would use half of each AVX-512 register, which slows work on blocks by a tenth or more.
   if (!is_clang_) command_.emplace_back("-mprefer-vector-width=512");
+  // Tuned for AMD's first Zen, g++ 12 takes minutes over a fold of 100 fields, and tuned for the second, seconds.
+  if (!is_clang_ && __builtin_cpu_is("znver1")) command_.emplace_back("-mtune=znver2");
 #endif
   extend(command_, config.cxx_options);
   identity_ = fmt::format(

@@ -10,9 +10,6 @@ namespace keel::detail::cpu {
 std::string Variant::source() const {
   using codegen::kernel_file;
   std::string text = fmt::format("#define BLOCK {}\n#define STRIP {}\n", job_.chunking.block, strip_blocks);
-  // Tuned for AMD's first Zen, g++ 12 takes half an hour to optimise a loop that stores to 200 arrays fully.
-  constexpr std::size_t max_optimised_arguments = 160;
-  if (job_.kernel.arguments.size() > max_optimised_arguments) text += "#pragma GCC optimize(\"O1\")\n";
   for (const auto& [name, value] : recipe_.constants) text += fmt::format("#define {} {}\n", name, value);
   for (const char* file : {"prelude/cpu.h", "prelude/common.h", "prelude/failure.h"}) text += kernel_file(file);
 
