@@ -183,7 +183,7 @@ struct LocatedArray {
 
 /// The arrays along a new first axis, with the element type of the first. Different shapes are a `ShapeError`.
 template <detail::ArrayLike A, detail::ArrayLike... Rest>
-auto stack(const A& xs, const detail::LocatedArray<detail::Like<A>>& ys, const Rest&... rest) {
+auto stack(const A& xs, const std::type_identity_t<detail::LocatedArray<detail::Like<A>>>& ys, const Rest&... rest) {
   using detail::fields_of;
   return detail::make_like<A, A::rank + 1>(detail::stack(
       std::array{fields_of(xs), fields_of(ys.value), fields_of(detail::Like<A>(rest, ys.source))...}, ys.source));
