@@ -15,7 +15,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TIDY = "clang-tidy-16"
+TIDY = "clang-tidy-22"
 STARTED = time.time()
 
 
