@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <string>
 
 namespace {
 
@@ -13,7 +14,7 @@ thread_local CUcontext current = nullptr;
 
 int setting(const char* name, int otherwise) {
   const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : otherwise;
+  return text != nullptr ? std::stoi(text) : otherwise;
 }
 
 int capability() { return setting("MOCK_CUDA_CAPABILITY", 0); }

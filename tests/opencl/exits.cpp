@@ -12,6 +12,7 @@ TEST_CASE("a process ends with status 0, whatever the driver is doing", "[exit]"
   CAPTURE(way);
   const CacheFolder cache;
   const Variable drivers_cache("POCL_CACHE_DIR", cache.path());
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is made of constants.
   CHECK(std::system(("'" KEEL_LEAVING_PROGRAM "' " + way).c_str()) == 0);
 }
 
