@@ -26,14 +26,13 @@ int run_uninterrupted(const auto& work) {
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  // NOLINTBEGIN(clang-analyzer-*vfork, clang-analyzer-unix.Vfork): `fork` would copy the tables of all our memory
+  // NOLINTNEXTLINE(bugprone-unsafe-functions): `fork` would copy the tables of all our memory
   const pid_t child = vfork();
   if (child == 0) {
     setsid();                       // A signal to the program's whole group must not reach it.
     const int own_result = work();  // The exit status may go to the program's own handler of SIGCHLD.
     _exit(write(writer.number(), &own_result, sizeof own_result) < 0 ? 1 : 0);
   }
-  // NOLINTEND(clang-analyzer-*vfork, clang-analyzer-unix.Vfork)
   int result = 0;
   if (child < 0) {
     result = work();

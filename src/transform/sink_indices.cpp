@@ -34,7 +34,7 @@ class Sinker {
     }
     const std::optional<analysis::CountedLoop> loop = analysis::CountedLoop::of(graph_, node);
     if (!loop || !sink(out, id, node, *loop)) return std::nullopt;
-    const Refs made = out.keep(id);
+    Refs made = out.keep(id);
     std::get<ir::Control>(out.graph.nodes[made[0].node].operation).index_on_device = true;
     return made;
   }

@@ -32,7 +32,7 @@ std::optional<std::string> find_program(const std::string& name) {
   const std::string path = environment("PATH");
   std::istringstream folders(path.empty() ? "/usr/bin:/bin" : path);
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::string file = fmt::format("{}/{}", folder, name);
+    std::string file = fmt::format("{}/{}", folder, name);
     if (!folder.empty() && is_program(file)) return file;
   }
   return std::nullopt;

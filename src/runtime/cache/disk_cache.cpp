@@ -29,7 +29,7 @@ constexpr const char* tally_name = "keel.tally";
 constexpr const char* partial_name = "keel.partial";
 
 fs::path cache_folder() {
-  if (const std::string folder = environment("KEEL_CACHE_DIR"); !folder.empty()) return folder;
+  if (std::string folder = environment("KEEL_CACHE_DIR"); !folder.empty()) return folder;
   if (const std::string folder = environment("XDG_CACHE_HOME"); !folder.empty()) return fs::path(folder) / "keel";
   if (const std::string home = environment("HOME"); !home.empty()) return fs::path(home) / ".cache" / "keel";
   return {};

@@ -158,11 +158,11 @@ BufferPtr Storage::on_device(Pool& pool, std::vector<RunStatusPtr>& unsettled) {
     const bool is_snapshot = is_live() && host.get() != origin();
     auto view = std::make_shared<Buffer>(pool.shared_from_this(), host, bytes_, is_live() && !is_snapshot);
     // The hold that stays here is also what keeps a permute from updating the caller's memory in place.
-    return is_snapshot ? view : copies_.emplace_back(std::move(view));
+    return is_snapshot ? view : copies_.emplace_back(view);
   }
   BufferPtr copy = pool.allocate(bytes_, {});
   if (bytes_ > 0) pool.device().upload(copy->address(), 0, host.get(), bytes_);
-  return is_live() ? copy : copies_.emplace_back(std::move(copy));
+  return is_live() ? copy : copies_.emplace_back(copy);
 }
 
 }  // namespace keel::detail::runtime

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "support/failure.hpp"
@@ -63,7 +64,7 @@ Watchdog::Watchdog(std::chrono::milliseconds patience) : state_(new State{patien
 
 Watchdog::~Watchdog() {
   // A forked child has no such thread to join.
-  if (state_->born != fork_depth()) static_cast<void>(state_.release());
+  if (state_->born != fork_depth()) std::ignore = state_.release();
 }
 
 Watchdog::Wait::Wait(Watchdog& watchdog, int rank) : watchdog_(watchdog) {
