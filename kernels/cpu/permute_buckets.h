@@ -16,11 +16,22 @@ struct Item {
 // Stretches of places are dealt out by a hash, so that a popular region is spread over all tasks.
 DEVICE int bucket_of(i64 target) { return (int)(((u64)target / 256 * 0x9e3779b97f4a7c15 >> 32) * BUCKETS >> 32); }
 
+struct Items {
+  const Item *begin, *end;
+};
+
 struct BucketsJob {
   i64 first, size;
   Item* items;  // [chunks, CHUNK]
   i32* starts;  // [chunks, BUCKETS + 1]
   Residuals residuals;
+
+  // There are none beyond the last chunk.
+  INLINE Items items_of(i64 chunk, i64 bucket) const {
+    if (chunk * CHUNK >= size) return {};
+    const i32* const bounds = starts + chunk * (BUCKETS + 1) + bucket;
+    return {items + chunk * CHUNK + bounds[0], items + chunk * CHUNK + bounds[1]};
+  }
 };
 
 KERNEL fill_buckets(const u64* words, i64 task) {
@@ -48,13 +59,18 @@ KERNEL fill_buckets(const u64* words, i64 task) {
   for (i32 k = 0; k < count; ++k) sorted[next[bucket_of(items[k].target)]++] = items[k];
 }
 
+// The processor foresees neither the short runs of items nor their targets. So the items are fetched two chunks ahead,
+// and the targets one chunk ahead, one for each update.
 KERNEL empty_buckets(const u64* words, i64 bucket) {
   BEGIN_TASK(BucketsJob);
   const Args own = *args;
   for (i64 chunk = 0; chunk * CHUNK < job.size; ++chunk) {
-    const i32* const starts = job.starts + chunk * (BUCKETS + 1);
-    const Item* const items = job.items + chunk * CHUNK;
-    for (i32 k = starts[bucket], end = starts[bucket + 1]; k < end; ++k)
-      update_target(&own, items[k].target, items[k].value, job.residuals);
+    const Items now = job.items_of(chunk, bucket), later = job.items_of(chunk + 2, bucket);
+    Items next = job.items_of(chunk + 1, bucket);
+    prefetch<false>(later.begin, 0, later.end - later.begin);
+    for (const Item* item = now.begin; item != now.end; ++item) {
+      if (next.begin != next.end) fetch_target(&own, next.begin++->target);
+      update_target(&own, item->target, item->value, job.residuals);
+    }
   }
 }

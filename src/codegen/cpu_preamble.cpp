@@ -164,8 +164,12 @@ std::string segment_hooks(const Kernel& kernel, const plan::SegmentedFoldSkeleto
 }
 
 std::string permute_hooks(const Kernel& kernel, const plan::PermuteSkeleton& permute) {
-  return declare_target_access(kernel, permute) + declare_float_sums(kernel) +
-         declare_fields("Bin", plan::bin_types(kernel));
+  std::string fetches;
+  for (const ir::Id array : permute.targets)
+    fetches += fmt::format("  __builtin_prefetch(args->a{} + target, 1);\n", array);
+  return declare_target_access(kernel, permute) +
+         fmt::format("DEVICE void fetch_target(const Args* args, i64 target) {{\n{}}}\n\n", fetches) +
+         declare_float_sums(kernel) + declare_fields("Bin", plan::bin_types(kernel));
 }
 
 /// Whether it is one of the functions that C's library rounds as it likes. The prelude has `lgamma`.
