@@ -170,7 +170,11 @@ class Device final : public gpu::Device {
     check(bytes % 4 == 0 ? zero<cl_uint>(buffer, bytes) : zero<cl_uchar>(buffer, bytes), "clearing memory");
   }
 
-  void synchronize() override { check(api().clFinish(queue_->commands.get()), "waiting for the device"); }
+  // `exit` has waited already.
+  void synchronize() override {
+    if (!is_exiting()) check(api().clFinish(queue_->commands.get()), "waiting for the device");
+  }
+
   std::unique_ptr<runtime::Stamp> stamp() override { return std::make_unique<Marker>(*queue_); }
 
   [[nodiscard]] std::string compiler_identity() const override { return compiler_.identity(); }

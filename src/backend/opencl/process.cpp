@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <future>
 #include <mutex>
 #include <vector>
 
@@ -31,7 +32,8 @@ void finish_queues() {
   const auto all = queues().all;
   lock.unlock();
   for (const auto& weak : all) {
-    if (const SharedQueue queue = weak.lock()) api().clFinish(queue.get());
+    // On a new thread, since this one may have destroyed the driver's thread-local objects already.
+    if (const SharedQueue queue = weak.lock()) std::async([&] { api().clFinish(queue.get()); }).wait();
   }
 }
 
