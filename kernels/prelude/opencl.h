@@ -150,15 +150,14 @@ DEFINE_RUNS(f64)
   DEVICE void ATOMIC_NAME(op, T, space)(space T * place, T x) { builtin(place, x); }
 
 // `result` is an expression of `old` and `x`. The loop ends early if there is nothing to change. It gives `old`.
-// A plain read of 64 bits may tear, so those are read by an atomic operation that changes nothing.
+// A plain read would race with other threads' swaps, so the first value comes from a swap that changes nothing.
 #define DEFINE_LOOP(op, T, space, Word, result)                                                                 \
   DEVICE T ATOMIC_NAME(op, T, space)(space T * place, T x) {                                                    \
     union {                                                                                                     \
       Word word;                                                                                                \
       T value;                                                                                                  \
     } bits;                                                                                                     \
-    Word seen = sizeof(Word) == 8 ? COMPARE_AND_SWAP(Word, space, (space Word*)place, (Word)0, (Word)0)         \
-                                  : *(volatile space Word*)place;                                               \
+    Word seen = COMPARE_AND_SWAP(Word, space, (space Word*)place, (Word)0, (Word)0);                            \
     for (Word expected = ~seen; seen != expected;) {                                                            \
       bits.word = expected = seen;                                                                              \
       const T old = bits.value;                                                                                 \
