@@ -50,7 +50,7 @@ TEST_CASE("a chain of stencils is a sweep, unless stencil_chains is off") {
   CHECK(merged.launches == 1);
   const auto of_any_grid =
       context().compile([](const ArrayExpr<float, 2>& xs) { return blurred(blurred(blurred(xs))); });
-  CHECK(kernels_in(of_any_grid.explain()) == Kernels{"sweep"});
+  if (light_sweeps_pay()) CHECK(kernels_in(of_any_grid.explain()) == Kernels{"sweep"});
 
   const RunStatus apart = outcome_with("stencil_chains", "off", chain);
   CHECK(apart.kernels == Kernels(3, "stencil"));

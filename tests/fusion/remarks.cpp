@@ -39,8 +39,9 @@ TEST_CASE("explain names a sweep only at sizes at which one runs") {
     const std::string plan = loop.explain(grid, rounds);
     read_back(loop(grid, rounds));
     CAPTURE(rounds, plan);
-    CHECK((plan.find("sweep") != std::string::npos) == (rounds > 1));
-    CHECK((own.report().find("sweep") != std::string::npos) == (rounds > 1));
+    const bool has_swept = own.report().find("sweep") != std::string::npos;
+    CHECK((plan.find("sweep") != std::string::npos) == has_swept);
+    if (light_sweeps_pay()) CHECK(has_swept == (rounds > 1));
   }
 }
 

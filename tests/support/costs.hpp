@@ -17,6 +17,9 @@ Stats cost_of(const X& expression) {
   return own.stats();
 }
 
+/// OpenCL's only sweep is on tiles in shared memory, which costs more than light stencils do one at a time.
+inline bool light_sweeps_pay() { return context().device().backend != "opencl"; }
+
 using Kernels = std::vector<std::string>;
 
 /// The lines of a plan's text that read `kernel N: ...`, each cut down to the name of its skeleton.
