@@ -32,7 +32,7 @@ keel_test_on_opencl(limits.opencl opencl pocl_quick keel_opencl_tests "~[optimis
 keel_test_on_opencl(optimiser.opencl opencl driver_defaults keel_opencl_tests "[optimiser]")
 keel_test_on_opencl(conformance.sample.opencl opencl pocl_quick keel_conformance_tests "[skeleton],[guard],[process]")
 keel_test_on_opencl(controls.opencl "opencl;full" pocl_quick keel_controls_tests "~[forced_include]")
-keel_test_on_opencl(saved.opencl "opencl;full" pocl_quick keel_saved_tests "a program of format 1 runs")
+keel_test_on_opencl(saved.opencl "opencl;full" pocl_quick keel_saved_tests "a program of format*")
 keel_test_on_opencl(conformance.opencl "opencl;full" pocl_quick keel_conformance_tests "~[large]~[gpu]")
 keel_test_on_opencl(conformance.optimised.opencl "opencl;full" driver_defaults keel_conformance_tests "[skeleton]")
 keel_test_on_opencl(faults.opencl "opencl;full" pocl_quick keel_faults_tests "~[compile]")

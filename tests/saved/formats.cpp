@@ -12,6 +12,14 @@ const std::filesystem::path format_1 = KEEL_FIXTURES "/format_1";
 
 TEST_CASE("a program of format 1 runs") { check_everything(context().load<Everything>(format_1 / "everything.keel")); }
 
+TEST_CASE("a program of format 2 runs") {
+  // It zeroes one row, and then sets columns 0 and 2 to ten times the argument's columns 1 and 2.
+  const auto updates = context().load<Array<int, 2>(Array<int, 2>, int)>(KEEL_FIXTURES "/format_2/updates.keel");
+  const Array<int, 2> grid({2, 3}, {1, 2, 3, 4, 5, 6});
+  CHECK(compare(updates(grid, 1), Array<int, 2>({2, 3}, {20, 2, 30, 50, 0, 60})));
+  CHECK_THROWS_AS(read_back(updates(grid, 2)), IndexError);
+}
+
 TEST_CASE("a tuning file of format 1 sets every size that there was") {
   const auto sizes = load_tuning(format_1 / "sizes.tuning");
   CHECK(sizes.at("fold.group_size") == 64);
