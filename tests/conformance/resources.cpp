@@ -99,6 +99,7 @@ TEST_CASE("a loop's memory does not grow with its rounds", "[planned]") {
   CHECK(cost_of(for_loop(0, 20, filled(1), shifted)).peak_bytes < 4 * array_bytes);
 }
 
+#ifndef __SANITIZE_ADDRESS__  // Its `new` ends the process.
 TEST_CASE("a copy that the host has no room for is OutOfMemory", "[process][planned]") {
   const auto xs = Context({.device = "cpu"}).run(fill(30'000'000, std::pair{1.0F, uint8_t{2}}));
   const std::vector<float> values(30'000'000);
@@ -113,6 +114,7 @@ TEST_CASE("a copy that the host has no room for is OutOfMemory", "[process][plan
   CHECK(is_refused([&] { xs.to_vector(); }));
   CHECK(is_refused([&] { Array<float>{std::span(values)}; }));
 }
+#endif
 
 }  // namespace
 }  // namespace keel::test

@@ -111,7 +111,8 @@ class Program {
 /// off the loader's path, unless the library is loaded already. Throws `DeviceError` if NVRTC is left unable to
 /// compile.
 void load_builtins() {
-  [[maybe_unused]] static const auto* const builtins = []() -> const SharedLibrary* {
+  // The library stays loaded for ever. The unread pointer must stay too, or leak checkers would report it.
+  [[gnu::used]] static const auto* const builtins = []() -> const SharedLibrary* {
     const int version = nvrtc_version();
     const std::filesystem::path beside =
         std::filesystem::path(library().path())
