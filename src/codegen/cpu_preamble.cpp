@@ -165,8 +165,7 @@ std::string segment_hooks(const Kernel& kernel, const plan::SegmentedFoldSkeleto
 
 std::string permute_hooks(const Kernel& kernel, const plan::PermuteSkeleton& permute) {
   std::string fetches;
-  for (const ir::Id array : permute.targets)
-    fetches += fmt::format("  __builtin_prefetch(args->a{} + target, 1);\n", array);
+  for (const ir::Id array : permute.targets) fetches += fmt::format("  prefetch<true>(args->a{}, target, 1);\n", array);
   return declare_target_access(kernel, permute) +
          fmt::format("DEVICE void fetch_target(const Args* args, i64 target) {{\n{}}}\n\n", fetches) +
          declare_float_sums(kernel) + declare_fields("Bin", plan::bin_types(kernel));
