@@ -41,7 +41,7 @@ TEST_CASE("explain names a sweep only at sizes at which one runs") {
     CAPTURE(rounds, plan);
     const bool has_swept = own.report().find("sweep") != std::string::npos;
     CHECK((plan.find("sweep") != std::string::npos) == has_swept);
-    if (light_sweeps_pay()) CHECK(has_swept == (rounds > 1));
+    if (rounds == 1 || light_sweeps_pay()) CHECK(has_swept == (rounds > 1));
   }
 }
 
