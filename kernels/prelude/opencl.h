@@ -179,11 +179,26 @@ DEFINE_RUNS(f64)
 #define DEFINE_NARROW_ATOMICS(space)      \
   DEFINE_SWAP(u32, space, atomic_cmpxchg) \
   DEFINE_BUILTINS(i32, space, atomic)     \
-  DEFINE_BUILTINS(u32, space, atomic)     \
-  DEFINE_LOOP(add, f32, space, u32, old + x)
+  DEFINE_BUILTINS(u32, space, atomic)
 
 DEFINE_NARROW_ATOMICS(GLOBAL)
 DEFINE_NARROW_ATOMICS(SHARED)
+DEFINE_LOOP(add, f32, SHARED, u32, old + x)
+
+// OpenCL has no atomic floating addition, and when a whole GPU swaps at one place, only one swap in thousands succeeds.
+// NVIDIA's compiler takes the hardware's instruction, which flushes subnormal numbers to zero. That cannot change a sum
+// with an operand of at least 2^-100.
+#ifdef HAS_PTX_ATOMICS
+DEFINE_LOOP(add_tiny, f32, GLOBAL, u32, old + x)
+DEVICE f32 ATOMIC_NAME(add, f32, GLOBAL)(GLOBAL f32* place, f32 x) {
+  if (fabs(x) < 0x1p-100f) return ATOMIC(add_tiny, f32, GLOBAL, place, x);
+  f32 old;
+  asm volatile("atom.global.add.f32 %0, [%1], %2;" : "=f"(old) : "l"(place), "f"(x) : "memory");
+  return old;
+}
+#else
+DEFINE_LOOP(add, f32, GLOBAL, u32, old + x)
+#endif
 
 DEVICE f32 fetch_add(GLOBAL f32* place, f32 x) { return ATOMIC(add, f32, GLOBAL, place, x); }
 DEVICE f32 exchange(GLOBAL f32* place, f32 x) { return as_f32(atomic_xchg((GLOBAL u32*)place, as_u32(x))); }
@@ -213,7 +228,13 @@ DEFINE_WIDE_ATOMICS(GLOBAL)
 DEFINE_WIDE_ATOMICS(SHARED)
 
 #ifndef NO_DOUBLES
-DEFINE_LOOP(add, f64, GLOBAL, u64, old + x)
 DEFINE_LOOP(add, f64, SHARED, u64, old + x)
+#ifdef HAS_PTX_ATOMICS
+DEVICE void ATOMIC_NAME(add, f64, GLOBAL)(GLOBAL f64* place, f64 x) {
+  asm volatile("red.global.add.f64 [%0], %1;" : : "l"(place), "d"(x) : "memory");
+}
+#else
+DEFINE_LOOP(add, f64, GLOBAL, u64, old + x)
+#endif
 #endif
 #endif

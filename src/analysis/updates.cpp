@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "analysis/uses.hpp"
+#include "ir/operands.hpp"
 
 namespace keel::detail::analysis {
 namespace {
@@ -31,7 +32,7 @@ std::map<Ref, Id> find_writers(const ir::Graph& graph) {
   for (Id id = 0; id < graph.nodes.size(); ++id) {
     const ir::Node& node = graph.nodes[id];
     if (node.as<ir::Permute>() != nullptr) {
-      for (const Ref into : node.extras()) add(into, id);
+      for (const Ref into : ir::into(node)) add(into, id);
     } else if (const auto* control = node.as<ir::Control>()) {
       const std::span state = std::span(graph.regions[control->body()].parameters).last(node.inputs().size());
       for (std::size_t k = 0; k < state.size(); ++k) {

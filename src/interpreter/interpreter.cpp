@@ -1,6 +1,7 @@
 #include "interpreter/interpreter.hpp"
 
 #include "interpreter/operations.hpp"
+#include "ir/operands.hpp"
 #include "support/stop.hpp"
 
 namespace keel::detail::interpreter {
@@ -46,26 +47,28 @@ class Interpreter {
 
   std::vector<HostArray> run_node(ir::Id id) {
     const ir::Node& node = graph_.nodes[id];
-    const ir::Operands<HostArray> operands(node, [&](ir::Ref ref) { return value_of(ref); });
+    const auto integer = [&](ir::Ref scalar) { return integer_of(value_of(scalar)); };
     const auto shaped = [&](const HostArray& raw) {
-      return std::vector<HostArray>{{node.types[0], collect(operands.shape(), integer_of), raw.data}};
+      return std::vector<HostArray>{{node.types[0], collect(node.shape(), integer), raw.data}};
     };
     if (node.as<ir::Parameter>() != nullptr) return shaped(values_[id][0]);
-    if (const auto* result = node.as<ir::Result>()) return shaped(values_[node.inputs()[0].node][result->index]);
-    if (const auto* control = node.as<ir::Control>()) return run_control(*control, operands);
-    return compute(node, operands);
+    if (const auto* result = node.as<ir::Result>()) return shaped(values_[ir::source_of(node).node][result->index]);
+    if (const auto* control = node.as<ir::Control>()) return run_control(node, *control);
+    return compute(node, [&](ir::Ref ref) -> const HostArray& { return value_of(ref); });
   }
 
-  std::vector<HostArray> run_control(const ir::Control& control, const ir::Operands<HostArray>& operands) {
+  std::vector<HostArray> run_control(const ir::Node& node, const ir::Control& control) {
     const auto [first, second] = control.regions;
-    if (control.op == Op::branch) return run_region(integer_of(operands.extras()[0]) != 0 ? first : second, {});
+    if (control.op == Op::branch)
+      return run_region(integer_of(value_of(ir::condition(node))) != 0 ? first : second, {});
 
-    std::vector<HostArray> state = joined(operands.inputs());
+    std::vector<HostArray> state = collect(node.inputs(), [&](ir::Ref ref) { return value_of(ref); });
     const auto data = [&] { return collect(state, &HostArray::data); };
     if (control.op == Op::while_loop) {
       while (integer_of(run_region(first, data())[0]) != 0) state = run_region(second, data());
     } else {
-      for (std::int64_t i = integer_of(operands.extras()[0]); i < integer_of(operands.extras()[1]); ++i) {
+      const std::int64_t end = integer_of(value_of(ir::end_round(node)));
+      for (std::int64_t i = integer_of(value_of(ir::first_round(node))); i < end; ++i) {
         state = run_region(first, joined(Data{std::make_shared<std::int64_t>(i)}, data()));
       }
     }

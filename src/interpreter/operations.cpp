@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "ir/evaluate.hpp"
+#include "ir/operands.hpp"
 #include "ir/segments.hpp"
 #include "support/host_memory.hpp"
 
@@ -48,14 +49,15 @@ struct Line {
 
 class Computation {
  public:
-  Computation(const ir::Node& node, const ir::Operands<HostArray>& operands)
+  Computation(const ir::Node& node, const ValueOf& value_of)
       : node_(node),
-        inputs_(operands.inputs()),
-        extras_(operands.extras()),
-        shape_(collect(operands.shape(), integer_of)),
+        value_of_(value_of),
+        inputs_(values_of(node.inputs())),
+        shape_(collect(values_of(node.shape()), integer_of)),
         size_(element_count(shape_, node.source)) {
     for (const Type type : node.types) data_.push_back(allocate_host(size_ * size_of(type), node.source));
-    for (const HostArray& capture : operands.captures()) {
+    for (const ir::Ref ref : node.captures()) {
+      const HostArray& capture = value_of(ref);
       captures_.push_back(capture.shape.empty() ? word_at(capture, 0) : views_.size());
       views_.push_back({capture.data.get(), capture.shape});
     }
@@ -84,7 +86,7 @@ class Computation {
       Index from;
       for (std::size_t k = 0; k < reindex.axes.size(); ++k) {
         const std::int64_t along = reindex.axes[k] == ir::none ? 0 : index[reindex.axes[k]];
-        from.push_back(integer_of(extras_[2 * k]) + integer_of(extras_[2 * k + 1]) * along);
+        from.push_back(place_on(k, along));
       }
       return element_at(inputs_, flat_index(from, inputs_[0].shape));
     });
@@ -99,7 +101,7 @@ class Computation {
   }
 
   void operator()(const ir::Fold& fold) {
-    const Element initial = initial_of(fold);
+    const Element initial = element_at(values_of(ir::initial(node_)), 0);
     for_each_line(fold, fold.has_initial, [&](const Line& line) {
       if (line.length == 0) return write(line.number, initial);
       const auto element = [&](std::int64_t k) { return element_at(inputs_, line.first + k * line.stride); };
@@ -109,7 +111,7 @@ class Computation {
   }
 
   void operator()(const ir::Scan& scan) {
-    const Element initial = initial_of(scan);
+    const Element initial = element_at(values_of(ir::initial(node_)), 0);
     for_each_line(scan, true, [&](Line line) {
       if (scan.from_right) line = {line.first + (line.length - 1) * line.stride, line.length, -line.stride, 0};
       const auto join = [&](const Element& earlier, const Element& later) {
@@ -120,33 +122,33 @@ class Computation {
   }
 
   void operator()(const ir::Permute& permute) {
-    generate([&](const Index& /*index*/, std::int64_t i) { return element_at(extras_, i); });
+    const std::vector<HostArray> into = values_of(ir::into(node_)), values = values_of(ir::values(node_));
+    generate([&](const Index& /*index*/, std::int64_t i) { return element_at(into, i); });
     const auto target_of = [&](std::int64_t i) { return integer_at(inputs_[0], i); };
     Index order(static_cast<std::size_t>(element_count(inputs_[0].shape, {})));
     std::iota(order.begin(), order.end(), 0);
     std::erase_if(order, [&](std::int64_t i) { return target_of(i) < 0; });
     std::ranges::stable_sort(order, {}, target_of);
-    const auto value = [&](std::int64_t k) { return element_at(inputs_.subspan(1), order[k]); };
+    const auto value = [&](std::int64_t k) { return element_at(values, order[k]); };
     for (std::int64_t begin = 0, end = 0; begin < std::ssize(order); begin = end) {
       const std::int64_t target = target_of(order[begin]);
       while (end < std::ssize(order) && target_of(order[end]) == target) ++end;
       write(target,
-            permute.combine ? call(joined(element_at(extras_, target), fold_tree(value, begin, end))) : value(end - 1));
+            permute.combine ? call(joined(element_at(into, target), fold_tree(value, begin, end))) : value(end - 1));
     }
   }
 
   void operator()(const ir::Update& update) {
-    const Arrays into = extras_.first(inputs_.size()), placement = extras_.subspan(inputs_.size());
+    const std::vector<HostArray> into = values_of(ir::into(node_));
     generate([&](const Index& /*index*/, std::int64_t i) { return element_at(into, i); });
     const Index& slice = inputs_[0].shape;
     for (std::int64_t i = 0; i < element_count(slice, {}); ++i) {
       Index to(shape_.size());
       std::int64_t rest = i;
       for (std::size_t k = to.size(); k-- > 0;) {
-        to[k] = integer_of(placement[2 * k]);
-        if (update.axes[k] == ir::none) continue;
-        to[k] += integer_of(placement[2 * k + 1]) * (rest % slice[update.axes[k]]);
-        rest /= slice[update.axes[k]];
+        const std::int64_t extent = update.axes[k] == ir::none ? 1 : slice[update.axes[k]];
+        to[k] = place_on(k, rest % extent);
+        rest /= extent;
       }
       write(flat_index(to, shape_), element_at(inputs_, i));
     }
@@ -154,7 +156,7 @@ class Computation {
 
   void operator()(const ir::Sort& sort) {
     const auto is_before = [&](std::int64_t i, std::int64_t j) {
-      for (const HostArray& key : inputs_.first(sort.keys)) {
+      for (const HostArray& key : Arrays(inputs_).first(sort.keys)) {
         if (is_less(key, i, j) || is_less(key, j, i)) return is_less(key, i, j);
       }
       return false;
@@ -172,7 +174,7 @@ class Computation {
     for (std::int64_t i = 0; i < size; ++i) count += integer_at(inputs_[0], i);
     write(0, {ir::to_word(count)});
     for (const bool kept : {true, false}) {
-      for (const HostArray& field : inputs_.subspan(1)) {
+      for (const HostArray& field : Arrays(inputs_).subspan(1)) {
         const std::shared_ptr<void> data =
             allocate_host((kept ? count : size - count) * size_of(field.type), node_.source);
         for (std::int64_t i = 0, next = 0; i < size; ++i) {
@@ -187,6 +189,15 @@ class Computation {
   void operator()(const auto& /*control*/) { fail_internally("a node that only its region can run"); }
 
  private:
+  [[nodiscard]] std::vector<HostArray> values_of(std::span<const ir::Ref> refs) const {
+    return collect(refs, value_of_);
+  }
+
+  /// Where a view or an update has that coordinate, on an axis of the array that it reads or writes.
+  [[nodiscard]] std::int64_t place_on(std::size_t axis, std::int64_t coordinate) const {
+    return integer_of(value_of_(ir::offset(node_, axis))) + integer_of(value_of_(ir::step(node_, axis))) * coordinate;
+  }
+
   Element call(Element arguments) {
     extend(arguments, captures_);
     const auto results = evaluate_(*ir::function_of(node_.operation), arguments, views_);
@@ -219,15 +230,10 @@ class Computation {
         case Rule::clamp: i = i < 0 ? 0 : n - 1; break;
         case Rule::wrap: i = (i % n + n) % n; break;
         case Rule::mirror: i = std::min(std::abs(i) % period, period - std::abs(i) % period); break;
-        case Rule::constant: return word_at(extras_[stencil.constant_of(tap.input)], 0);
+        case Rule::constant: return word_at(value_of_(ir::edge_value(node_, tap.input)), 0);
       }
     }
     return word_at(input, flat_index(index, input.shape));
-  }
-
-  /// Empty if there is none.
-  [[nodiscard]] Element initial_of(const ir::Combining& along) const {
-    return element_at(extras_.first(along.has_initial ? inputs_.size() : 0), 0);
   }
 
   Index checked_offsets(std::int64_t extent, bool allow_empty) {
@@ -235,10 +241,11 @@ class Computation {
     const ir::Ids in = builder.parameters(std::vector(5, Type::i64));
     const ir::Id token = ir::check_offset(builder, in[0], in[1], in[2], in[3], in[4], allow_empty, node_.source);
     const ir::FunctionPtr check = std::move(builder).finish({token});
-    const std::int64_t count = extras_.back().shape[0] - 1;
+    const HostArray& given = value_of_(ir::segments(node_));
+    const std::int64_t count = given.shape[0] - 1;
     Index offsets;
     for (std::int64_t k = 0; k <= count; ++k) {
-      offsets.push_back(integer_at(extras_.back(), k));
+      offsets.push_back(integer_at(given, k));
       const Index arguments{k, offsets[std::max<std::int64_t>(k - 1, 0)], offsets.back(), count, extent};
       evaluate_(*check, Element(arguments.begin(), arguments.end()));
     }
@@ -288,8 +295,8 @@ class Computation {
   }
 
   const ir::Node& node_;
-  Arrays inputs_;
-  Arrays extras_;
+  const ValueOf& value_of_;
+  std::vector<HostArray> inputs_;
   Index shape_;
   std::int64_t size_;
   std::vector<std::shared_ptr<void>> data_;
@@ -303,8 +310,8 @@ class Computation {
 
 std::int64_t integer_of(const HostArray& scalar) { return integer_at(scalar, 0); }
 
-std::vector<HostArray> compute(const ir::Node& node, const ir::Operands<HostArray>& operands) {
-  Computation computation(node, operands);
+std::vector<HostArray> compute(const ir::Node& node, const ValueOf& value_of) {
+  Computation computation(node, value_of);
   std::visit(computation, node.operation);
   return computation.results();
 }

@@ -28,15 +28,23 @@ inline std::span<const Ref> placement(const Node& node) {
 inline Ref offset(const Node& node, std::size_t axis) { return placement(node)[2 * axis]; }
 inline Ref step(const Node& node, std::size_t axis) { return placement(node)[2 * axis + 1]; }
 
-/// What lies beyond the edges of a stencil's input whose rule is `constant`.
+/// The same of a view that is still being traced.
+template <class Handle>
+std::pair<Handle, Handle> offset_and_step(const Operands<Handle>& view, std::size_t axis) {
+  return {view.extras()[2 * axis], view.extras()[2 * axis + 1]};
+}
+
+/// What lies beyond the edges of a stencil's inputs whose rule is `constant`.
+inline std::span<const Ref> edge_values(const Node& stencil) { return stencil.extras(); }
 inline Ref edge_value(const Node& stencil, Id input) {
-  return stencil.extras()[stencil.as<Stencil>()->constant_of(input)];
+  return edge_values(stencil)[stencil.as<Stencil>()->constant_of(input)];
 }
 
 inline Ref key_bits(const Node& radix_sort) { return radix_sort.extras()[0]; }
 inline Ref condition(const Node& branch) { return branch.extras()[0]; }
-inline Ref first_round(const Node& counted_loop) { return counted_loop.extras()[0]; }
-inline Ref end_round(const Node& counted_loop) { return counted_loop.extras()[1]; }
+inline std::span<const Ref> bounds(const Node& counted_loop) { return counted_loop.extras(); }
+inline Ref first_round(const Node& counted_loop) { return bounds(counted_loop)[0]; }
+inline Ref end_round(const Node& counted_loop) { return bounds(counted_loop)[1]; }
 
 /// The branch, loop or filter that a `Result` node is of.
 inline Ref source_of(const Node& result) { return result.inputs()[0]; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ir/operands.hpp"
 #include "trace/inline_function.hpp"
 #include "trace/library.hpp"
 
@@ -84,9 +85,8 @@ class Expansion {
     }
     Values from;
     for (const ir::Id axis : view->axes) {
-      const Int offset = as_int(term.extras()[2 * from.size()]);
-      const Int step = as_int(term.extras()[2 * from.size() + 1]);
-      from.push_back(untyped(axis == ir::none ? offset : as_int(index[axis]) * step + offset));
+      const auto [offset, step] = ir::offset_and_step(term, from.size());
+      from.push_back(axis == ir::none ? offset : untyped(as_int(index[axis]) * as_int(step) + as_int(offset)));
     }
     return elements(term.inputs(), from, is_guarded);
   }

@@ -62,7 +62,7 @@ Ref record_terms(Rewriter& out, const ir::Node& node, const analysis::CountedLoo
     }
     return results;
   });
-  return out.control(Op::for_loop, {body, ir::none}, joined(out(node.inputs()), tapes), out(node.extras()));
+  return out.control(Op::for_loop, {body, ir::none}, joined(out(node.inputs()), tapes), out(ir::bounds(node)));
 }
 
 Refs accumulate(Rewriter& out, const ir::Node& node, const analysis::CountedLoop& loop, const Accumulators& found,

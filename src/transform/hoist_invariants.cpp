@@ -49,10 +49,10 @@ class Hoister {
       return write_loop();
 
     const Refs initial = out(node.inputs());
-    const Ref runs =
-        loop->op == Op::while_loop
-            ? out.write_region(loop->regions[0], initial)[0]
-            : out.compute(out(node.extras()), [](const Scalars& bounds) { return Scalars{bounds[0] < bounds[1]}; })[0];
+    const Ref runs = loop->op == Op::while_loop ? out.write_region(loop->regions[0], initial)[0]
+                                                : out.compute(out(ir::bounds(node)), [](const Scalars& bounds) {
+                                                    return Scalars{bounds[0] < bounds[1]};
+                                                  })[0];
     const std::array sides{out.region([&] { return out.state_after(write_loop()[0]); }),
                            out.region([&] { return Refs(initial); })};
     return Refs{out.control(Op::branch, sides, {}, {runs})};

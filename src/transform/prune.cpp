@@ -70,9 +70,9 @@ std::optional<ir::Node> narrowed(const ir::Node& whole, Mask& live) {
         if constexpr (requires { operation.combine; }) operation.combine = narrowed(*function, used, live);
       },
       node.operation);
-  const std::span initial = along != nullptr ? ir::initial(whole) : std::span<const Ref>();
-  node.set({kept(whole.inputs(), used, is_map ? whole.rank() : 0),
-            joined(kept(initial, live), whole.extras().subspan(initial.size())),
+  Refs extras = along != nullptr ? kept(ir::initial(whole), live) : joined(whole.extras());
+  if (along != nullptr && along->segmented) extras.push_back(ir::segments(whole));
+  node.set({kept(whole.inputs(), used, is_map ? whole.rank() : 0), extras,
             kept(whole.captures(), used, used.size() - whole.captures().size()), whole.shape(), whole.checks()});
   node.types = kept(whole.types, live);
   return node;

@@ -48,6 +48,43 @@ TEST_CASE("a fold exchanges one result for each rank, and a stencil its halos") 
   CHECK(std::ranges::count(exchanges_of(smooth_often(grid)), "halos for several rounds") == 1);
 }
 
+TEST_CASE("neighbours exchange only halos, however they are spelled") {
+  using Grid = ArrayExpr<float, 2>;
+  const auto by_rows = [](auto row_of) {
+    return [=](const Grid& u) -> Grid {
+      return generate(u.shape(), [&](auto i, auto j) { return (u(row_of(i, u.extent(0)), j) + u(i, j)) / 2; });
+    };
+  };
+  const std::vector<std::function<Grid(const Grid&)>> steps{
+      [](const Grid& u) { return (roll(u, 1, Axis{0}) + roll(u, -2, Axis{0}) + roll(u, 1, Axis{1})) / 3; },
+      by_rows([](auto i, auto n) { return min(i + 2, n - 1); }), by_rows([](auto i, auto /*n*/) { return abs(i - 2); }),
+      by_rows([](auto i, auto n) { return select(i == 0, n - 1, i - 1); }),
+      by_rows([](auto i, auto /*n*/) { return select(i == 3, i, max(i - 1, 0)); })};
+  const Context alone({.device = "interpreter"});
+  for (const auto& step : steps) {
+    const auto often = [&](const Grid& u) {
+      return for_loop(0, 11, u, [&](const auto& /*step*/, const auto& now) { return step(now); });
+    };
+    const auto grid = split_grid(context(), 50);
+    CHECK(std::ranges::count(exchanges_of(step(grid)), gathering) == 0);
+    CHECK(std::ranges::count(exchanges_of(often(grid)), "halos for several rounds") == 1);
+    for (const int64_t side : {3, 4, 7, 50}) {
+      CAPTURE(side);
+      CHECK(context().run(often(split_grid(context(), side))).to_vector() ==
+            alone.run(often(split_grid(alone, side))).to_vector());
+      CHECK(context().run(step(split_grid(context(), side))).to_vector() ==
+            alone.run(step(split_grid(alone, side))).to_vector());
+    }
+  }
+}
+
+TEST_CASE("a neighbour beyond the last row fails in a loop with deep halos") {
+  const auto beyond = for_loop(0, 11, ArrayExpr<float, 2>(split_grid(context(), 50)), [](auto /*step*/, auto u) {
+    return generate(u.shape(), [&](auto i, auto j) { return u(i + 1, j); });
+  });
+  CHECK_THROWS_AS(context().run(beyond).to_vector(), IndexError);
+}
+
 TEST_CASE("the rounds between two exchanges are tiled in time") {
   const Context own = make_context({.strategies = {{"time_tiles", "on"}}});
   own.run(smooth_often(split_grid(own, 1536)));

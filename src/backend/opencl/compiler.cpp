@@ -28,6 +28,7 @@ Compiler::Compiler(const Hardware& hardware, cl_context context, const Config& c
   if (!hardware.info.is_gpu) options_ += " -DNO_GPU";
   if (!hardware.has_doubles) options_ += " -DNO_DOUBLES";
   if (!hardware.has_wide_atomics) options_ += " -DNO_WIDE_ATOMICS";
+  if (hardware.has_ptx_atomics) options_ += " -DHAS_PTX_ATOMICS";
   for (const std::string& option : config.opencl_options) options_ += " " + option;
   for (const char* variable : {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND", "CLOVER_EXTRA_BUILD_OPTIONS",
                                "OCLGRIND_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"})

@@ -85,7 +85,9 @@ Hardware describe(cl_platform_id platform, cl_device_id device, std::size_t numb
       .largest_buffer = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
       .rounds_division = rounds_division,
       .has_doubles = has_doubles,
-      .has_wide_atomics = has_wide_atomics};
+      .has_wide_atomics = has_wide_atomics,
+      .has_ptx_atomics = has_extension(device, "cl_nv_device_attribute_query") &&
+                         property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 6};
 }
 
 /// Or else why there is none.

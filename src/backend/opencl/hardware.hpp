@@ -20,6 +20,8 @@ struct Hardware {
   bool rounds_division = false;
   bool has_doubles = false;
   bool has_wide_atomics = false;
+
+  bool has_ptx_atomics = false;  // Whether inline assembly can add floats and doubles, as on NVIDIA's since Pascal.
 };
 
 /// Those that can compile OpenCL C 1.2 with 64-bit integers, numbered across platforms. Throws `NotInstalled` if there

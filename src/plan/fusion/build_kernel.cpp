@@ -218,7 +218,7 @@ class KernelBuilder {
         collect(graph_.results_of(id), [&](Ref result) { return code.argument(Argument::Role::write, result); });
     kernel_.produce = std::move(code).finish(elements);
     if (node.as<ir::Permute>()->combine) build_combine();
-    kernel_.skeleton = PermuteSkeleton{targets, decisions_.slots(node.extras()), decisions_.slots(node.shape()),
+    kernel_.skeleton = PermuteSkeleton{targets, decisions_.slots(ir::into(node)), decisions_.slots(node.shape()),
                                        node.as<ir::Permute>()->collides};
   }
 

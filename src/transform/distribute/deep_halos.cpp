@@ -2,10 +2,11 @@
 //
 // Each rank takes a window: its block, and on each side as many rows as those rounds can reach. It runs the rounds on
 // that as if it were the whole array, so they fuse and are tiled in time as ever. The halo goes wrong, a little further
-// in each round, but never as far as the block. That is why nothing in the loop may fail, or loop on its data.
+// in each round, but never as far as the block. That is why nothing in the loop may fail or loop on its data.
 #include <algorithm>
 #include <set>
 
+#include "analysis/accesses.hpp"
 #include "transform/distribute/loops.hpp"
 
 namespace keel::detail::distribute {
@@ -14,6 +15,20 @@ namespace {
 using Rule = ir::Stencil::Rule;
 
 constexpr std::int64_t max_reach = 16;
+
+/// Whether an element's value can decide that its function fails.
+bool fails_by_data(const ir::Node& node) {
+  const ir::Function& function = *ir::function_of(node.operation);
+  ir::Ids data = joined(std::span(function.parameters()).subspan(node.rank()));
+  const auto captures = static_cast<std::ptrdiff_t>(node.captures().size());
+  data.erase(std::remove_if(data.end() - captures, data.end(), [&](Id id) { return function[id].immediate == 0; }),
+             data.end());
+  const std::vector<bool> is_data = ir::dependents(function, data);
+  return std::ranges::any_of(function.values, [&](const ir::Instruction& value) {
+    const bool decides = value.op == Op::check || value.op == Op::select || value.op == Op::branch;
+    return decides && value.may_fail && is_data[value.operands[0]];
+  });
+}
 
 /// Whether a loop has that form, and what it then needs.
 class Survey {
@@ -30,7 +45,15 @@ class Survey {
 
   bool suits = false;
   std::int64_t reach = 0;  // In rows, of one round.
-  std::set<bool> wraps;    // Of the stencils that reach other rows.
+  std::int64_t min_rows = 0;
+  std::set<bool> wraps;  // Of the reads that reach other rows.
+
+  /// By node, the captured arrays that it reads from the window, and where each of its loads from them goes.
+  struct Reads {
+    Refs arrays;
+    std::map<Id, analysis::Neighbour> rows;
+  };
+  std::map<Id, Reads> reads;
 
   /// Scalars outside the loop. If all are equal, every array in it has that many rows in every round.
   std::set<Ref> totals;
@@ -42,22 +65,44 @@ class Survey {
     if (node.as<ir::Parameter>() != nullptr || node.as<ir::Constant>() != nullptr) return true;
     const auto* stencil = node.as<ir::Stencil>();
     if (stencil == nullptr && node.as<ir::Map>() == nullptr) return false;
-    const auto is_at_hand = [&](Ref ref) {
-      return d_.old[ref].rank() == 0 || (d_.old[ref].home != region_ && !d_.placed(ref).block);
-    };
-    const ir::Function& function = *ir::function_of(node.operation);
-    if (!std::ranges::all_of(node.captures(), is_at_hand) ||
-        (node.rank() > 0 && (function.may_fail() || function.has_loop())))
-      return false;
+    if (node.rank() > 0 && (fails_by_data(node) || ir::function_of(node.operation)->has_loop())) return false;
 
-    std::int64_t& own = reaches_[id];
-    for (const Ref input : node.inputs()) own = std::max(own, reaches_[input.node]);
-    for (const ir::Stencil::Tap& tap :
-         stencil != nullptr ? std::span(stencil->taps) : std::span<const ir::Stencil::Tap>()) {
-      own = std::max(own, reaches_[node.inputs()[tap.input].node] + std::abs(tap.offsets[0]));
-      if (tap.offsets[0] != 0) wraps.insert(stencil->rules[tap.input] == Rule::wrap);
+    for (const Ref input : node.inputs()) note_read(id, input, 0, false);
+    for (std::size_t k = 0; stencil != nullptr && k < stencil->taps.size(); ++k) {
+      const auto& [input, offsets] = stencil->taps[k];
+      note_read(id, node.inputs()[input], std::abs(offsets[0]), stencil->rules[input] == Rule::wrap);
+    }
+    for (std::size_t k = 0; k < node.captures().size(); ++k) {
+      const Ref value = node.captures()[k];
+      const bool is_at_hand = d_.old[value].rank() == 0 || (d_.old[value].home != region_ && !d_.placed(value).block);
+      if (!is_at_hand && !(node.rank() > 0 && has_common_rows(value) && reads_nearby(id, k))) return false;
     }
     return std::ranges::all_of(node.inputs(), [&](Ref input) { return has_common_rows(input); });
+  }
+
+  bool reads_nearby(Id id, std::size_t capture) {
+    const ir::Node& node = d_.old.nodes[id];
+    const ir::Function& function = *ir::function_of(node.operation);
+    const Id array = std::span(function.parameters()).last(node.captures().size())[capture];
+    reads[id].arrays.push_back(node.captures()[capture]);
+    for (const Id load : analysis::Accesses(function).loads_from(array)) {
+      const std::optional<analysis::Neighbour> near = neighbouring_row(
+          d_, node, function[load].operands[1], {node.shape()[0], d_.old[node.captures()[capture]].shape()[0]});
+      if (!near || (near->wraps && !near->at_edges.empty())) return false;
+      // An edge's rule also applies at the ends of a window, where it spoils the rows that it covers.
+      analysis::Margins spoilt = near->reach();
+      for (const auto& edge : near->at_edges) spoilt.widen({edge.position + 1, -edge.position});
+      note_read(id, node.captures()[capture], spoilt.widest(), near->wraps);
+      min_rows = std::max(min_rows, near->min_extent);
+      reads[id].rows.emplace(load, *near);
+    }
+    return true;
+  }
+
+  void note_read(Id reader, Ref array, std::int64_t distance, bool does_wrap) {
+    const std::int64_t through = reaches_[array.node] + distance;
+    reaches_[reader] = std::max(reaches_[reader], through);
+    if (distance != 0) wraps.insert(does_wrap);
   }
 
   bool has_common_rows(Ref array) { return is_common(d_.old[array].shape()[0]); }
@@ -99,6 +144,7 @@ class DeepLoop {
       : d_(d),
         out_(d.out),
         node_(node),
+        survey_(survey),
         region_(node.as<ir::Control>()->body()),
         total_(*survey.totals.begin()),
         rule_(*survey.wraps.begin() ? Rule::wrap : Rule::clamp),
@@ -155,17 +201,34 @@ class DeepLoop {
     for (const Id id : d_.nodes_of(region_)) {
       const ir::Node& node = d_.old.nodes[id];
       if (node.as<ir::Parameter>() != nullptr) continue;
-      node.rank() == 0 ? d_.write_node(id) : d_.place(id, placed_as(write_on_window(node), window_));
+      node.rank() == 0 ? d_.write_node(id) : d_.place(id, placed_as(write_on_window(id), window_));
     }
     return on_window(d_.old.regions[region_].results);
   }
 
-  Refs write_on_window(const ir::Node& node) {
+  /// The row that a neighbour is in, if a window of `count` rows is the whole array.
+  static Scalar row_of(const analysis::Neighbour& near, const Scalar& own, const Scalar& count) {
+    if (near.distance == 0 && near.at_edges.empty()) return own;
+    Scalar row = own + near.distance;
+    if (near.wraps) return apply(Op::wrap_index, row, count);
+    for (const auto& [position, distance] : near.at_edges)
+      row = select(equal(own, position < 0 ? count + position : Scalar(position)), own + distance, row);
+    return clamp(row, 0, count - 1);
+  }
+
+  Refs write_on_window(Id id) {
+    const ir::Node& node = d_.old.nodes[id];
     d_.begin(node);
-    const auto wrap = [](Scalar& row, std::span<Scalar> /*elements*/, std::span<const Scalar> total) {
-      row = apply(Op::wrap_index, row, total[0]);
+    const auto wrap = [](Scalar& row, std::span<Scalar> /*elements*/, std::span<const Scalar> rows) {
+      row = apply(Op::wrap_index, row, rows[0]);
     };
-    const Localised code = localise(d_, node, window_, {total_}, rule_ == Rule::wrap ? wrap : Adapter{});
+    Fetched fetched{.arrays = {}, .row_of = [&](Id load, const Scalar& own, std::span<const Scalar> rows) {
+                      return row_of(survey_.reads.at(id).rows.at(load), own, rows[1]);
+                    }};
+    for (const Ref& array : survey_.reads.contains(id) ? survey_.reads.at(id).arrays : Refs())
+      fetched.arrays[array] = on_window({&array, 1})[0];
+    const Localised code =
+        localise(d_, node, window_, {total_, window_.count}, rule_ == Rule::wrap ? wrap : Adapter{}, fetched);
     ir::Operation operation = node.operation;
     (node.as<ir::Map>() != nullptr ? std::get<ir::Map>(operation).function
                                    : std::get<ir::Stencil>(operation).function) = code.function;
@@ -176,6 +239,7 @@ class DeepLoop {
   Distributor& d_;
   RankGraph& out_;
   const ir::Node& node_;
+  const Survey& survey_;
   Id region_;
   Ref total_;
   Rule rule_;
@@ -189,15 +253,15 @@ class DeepLoop {
 std::optional<Placeds> loop_with_deep_halos(Distributor& d, const ir::Node& node, const Refs& bounds) {
   const Survey survey(d, node);
   if (!survey.suits || d.options.forces("time_tiles", "off")) return std::nullopt;
-  const Ref are_equal = d.out.compute(joined(survey.totals), [](const Scalars& in) {
-    Scalar all = equal(in[0], in[0]);
+  const Ref fits = d.out.compute(joined(survey.totals), [&](const Scalars& in) {
+    Scalar all = survey.min_rows <= in[0];
     for (const Scalar& total : in) all = all & equal(total, in[0]);
     return Scalars{all};
   })[0];
   const auto deep = [&] { return DeepLoop(d, node, survey).write(bounds); };
   const auto plain = [&] { return refs_of(plain_loop(d, node, bounds)); };
   const std::array sides{d.out.side(deep), d.out.side(plain)};
-  return even_loop(d, node).after(d.out.control(Op::branch, sides, {}, {are_equal}));
+  return even_loop(d, node).after(d.out.control(Op::branch, sides, {}, {fits}));
 }
 
 }  // namespace keel::detail::distribute

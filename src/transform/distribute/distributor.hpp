@@ -1,6 +1,7 @@
 // What the rules for each kind of node share: where each value of the program now lies, and how to get it elsewhere.
 #pragma once
 
+#include "analysis/edges.hpp"
 #include "analysis/equalities.hpp"
 #include "transform/distribute/distribute.hpp"
 #include "transform/distribute/rank_graph.hpp"
@@ -97,8 +98,20 @@ struct Localised {
 
 /// May change the global row, and the parameters between the index and the captures. It gets the further captures too.
 using Adapter = std::function<void(Scalar& row, std::span<Scalar> elements, std::span<const Scalar> further)>;
+
+/// Captured arrays that the caller has fetched itself, and the row of those that each load from them is to read.
+struct Fetched {
+  std::map<Ref, Ref> arrays;  // By the program's value.
+  std::function<Scalar(Id load, const Scalar& local_row, std::span<const Scalar> further)> row_of;
+};
+
 Localised localise(Distributor& d, const ir::Node& node, std::optional<Rows> rows, const Refs& further = {},
-                   const Adapter& adapt = {});
+                   const Adapter& adapt = {}, const Fetched& fetched = {});
+
+/// How a row that a node's function computes lies beside the element's own, if it stays near. The old scalars `extents`
+/// are taken to be the number of the node's rows.
+std::optional<analysis::Neighbour> neighbouring_row(const Distributor& d, const ir::Node& node, Id row,
+                                                    const Refs& extents);
 
 /// The elements of some rows of an array of that shape, as rows of the flattened array.
 Rows flat_rows(RankGraph& out, Rows rows, std::span<const Ref> shape);

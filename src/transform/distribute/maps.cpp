@@ -1,9 +1,9 @@
 // Maps are local. Their function gets the global index, and of each array that it reads, only the rows that it can
 // reach.
 #include <algorithm>
+#include <set>
 
 #include "analysis/accesses.hpp"
-#include "analysis/edges.hpp"
 #include "ir/operands.hpp"
 #include "ir/splice.hpp"
 #include "transform/distribute/distributor.hpp"
@@ -16,10 +16,19 @@ namespace {
 struct Window {
   Id base = ir::none;
   std::int64_t least = 0, most = 0;
-  std::int64_t min_rows = 0;  // The node's own. With fewer, it may read any.
+  std::int64_t min_rows = 0;      // The node's own. With fewer, it may read any.
+  bool wraps = false;             // Whether they lead round the array's ends.
+  bool needs_equal_rows = false;  // Whether it may read any, unless the array has as many as the node.
 };
 
-std::optional<Window> window_of_load(Distributor& d, const ir::Node& node, const analysis::Accesses& accesses, Id row) {
+/// Rows of an array. They may lead round its ends, if `ring` has the number of all.
+struct Wanted {
+  Rows rows;
+  std::optional<Ref> ring{};
+};
+
+std::optional<Window> window_of_load(Distributor& d, const ir::Node& node, const analysis::Accesses& accesses, Id row,
+                                     Ref array) {
   constexpr std::int64_t farthest = std::int64_t{1} << 40;
   const ir::Function& function = *ir::function_of(node.operation);
   const std::span captures = std::span(function.parameters()).last(node.captures().size());
@@ -30,20 +39,17 @@ std::optional<Window> window_of_load(Distributor& d, const ir::Node& node, const
         (base == ir::none ? accesses.form(row) : accesses.form(row) - analysis::Polynomial({base}, 1)).is(distance);
     if (is_offset && distance >= -farthest && distance <= farthest) return Window{base, distance, distance};
   }
-  const auto excess = [&](Id parameter) {
-    const auto capture = std::ranges::find(captures, parameter);
-    const bool is_extent = capture != captures.end() &&
-                           d.canonical(node.captures()[capture - captures.begin()]) == d.canonical(node.shape()[0]);
-    return is_extent ? std::optional<std::int64_t>(0) : std::nullopt;
-  };
+  if (node.rank() == 0) return std::nullopt;
+  const auto by_own_rows = neighbouring_row(d, node, row, {node.shape()[0]});
   const auto near =
-      node.rank() > 0 ? analysis::find_neighbour(function, row, function.parameters()[0], excess) : std::nullopt;
-  if (!near || near->wraps) return std::nullopt;
-  return Window{function.parameters()[0], -near->reach().before, near->reach().after, near->min_extent};
+      by_own_rows ? by_own_rows : neighbouring_row(d, node, row, {node.shape()[0], d.old[array].shape()[0]});
+  if (!near) return std::nullopt;
+  return Window{function.parameters()[0], -near->reach().before, near->reach().after,
+                near->min_extent,         near->wraps,           near->wraps || !by_own_rows};
 }
 
 /// The rows of a captured array that a function needs, or none if it needs all.
-std::optional<Rows> window_for(Distributor& d, const ir::Node& node, std::optional<Rows> rows, std::size_t capture) {
+std::optional<Wanted> window_for(Distributor& d, const ir::Node& node, std::optional<Rows> rows, std::size_t capture) {
   const Ref array = node.captures()[capture];
   if (!d.placed(array).block) return std::nullopt;
   const ir::Function& function = *ir::function_of(node.operation);
@@ -51,10 +57,14 @@ std::optional<Rows> window_for(Distributor& d, const ir::Node& node, std::option
   const analysis::Accesses accesses(function);
   std::optional<Window> all;
   for (const Id load : accesses.loads_from(captures[capture])) {
-    const std::optional<Window> one = window_of_load(d, node, accesses, function[load].operands[1]);
+    const std::optional<Window> one = window_of_load(d, node, accesses, function[load].operands[1], array);
     if (!one || (all && all->base != one->base)) return std::nullopt;
-    all = all ? Window{one->base, std::min(all->least, one->least), std::max(all->most, one->most),
-                       std::max(all->min_rows, one->min_rows)}
+    all = all ? Window{one->base,
+                       std::min(all->least, one->least),
+                       std::max(all->most, one->most),
+                       std::max(all->min_rows, one->min_rows),
+                       all->wraps || one->wraps,
+                       all->needs_equal_rows || one->needs_equal_rows}
               : one;
   }
   if (!all) return std::nullopt;
@@ -65,29 +75,59 @@ std::optional<Rows> window_for(Distributor& d, const ir::Node& node, std::option
     rows = {base != captures.end() ? d.placed(node.captures()[base - captures.begin()]).ref : d.out.integer(0),
             d.out.integer(1)};
   } else if (!rows || (all->least == 0 && all->most == 0 && all->min_rows <= 1 && total == d.total_of(node))) {
-    return rows;
+    return rows ? std::optional(Wanted{*rows}) : std::nullopt;
   }
-  return d.out.clipped({rows->first, rows->count, all->min_rows > 0 ? d.total_of(node) : total}, total,
-                       [&](const Scalars& in) {
-                         const Scalar is_short = in[2] < all->min_rows;
-                         return Scalars{select(is_short, 0, in[0] + all->least),
-                                        select(0 < in[1], select(is_short, in[3], in[0] + in[1] + all->most), 0)};
-                       });
+  const Refs scalars{rows->first, rows->count, all->min_rows > 0 ? d.total_of(node) : total};
+  const auto first_and_end = [&](const Scalars& in) {
+    const Scalar is_short = in[2] < all->min_rows;
+    const Scalar reads_any = all->needs_equal_rows ? is_short | !equal(in[2], in[3]) : is_short;
+    const Scalar first = select(reads_any, 0, in[0] + all->least);
+    return Scalars{first, select(0 < in[1], select(reads_any, in[3], in[0] + in[1] + all->most), first)};
+  };
+  if (!all->wraps) return Wanted{d.out.clipped(scalars, total, first_and_end)};
+  const Refs ring = d.out.compute(joined(scalars, Refs{total}), [&](const Scalars& in) {
+    const Scalars ends = first_and_end(in);
+    return Scalars{ends[0], ends[1] - ends[0]};
+  });
+  return Wanted{{ring[0], ring[1]}, total};
 }
 
 }  // namespace
 
+std::optional<analysis::Neighbour> neighbouring_row(const Distributor& d, const ir::Node& node, Id row,
+                                                    const Refs& extents) {
+  const ir::Function& function = *ir::function_of(node.operation);
+  const std::span captures = std::span(function.parameters()).last(node.captures().size());
+  const auto excess = [&](Id parameter) {
+    const auto capture = std::ranges::find(captures, parameter);
+    const bool is_extent = capture != captures.end() && std::ranges::any_of(extents, [&](Ref extent) {
+                             return d.canonical(node.captures()[capture - captures.begin()]) == d.canonical(extent);
+                           });
+    return is_extent ? std::optional<std::int64_t>(0) : std::nullopt;
+  };
+  return analysis::find_neighbour(function, row, function.parameters()[0], excess);
+}
+
 Localised localise(Distributor& d, const ir::Node& node, std::optional<Rows> rows, const Refs& further,
-                   const Adapter& adapt) {
+                   const Adapter& adapt, const Fetched& fetched) {
   const ir::Function& function = *ir::function_of(node.operation);
   const std::size_t leading = function.parameters().size() - node.captures().size();
   Localised local;
-  std::map<Id, Ref> window_starts;
+  std::map<Id, Wanted> windows;  // By parameter.
+  std::set<Id> redirected;
   for (std::size_t k = 0; k < node.captures().size(); ++k) {
     const std::span capture = node.captures().subspan(k, 1);
-    const std::optional<Rows> window = window_for(d, node, rows, k);
-    extend(local.captures, window ? d.rows_of(capture, *window) : d.whole(capture));
-    if (window) window_starts[function.parameters()[leading + k]] = window->first;
+    const Id parameter = function.parameters()[leading + k];
+    if (fetched.arrays.contains(capture[0])) {
+      local.captures.push_back(fetched.arrays.at(capture[0]));
+      redirected.insert(parameter);
+    } else if (const std::optional<Wanted> window = window_for(d, node, rows, k)) {
+      extend(local.captures, window->ring ? d.window_of(capture, window->rows, ir::Stencil::Rule::wrap)
+                                          : d.rows_of(capture, window->rows));
+      windows.emplace(parameter, *window);
+    } else {
+      extend(local.captures, d.whole(capture));
+    }
   }
 
   ir::Builder b;
@@ -101,7 +141,8 @@ Localised localise(Distributor& d, const ir::Node& node, std::optional<Rows> row
   };
   const std::optional<Scalar> own_index = rows ? std::optional(arguments[0]) : std::nullopt;
   if (rows) arguments[0] = arguments[0] + capture(rows->first);
-  if (adapt) adapt(arguments[0], std::span(arguments).first(leading).subspan(node.rank()), collect(further, capture));
+  const Scalars more = collect(further, capture);
+  if (adapt) adapt(arguments[0], std::span(arguments).first(leading).subspan(node.rank()), more);
   // The planner would have seen that checks of the own row hold.
   for (std::size_t k = 0; rows && k < node.captures().size(); ++k) {
     const Ref value = node.captures()[k];
@@ -109,13 +150,28 @@ Localised localise(Distributor& d, const ir::Node& node, std::optional<Rows> row
       b.assume_inside(arguments[0].id(b), arguments[leading + k].id(b));
   }
 
-  std::map<Id, Scalar> starts;
-  for (const auto& [array, first] : window_starts) starts.emplace(array, capture(first));
+  // Parameters cannot be declared once a branch of the function is open.
+  for (const auto& [array, window] : windows) {
+    capture(window.rows.first);
+    if (window.ring) capture(*window.ring);
+  }
+  const auto row_in_window = [&](const Wanted& window, const Scalar& row) {
+    if (rows && row.id() == arguments[0].id() && window.rows.first == rows->first) return *own_index;
+    const Scalar from_first = row - capture(window.rows.first);
+    return window.ring ? apply(Op::wrap_index, from_first, capture(*window.ring)) : from_first;
+  };
   const auto load_from_window = [&](Id id, ir::Ids operands) -> std::optional<Id> {
-    if (function[id].op != Op::load || !starts.contains(function[id].operands[0])) return std::nullopt;
+    if (function[id].op != Op::load) return std::nullopt;
     const Id array = function[id].operands[0];
-    const bool is_own_element = rows && operands[1] == arguments[0].id(b) && window_starts[array] == rows->first;
-    operands[1] = (is_own_element ? *own_index : Scalar(b, operands[1]) - starts.at(array)).id(b);
+    const Scalar row(b, operands[1]);
+    if (redirected.contains(array)) {
+      const Scalar own = fetched.row_of(id, *own_index, more);
+      operands[1] = (b[row.id()].may_fail ? apply(Op::guard, row < 0, own) : own).id(b);
+    } else if (windows.contains(array)) {
+      operands[1] = row_in_window(windows.at(array), row).id(b);
+    } else {
+      return std::nullopt;
+    }
     return b.load(operands[0], std::span(operands).subspan(1));
   };
   ir::Ids results = ir::splice(b, function, ids_of(b, arguments), function.results(), load_from_window);

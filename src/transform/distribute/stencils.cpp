@@ -37,7 +37,7 @@ Placeds distribute(Distributor& d, const ir::Node& node, const ir::Stencil& sten
   }
 
   // A halo beyond a constant edge holds the nearest row, so the function puts the constant in its place.
-  const Refs constants = d.whole(node.extras());
+  const Refs constants = d.whole(ir::edge_values(node));
   const auto put_constants = [&](const Scalar& row, std::span<Scalar> taps, std::span<const Scalar> further) {
     for (std::size_t k = 0; k < taps.size(); ++k) {
       const auto& [input, offsets] = stencil.taps[k];
