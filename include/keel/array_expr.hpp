@@ -128,7 +128,36 @@ struct Axis {
   std::int64_t index;
 };
 
+/// Several different axes, as in `Axes{0, 2}`.
+template <std::size_t N>
+struct Axes {
+  template <std::integral... Ks>
+    requires(sizeof...(Ks) == N && N > 0)
+  explicit constexpr Axes(Ks... ks) : indices{static_cast<std::int64_t>(ks)...} {}
+  std::array<std::int64_t, N> indices;
+};
+
+template <std::integral... Ks>
+Axes(Ks...) -> Axes<sizeof...(Ks)>;
+
 namespace detail {
+
+/// How many axes an `Axis` or `Axes` names. Any other type names none.
+template <class W>
+inline constexpr std::size_t axis_count = 0;
+template <>
+inline constexpr std::size_t axis_count<Axis> = 1;
+template <std::size_t N>
+inline constexpr std::size_t axis_count<Axes<N>> = N;
+
+template <class W>
+concept SomeAxes = axis_count<W> > 0;
+
+inline std::vector<std::int64_t> indices_of(Axis axis) { return {axis.index}; }
+template <std::size_t N>
+std::vector<std::int64_t> indices_of(const Axes<N>& axes) {
+  return {axes.indices.begin(), axes.indices.end()};
+}
 
 template <class T, std::size_t R>
 ArrayExpr<T, R> make_array_expr(Fields values) {

@@ -1,4 +1,4 @@
-// Operations on arrays of rank 1 whose result has a length that depends on the data. All keep the order.
+// Operations whose result has a length that depends on the data. All keep the order.
 //
 // The host must learn that length, so `run` waits for the device at each of them.
 #pragma once
@@ -34,6 +34,15 @@ auto filter(const A& xs, const Keep& keep, detail::Location source = detail::her
   return detail::make_like<A>(detail::filter_array(xs, keep, false, source));
 }
 
+/// The slices along an axis for which `keep`, an array of `bool` of rank 1, holds.
+template <detail::ArrayLike A, detail::ArrayLike Keep>
+auto filter(const A& xs, const Keep& keep, Axis axis, detail::Location source = detail::here()) {
+  static_assert(std::same_as<detail::unwrap_t<Keep>, bool> && Keep::rank == 1,
+                "keel: slices are chosen by an array of bool of rank 1");
+  return detail::make_like<A>(
+      detail::filter_slices(detail::fields_of(xs), detail::fields_of(keep)[0], axis.index, source));
+}
+
 /// A tuple of those elements and the others.
 template <detail::ArrayLike A, class Keep>
 auto partition(const A& xs, const Keep& keep, detail::Location source = detail::here()) {
@@ -67,6 +76,15 @@ auto reduce_by_key(const Keys& keys, const A& values, F op, detail::Location sou
   return detail::make_state<std::tuple<detail::Like<Keys>, detail::Like<A>>>(
       detail::reduce_by_key(detail::sequence_of(keys), detail::sequence_of(values),
                             detail::combiner<detail::unwrap_t<A>>(op, source), source));
+}
+
+/// A tuple of the distinct keys in ascending order, and the fold of each one's values in their order. All NaNs are one
+/// key. Different lengths are a `ShapeError`.
+template <detail::ArrayLike Keys, detail::ArrayLike A, class F>
+auto group_by(const Keys& keys, const A& values, F op, detail::Location source = detail::here()) {
+  return detail::make_state<std::tuple<detail::Like<Keys>, detail::Like<A>>>(
+      detail::group_by(detail::sequence_of(keys), detail::sequence_of(values),
+                       detail::combiner<detail::unwrap_t<A>>(op, source), source));
 }
 
 }  // namespace keel

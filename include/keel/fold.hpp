@@ -1,4 +1,4 @@
-// Folds: all of an array, one axis, or segments of its last axis, combined to one element each.
+// Folds: all of an array, some of its axes, or segments of an axis, combined to one element each.
 //
 // An operator must be associative. It need not commute, and an initial value need not be neutral. Floating results
 // are summed in blocks, and have the same bits on every run for one device and shape.
@@ -17,7 +17,7 @@
 
 namespace keel {
 
-/// Cuts the last axis of an array, the same way in every row. Empty segments are fine.
+/// Cuts an axis of an array, by default the last, the same way in every row. Empty segments are fine.
 class Segments {
  public:
   /// k + 1 integers that rise from 0 to the extent. Anything else is a `ShapeError` where the segments are used.
@@ -32,10 +32,18 @@ class Segments {
     return Segments(detail::offsets_from_lengths(integers(lengths), source));
   }
 
+  /// The same cuts, of that axis.
+  [[nodiscard]] Segments along(Axis axis) const {
+    Segments moved = *this;
+    moved.values_.axes = {axis.index};
+    return moved;
+  }
+
  private:
   friend detail::Access;
 
-  explicit Segments(detail::Value offsets) : values_(std::move(offsets)) {}
+  explicit Segments(detail::Value offsets)
+      : values_{.kind = detail::Along::Kind::segments, .offsets = std::move(offsets)} {}
 
   template <class A>
   static const detail::Value& integers(const A& array) {
@@ -44,7 +52,7 @@ class Segments {
     return detail::fields_of(array)[0];
   }
 
-  detail::Value values_;
+  detail::Along values_;
 };
 
 namespace detail {
@@ -53,19 +61,24 @@ namespace detail {
 struct Whole {};
 
 template <class W>
-concept Where = std::same_as<W, Axis> || std::same_as<W, Segments> || std::same_as<W, Whole>;
+concept Where = SomeAxes<W> || std::same_as<W, Segments> || std::same_as<W, Whole>;
+
+/// What a scan or a sort can go along.
+template <class W>
+concept OneLine = std::same_as<W, Axis> || std::same_as<W, Segments>;
 
 inline Along along(Whole /*where*/) { return {}; }
-inline Along along(Axis axis) { return {.kind = Along::Kind::axis, .axis = axis.index}; }
-inline Along along(const Segments& segments) {
-  return {.kind = Along::Kind::segments, .offsets = Access::values(segments)};
+inline Along along(const Segments& segments) { return Access::values(segments); }
+template <SomeAxes W>
+Along along(const W& axes) {
+  return {.kind = Along::Kind::axes, .axes = indices_of(axes)};
 }
 
 template <class A, class W>
 inline constexpr std::size_t folded_rank = [] {
   static_assert(std::same_as<W, Whole> || A::rank > 0, "keel: an array of rank 0 has no axis to go along");
-  if (std::same_as<W, Whole>) return std::size_t{0};
-  return std::same_as<W, Axis> ? A::rank - 1 : A::rank;
+  static_assert(A::rank == 0 || axis_count<W> <= A::rank, "keel: these are more axes than the array has");
+  return std::same_as<W, Whole> || axis_count<W> > A::rank ? 0 : A::rank - axis_count<W>;
 }();
 
 /// What is left of `A` after a fold along `W`, with elements `T`.
@@ -171,6 +184,13 @@ struct IfOrdered {
   using type = Result;
 };
 
+/// `Result`, provided that the elements of `A` are real numbers.
+template <class A, class Result = mean_t<A>>
+struct IfNumber {
+  static_assert(Primitive<unwrap_t<A>>, "keel: this operation takes real numbers; unzip compound elements first");
+  using type = Result;
+};
+
 template <class A, class Result>
 struct IfBool {
   static_assert(std::same_as<unwrap_t<A>, bool>, "keel: all, any and count need an array of bool, such as xs != 0");
@@ -179,9 +199,9 @@ struct IfBool {
 
 }  // namespace detail
 
-/// `init` and the elements, combined in order. `where` is an `Axis`, which goes away, or `Segments`, which leave one
-/// element each. With no `where`, all elements are folded. A result of rank 0 is an `Expr`. Integers are folded in the
-/// type of `init` if that is a 64-bit host integer or an `Expr`, and they widen to it.
+/// `init` and the elements, combined in order. `where` is an `Axis` or `Axes`, which go away, or `Segments`, which
+/// leave one element each. With no `where`, all elements are folded. A result of rank 0 is an `Expr`. Integers are
+/// folded in the type of `init` if that is a 64-bit host integer or an `Expr`, and they widen to it.
 template <detail::ArrayLike A, detail::Where W, detail::ScalarLike Init, class F>
 auto fold(const A& xs, const W& where, const Init& init, F op, detail::Location source = detail::here()) {
   return detail::fold_array(xs, where, init, op, source);
@@ -256,30 +276,21 @@ auto variance(const A& xs, const W& where = {}, detail::Location source = detail
   }
 }
 
-/// `sum(xs * ys)`, multiplied in the type of that sum: 64 bits for integers, and `float` for 16-bit floats. Complex
-/// numbers are not conjugated.
-template <detail::ArrayLike A, detail::ArrayLike B>
-auto dot(const A& xs, const B& ys, detail::Location source = detail::here()) {
-  using Left = detail::unwrap_t<A>;
-  using Product = std::conditional_t<detail::HostInteger<Left>, detail::common_t<A, B>, Left>;
-  const ArrayExpr<detail::change_fields_t<Product, detail::FieldSum>, A::rank> widened(xs, source);
-  return keel::sum(detail::elementwise<detail::Op::multiply>(source, widened, ys), detail::Whole{}, source);
+/// `log(sum(exp(xs)))` without overflow, in the type that `mean` gives. Of nothing it is minus infinity.
+template <detail::ArrayLike A, detail::Where W = detail::Whole>
+auto logsumexp(const A& xs, const W& where = {}, detail::Location source = detail::here()) {
+  return detail::Access::make<detail::Folded<typename detail::IfNumber<A>::type, A, W>>(
+      detail::Values{detail::logsumexp(detail::fields_of(xs)[0], detail::along(where), source)});
 }
 
-/// The `dot` of each row of `a` with each column of `b`. A vector stands for one row on the left and one column on the
-/// right, and that axis goes away. Rows and columns of different lengths are a `ShapeError`.
-template <detail::ArrayLike A, detail::ArrayLike B>
-auto matmul(const A& a, const B& b, detail::Location source = detail::here()) {
-  static_assert(A::rank * B::rank == 2 || (A::rank == 2 && B::rank == 2),
-                "keel: matmul takes two matrices, or a matrix and a vector; for two vectors, use dot");
-  const auto entry = [&](detail::Fields lines) {
-    const auto [row, column] = detail::make_state<std::tuple<detail::Like<A, 1>, detail::Like<B, 1>>>(lines);
-    return keel::dot(row, column, source);
-  };
-  using T = detail::unwrap_t<decltype(entry({}))>;
-  return detail::make_array_expr<T, A::rank + B::rank - 2>(detail::matmul(
-      detail::fields_of(a), detail::fields_of(b),
-      [&](detail::Fields lines) { return detail::to_values<T>(entry(lines), source); }, source));
+/// `exp(xs)` over its sum along an axis, without overflow. Floats keep their type, and integers give `double`.
+template <detail::ArrayLike A>
+auto softmax(const A& xs, Axis axis = Axis{-1}, detail::Location source = detail::here()) {
+  static_assert(A::rank > 0, "keel: an array of rank 0 has no axis to go along");
+  using T =
+      std::conditional_t<detail::Narrow<detail::unwrap_t<A>>, detail::unwrap_t<A>, typename detail::IfNumber<A>::type>;
+  return detail::make_array_expr<T, A::rank>(
+      detail::Values{detail::softmax(detail::fields_of(xs)[0], axis.index, source)});
 }
 
 }  // namespace keel

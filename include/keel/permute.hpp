@@ -31,6 +31,17 @@ auto scatter_array(const Into& into, const Targets& targets, const X& values, st
                                          to_values<unwrap_t<Into>>(as_scalar(values), source), combine, source));
 }
 
+template <class Into, class Targets, class X>
+auto scatter_slices_of(const Into& into, const Targets& targets, const X& values, Axis axis,
+                       std::optional<Callback> combine, Location source) {
+  static_assert(HostInteger<unwrap_t<Targets>> && Targets::rank == 1,
+                "keel: slices are chosen by an array of integers of rank 1");
+  static_assert(common_rank<Into, X> == Into::rank);
+  return make_like<Into>(detail::scatter_slices(fields_of(into), fields_of(targets)[0],
+                                                to_values<unwrap_t<Into>>(as_scalar(values), source), axis.index,
+                                                combine, source));
+}
+
 }  // namespace detail
 
 /// `into`, with each of `values` combined in at its place in `indices`: integers for rank 1, else tuples. `values`
@@ -45,6 +56,21 @@ auto scatter(const Into& into, const I& indices, const X& values, F combine, det
 template <detail::ArrayLike Into, detail::ArrayLike I, detail::Operand X>
 auto scatter(const Into& into, const I& indices, const X& values, detail::Location source = detail::here()) {
   return detail::scatter_array(into, indices, values, std::nullopt, source);
+}
+
+/// `into`, with slice `i` of `values` along an axis combined into slice `targets(i)`. `values` has the other extents of
+/// `into`, or is one scalar.
+template <detail::ArrayLike Into, detail::ArrayLike I, detail::Operand X, class F>
+auto scatter(const Into& into, const I& targets, const X& values, Axis axis, F combine,
+             detail::Location source = detail::here()) {
+  return detail::scatter_slices_of(into, targets, values, axis,
+                                   detail::combiner<detail::unwrap_t<Into>>(combine, source), source);
+}
+
+/// The same, but a slice replaces the old one. One whole slice wins a collision.
+template <detail::ArrayLike Into, detail::ArrayLike I, detail::Operand X>
+auto scatter(const Into& into, const I& targets, const X& values, Axis axis, detail::Location source = detail::here()) {
+  return detail::scatter_slices_of(into, targets, values, axis, std::nullopt, source);
 }
 
 /// `into`, with each `xs(i, j, ...)` combined in at index `target(i, j, ...)`.

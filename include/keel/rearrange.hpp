@@ -48,6 +48,7 @@ auto broadcast_to(const A& xs, const detail::BracedShape<R>& shape, detail::Loca
 }
 
 /// Part of an axis: `Range{}` is all of it, and `Range{begin, end, step}` has the positions from `begin` below `end`.
+/// With a negative step they go from `begin` down to above `end`.
 class Range {
  public:
   Range() = default;
@@ -97,8 +98,8 @@ auto update_array(Location source, const A& xs, const AxisSlice& first, const Re
 
 }  // namespace detail
 
-/// Takes an index (the axis goes) or a `Range` from each axis. Anything but 0 <= begin <= end <= extent, with a
-/// step above 0, is an `IndexError`.
+/// Takes an index (the axis goes) or a `Range` from each axis. Anything but 0 <= begin <= end <= extent with a step
+/// above 0, or -1 <= end <= begin < extent with one below, is an `IndexError`.
 template <detail::ArrayLike A, detail::SliceLike... Rest>
 auto slice(const A& xs, detail::Located<Range> first, const Rest&... rest) {
   return detail::slice_array<1>(first.source, xs, detail::to_slice(first.value, first.source), rest...);
@@ -222,6 +223,15 @@ auto gather(const A& xs, const I& indices, detail::Location source = detail::her
         detail::read(detail::fields_of(xs), detail::index_values(index, source), source));
   };
   return detail::map_arrays(source, element, indices);
+}
+
+/// The slice along an axis at each of `indices`, an array of rank 1. An index outside that axis is an `IndexError`.
+template <detail::ArrayLike A, detail::ArrayLike I>
+auto gather(const A& xs, const I& indices, Axis axis, detail::Location source = detail::here()) {
+  static_assert(detail::HostInteger<detail::unwrap_t<I>> && I::rank == 1,
+                "keel: slices are chosen by an array of integers of rank 1");
+  return detail::make_like<A>(
+      detail::gather_slices(detail::fields_of(xs), detail::fields_of(indices)[0], axis.index, source));
 }
 
 }  // namespace keel

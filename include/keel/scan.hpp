@@ -12,6 +12,7 @@
 #pragma once
 
 #include <tuple>
+#include <utility>
 
 #include "keel/fold.hpp"
 
@@ -20,6 +21,7 @@ namespace detail {
 
 template <ScanKind kind, class A, class W, class Init, class F>
 auto scan_array(Direction direction, const A& xs, const W& where, const Init& init, F& op, Location source) {
+  static_assert(OneLine<W>, "keel: a scan goes along one Axis, or within Segments; use reshape to join axes");
   using T = accumulator_t<unwrap_t<A>, Init>;
   using Scanned = ArrayExpr<T, A::rank>;
   using Result = std::conditional_t<kind == ScanKind::exclusive_total, std::tuple<Scanned, Folded<T, A, W>>, Scanned>;
@@ -63,5 +65,28 @@ KEEL_DETAIL_SCAN(full_scan_right, full, from_right)
 
 #undef KEEL_DETAIL_PLAIN_SCAN
 #undef KEEL_DETAIL_SCAN
+
+/// The sum of each prefix, in the type that `sum` gives. It counts `bool`s.
+template <detail::ArrayLike A, detail::OneLine W = Axis>
+auto cumsum(const A& xs, const W& where = Axis{-1}, detail::Location source = detail::here()) {
+  static_assert(A::rank > 0, "keel: an array of rank 0 has no axis to go along");
+  using Summed = std::conditional_t<std::same_as<detail::unwrap_t<A>, bool>, ArrayExpr<int>, A>;
+  return detail::make_array_expr<detail::sum_t<Summed>, A::rank>(
+      detail::cumsum(detail::fields_of(xs), detail::along(where), source));
+}
+
+/// The fold of each `window` consecutive elements of an axis: n - window + 1 of them, or none. Its cost does not grow
+/// with `window`. One below 1 is a `ShapeError`.
+template <detail::ArrayLike A, class F>
+auto rolling(const A& xs, const detail::Integer& window, Axis axis, F op) {
+  static_assert(A::rank > 0, "keel: an array of rank 0 has no axis to go along");
+  return detail::make_like<A>(detail::rolling(detail::fields_of(xs), window.value, axis.index,
+                                              detail::combiner<detail::unwrap_t<A>>(op, window.source), window.source));
+}
+
+template <detail::ArrayLike A, class F>
+auto rolling(const A& xs, const detail::Integer& window, F op) {
+  return keel::rolling(xs, window, Axis{-1}, std::move(op));
+}
 
 }  // namespace keel

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -53,6 +54,15 @@ class Boundary {
     return boundary;
   }
 
+  /// A rule for each axis. Outside on several axes whose rule is `constant`, the first one's value counts.
+  template <std::same_as<Boundary>... Rules>
+  static Boundary per_axis(const Rules&... rules) {
+    Boundary boundary(detail::Edge::Kind::per_axis);
+    boundary.values_.axes =
+        std::make_shared<const std::vector<detail::LooseEdge>>(std::vector<detail::LooseEdge>{rules.values_...});
+    return boundary;
+  }
+
   /// `f(i, j, ...)` of the index outside.
   template <class F>
   static detail::FunctionBoundary<F> function(F f) {
@@ -62,12 +72,9 @@ class Boundary {
  private:
   friend detail::Access;
 
-  explicit constexpr Boundary(detail::Edge::Kind kind) noexcept : values_{kind, {}} {}
+  explicit constexpr Boundary(detail::Edge::Kind kind) noexcept : values_{kind, {}, {}} {}
 
-  struct {
-    detail::Edge::Kind kind;
-    std::shared_ptr<const std::vector<detail::LooseField>> constant;
-  } values_;
+  detail::LooseEdge values_;
 };
 
 inline constinit const Boundary Boundary::clamp{detail::Edge::Kind::clamp};
@@ -113,11 +120,8 @@ template <class A>
 class EdgeOf {
  public:
   // NOLINTBEGIN(google-explicit-constructor): an argument type
-  EdgeOf(const Boundary& boundary, Location place = here()) : source(place) {
-    const auto& [kind, constant] = Access::values(boundary);
-    edge.kind = kind;
-    if (constant) edge.constant = adapt(*constant, field_types<unwrap_t<A>>, place);
-  }
+  EdgeOf(const Boundary& boundary, Location place = here())
+      : edge(adapt(Access::values(boundary), field_types<unwrap_t<A>>, A::rank, place)), source(place) {}
 
   template <class F>
   EdgeOf(const FunctionBoundary<F>& boundary, Location place = here()) : source(place) {
@@ -178,6 +182,16 @@ auto stencil(const A& xs, const std::type_identity_t<detail::EdgeOf<A>>& boundar
   static_assert(sizeof...(Rest) % 2 == 1, "keel: stencil takes each array with its Boundary, and then a function");
   static_assert(A::rank > 0, "keel: an array of rank 0 has no neighbours; use map");
   return detail::stencil_arrays(xs, boundary, std::tie(rest...), std::make_index_sequence<sizeof...(Rest) / 2>{});
+}
+
+/// `xs(i, j, ...)` at any index, with the boundary's rule beyond the edges. An empty array whose own elements would
+/// have to stand there is an `IndexError`.
+template <detail::ArrayLike A, detail::IntegerLike... Is>
+auto sample(const A& xs, const std::type_identity_t<detail::EdgeOf<A>>& boundary, const Is&... index) {
+  static_assert(sizeof...(Is) == A::rank, "keel: give one index for each axis of the array");
+  return detail::make_expr<detail::unwrap_t<A>>(
+      detail::sample(detail::fields_of(xs), boundary.edge,
+                     detail::Values{detail::Integer(index, boundary.source).value...}, boundary.source));
 }
 
 /// `xs` with every axis extended by `before` and `after` elements, as a stencil sees it. A negative count is a

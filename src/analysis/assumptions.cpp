@@ -48,6 +48,12 @@ ir::Word Assumptions::sample(Id value) {
 
 bool Assumptions::holds(const Scalar& condition) { return answers_[condition.id()] = sample(condition.id()) != 0; }
 
+std::int64_t Assumptions::pin(const Scalar& value) {
+  const auto found = ir::from_word<std::int64_t>(sample(value.id()));
+  holds(equal(value, found));
+  return found;
+}
+
 bool Assumptions::are_equal(const ir::Graph& graph, Ref a, Ref b) {
   if (a == b) return true;
   const std::optional<Scalar> first = value_of(graph, a), second = value_of(graph, b);
@@ -60,9 +66,7 @@ std::optional<std::int64_t> Assumptions::excess(const ir::Graph& graph, const Sc
   if (!length) return std::nullopt;
   const Scalar difference = value - *length, limit = min(*length / min_ratio, max_excess);
   if (!holds((difference <= limit) & (apply(Op::negate, limit) <= difference))) return std::nullopt;
-  const auto found = ir::from_word<std::int64_t>(sample(difference.id()));
-  holds(equal(difference, found));
-  return found;
+  return pin(difference);
 }
 
 ir::FunctionPtr Assumptions::finish(const ir::Ids& values) && {

@@ -37,6 +37,9 @@ class Assumptions {
 
   bool holds(const ir::Scalar& condition);
 
+  /// The sample of an `int64`, which later calls must then have too.
+  std::int64_t pin(const ir::Scalar& value);
+
   /// False too if they are different nodes whose values are not known beforehand.
   bool are_equal(const ir::Graph& graph, ir::Ref a, ir::Ref b);
 

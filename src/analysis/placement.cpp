@@ -126,8 +126,7 @@ void Placement::find_wanted(const ir::Graph& graph, const ir::Ids& kept_loops) {
     extend(waiting, joined(node.shape(), node.checks()));
     const auto* exchange = node.as<ir::Exchange>();
     const bool fetches = exchange != nullptr && exchange->kind == ir::Exchange::Kind::fetch;
-    if (node.as<ir::Control>() != nullptr || node.as<ir::RadixSort>() != nullptr || fetches)
-      extend(waiting, node.extras());
+    if (node.as<ir::Control>() != nullptr || node.as<ir::Call>() != nullptr || fetches) extend(waiting, node.extras());
     if (is_while_loop(node) && !std::ranges::binary_search(kept_loops, id)) waiting.push_back(condition_of(graph, id));
   }
   while (!waiting.empty()) {

@@ -163,7 +163,7 @@ Id Uses::loop_of(std::span<const Ref> scalars) const {
 
 void Uses::for_each(Id id, const std::function<void(Ref, Use)>& visit) const {
   const ir::Node& node = graph_.nodes[id];
-  const bool takes_buffers = node.as<ir::Control>() != nullptr || node.as<ir::RadixSort>() != nullptr ||
+  const bool takes_buffers = node.as<ir::Control>() != nullptr || node.as<ir::Call>() != nullptr ||
                              node.as<ir::Result>() != nullptr || node.as<ir::Exchange>() != nullptr;
   Use inputs = takes_buffers ? Use::buffer : Use::aligned;
   if (const auto* view = node.as<ir::Reindex>()) inputs = replicates(graph_, node, *view) ? Use::repeated : Use::viewed;

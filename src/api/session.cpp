@@ -10,6 +10,7 @@
 #include "ir/structure.hpp"
 #include "ir/verify.hpp"
 #include "support/host_memory.hpp"
+#include "transform/transforms.hpp"
 
 namespace keel::detail {
 namespace {
@@ -23,6 +24,7 @@ constexpr std::size_t max_cached_kernels = 4096;
 constexpr int max_replans = 3;
 
 std::vector<runtime::Result> interpret(const ir::Graph& graph, std::span<const runtime::Argument> arguments) {
+  if (graph.has<ir::Call>()) return interpret(transform::expand_calls(graph, {}), arguments);
   std::vector<std::shared_ptr<const void>> data;
   for (std::size_t k = 0; k < arguments.size(); ++k) {
     if (const auto* storage = std::get_if<runtime::StoragePtr>(&arguments[k])) {

@@ -3,7 +3,7 @@
 namespace keel::detail::backend {
 
 std::vector<std::pair<std::string_view, std::int64_t>> radix_constants(const plan::Kernel& kernel, int digit_bits) {
-  const ir::Ids& from = std::get<plan::SortSkeleton>(kernel.skeleton).from;
+  const ir::Ids& from = std::get<plan::LibraryCall>(kernel.skeleton).from;
   const Type key = kernel.arguments[from[0]].type;
   return {{"DIGITS", 1 << digit_bits},
           {"KEY_BYTES", size_of(key)},
@@ -14,8 +14,9 @@ std::vector<std::pair<std::string_view, std::int64_t>> radix_constants(const pla
 
 void for_each_radix_round(const plan::Kernel& kernel, runtime::Runtime& runtime, const runtime::Invocation& invocation,
                           int digit_bits, const std::function<void(const RadixRound&)>& run) {
-  const auto& sort = std::get<plan::SortSkeleton>(kernel.skeleton);
-  const std::int64_t rounds = ceil_div(ir::from_word<std::int64_t>(invocation.arguments[sort.bits].word), digit_bits);
+  const auto& sort = std::get<plan::LibraryCall>(kernel.skeleton);
+  const std::int64_t rounds =
+      ceil_div(ir::from_word<std::int64_t>(invocation.arguments[sort.sizes[0]].word), digit_bits);
   const runtime::Parameter absent{0, true};
   RadixRound round{0, {absent, absent}, {absent, absent}};
   std::array other = round.to;

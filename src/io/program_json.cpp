@@ -44,10 +44,16 @@ Names names_of(ElementType::Kind /*any*/) { return {"number", "complex", "list",
 enum class NodeKind : std::uint8_t {};
 Names names_of(NodeKind /*any*/) {
   static_assert(std::variant_size_v<ir::Operation> == 18,
-                "all but the last four, which only passes make, can be saved");
-  return {"parameter", "constant", "map",  "reindex", "reshape", "stencil", "fold",
-          "scan",      "permute",  "sort", "filter",  "control", "result",  "update"};
+                "all but the last three, which only passes make, can be saved");
+  return {"parameter", "constant", "map",    "reindex", "reshape", "stencil", "fold", "scan",
+          "permute",   "sort",     "filter", "control", "result",  "update",  "call"};
 }
+
+Names names_of(Transform /*any*/) { return {"forward", "inverse", "from_real", "to_real"}; }
+
+/// Which of the routines that have a body a call is of.
+enum class RoutineKind : std::uint8_t { fourier, einsum };
+Names names_of(RoutineKind /*any*/) { return {"fourier", "einsum"}; }
 
 template <class Enum>
 const Names& names() {
@@ -93,14 +99,14 @@ void describe(auto& io, ir::Combining& x) {
 void describe(auto& io, ir::Scan& x) {
   describe(io("exclusive", x.exclusive)("from_right", x.from_right), static_cast<ir::Combining&>(x));
 }
-void describe(auto& io, ir::Permute& x) { io("function", x.combine)("collides", x.collides); }
+void describe(auto& io, ir::Permute& x) { io("function", x.combine)("collides", x.collides)("keeps_rows", x.keeps_rows); }
 void describe(auto& io, ir::Sort& x) { io("keys", x.keys); }
 void describe(auto& /*io*/, ir::Filter& /*x*/) {}
 void describe(auto& io, ir::Control& x) { io("op", x.op)("regions", x.regions); }
 void describe(auto& io, ir::Result& x) { io("index", x.index); }
 void describe(auto& io, ir::Update& x) { io("axes", x.axes); }
 void describe(auto& /*io*/, ir::Precomputed& /*x*/) {}
-void describe(auto& /*io*/, ir::RadixSort& /*x*/) {}
+void describe(auto& io, ir::Einsum::Operand& x) { io("letters", x.letters)("is_complex", x.is_complex); }
 void describe(auto& /*io*/, ir::Exchange& /*x*/) {}
 void describe(auto& io, ir::Graph::Region& x) { io("parameters", x.parameters)("results", x.results)("parent", x.parent); }
 
@@ -114,6 +120,19 @@ void describe(auto& io, ProgramText& x) {
     ("regions", x.graph.regions)("captured", x.captured);
 }
 // clang-format on
+
+void describe(auto& io, ir::Call& call) {
+  auto kind = static_cast<RoutineKind>(call.routine.index());
+  io("routine", kind);
+  if (kind == RoutineKind::fourier) {
+    auto& fourier = std::get<ir::Fourier>(call.routine);
+    io("transform", fourier.transform)("axes", fourier.axes);
+    return;
+  }
+  if (!std::holds_alternative<ir::Einsum>(call.routine)) call.routine = ir::Einsum{};
+  auto& einsum = std::get<ir::Einsum>(call.routine);
+  io("operands", einsum.operands)("result", einsum.result);
+}
 
 /// The file's name alone, since its folder says nothing on another machine.
 void describe(auto& io, Location& source) {

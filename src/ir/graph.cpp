@@ -6,6 +6,29 @@
 
 namespace keel::detail::ir {
 
+namespace {
+
+void encode(const Routine& routine, std::vector<Word>& words) {
+  const auto add = [&](auto... values) { (words.push_back(static_cast<Word>(values)), ...); };
+  const auto add_text = [&](std::string_view text) {
+    for (const char c : text) add(c);
+    add(0);
+  };
+  add(routine.index());
+  std::visit(Overloaded{[&](const Fourier& op) { add(op.transform, op.axes); },
+                        [&](const Einsum& op) {
+                          for (const Einsum::Operand& operand : op.operands)
+                            add(operand.is_complex), add_text(operand.letters);
+                          add_text(op.result);
+                        },
+                        [](const RadixSort&) {},
+                        [&](const InterleavedFourier& op) { add(op.fourier.transform, op.fourier.axes, op.real); },
+                        [&](const Product& op) { add(op.left, op.right, op.sum); }},
+             routine);
+}
+
+}  // namespace
+
 std::size_t Stencil::constant_of(Id input) const {
   return static_cast<std::size_t>(std::count(rules.begin(), rules.begin() + input, Rule::constant));
 }
@@ -89,12 +112,13 @@ void encode(const Operation& operation, std::vector<Word>& words) {
                    }
                  },
                  [&](const Scan& op) { add(op.exclusive, op.from_right); },
-                 [&](const Permute& op) { add(op.collides, op.writes_once); },
+                 [&](const Permute& op) { add(op.collides, op.keeps_rows, op.writes_once); },
                  [&](const Control& op) { add(op.op, op.regions[0], op.regions[1]); },
                  [&](const Result& op) { add(op.index); }, [](const Map&) {}, [](const Reshape&) {}, [](const Fold&) {},
                  [&](const Sort& op) { add(op.keys); }, [](const Filter&) {},
                  [&](const Update& op) { extend(words, op.axes); }, [&](const Precomputed& op) { add(op.value); },
-                 [](const RadixSort&) {}, [&](const Exchange& op) { add(op.kind, op.rule, op.serial); }},
+                 [&](const Call& op) { encode(op.routine, words); },
+                 [&](const Exchange& op) { add(op.kind, op.rule, op.serial); }},
       operation);
 }
 

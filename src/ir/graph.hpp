@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "ir/function.hpp"
+#include "ir/routines.hpp"
 #include "support/utility.hpp"
 
 namespace keel::detail::ir {
@@ -136,8 +137,11 @@ struct Scan : Combining {
 /// The extras are the array to write into. The first input holds its flat indices, or -1 to skip, and the rest the
 /// values. With no `combine` a value replaces the old one.
 struct Permute {
-  FunctionPtr combine;
+  FunctionPtr combine{};
   bool collides = true;  // False if no two indices are equal.
+
+  /// Whether each element goes to the row that it stands in, on the first axis. Ranks then exchange nothing.
+  bool keeps_rows = false;
 
   /// Set by the planner: it writes into a loop's state, and no element of that is written twice in the whole loop.
   bool writes_once = false;
@@ -176,6 +180,11 @@ struct Update {
   Ids axes;
 };
 
+/// A named operation. Its inputs may differ in shape.
+struct Call {
+  Routine routine;
+};
+
 // Only passes make the nodes below, so no file has them, and the interpreter never meets them.
 
 /// A scalar that is computed from the program's arguments before anything runs: that value of `analysis::Assumptions`.
@@ -185,9 +194,6 @@ struct Precomputed {
 
 /// A segmented scan whose last extra is an array of `bool`, true at each offset.
 struct FlaggedScan : Scan {};
-
-/// Sorts keys of 32 or 64 bits, and at most one array of values. Its extra is the number of the keys' bits that count.
-struct RadixSort {};
 
 /// Moves elements between ranks, which all run it together.
 ///
@@ -214,7 +220,7 @@ struct Exchange {
 };
 
 using Operation = std::variant<Parameter, Constant, Map, Reindex, Reshape, Stencil, Fold, Scan, Permute, Sort, Filter,
-                               Control, Result, Update, Precomputed, FlaggedScan, RadixSort, Exchange>;
+                               Control, Result, Update, Call, Precomputed, FlaggedScan, Exchange>;
 
 struct Node : Operands<Ref> {
   Operation operation;
@@ -270,6 +276,12 @@ struct Graph {
 
 /// The scalar function of an operation, or null.
 const Function* function_of(const Operation& operation);
+
+/// The routine of a node that calls one of that kind, or null.
+template <class R>
+const R* routine_of(const Node& node) {
+  return node.as<Call>() != nullptr ? std::get_if<R>(&node.as<Call>()->routine) : nullptr;
+}
 
 /// The scan, with flags or without, that an operation is, or null.
 const Scan* scan_of(const Operation& operation);

@@ -130,6 +130,35 @@ Refs GraphBuilder::branch(Ref condition, const Refs& shape, const std::function<
   return results;
 }
 
+Refs GraphBuilder::append(const Graph& other, const Refs& arguments) {
+  const auto region_of = [&, first = static_cast<Id>(graph.regions.size())](Id region) {
+    return region == 0 ? home : region == none ? none : first + region - 1;
+  };
+  std::vector<Ref> firsts(other.nodes.size());
+  for (std::size_t k = 0; k < arguments.size(); ++k) firsts[other.regions[0].parameters[k].node] = arguments[k];
+  const auto copy_of = [&](Ref ref) { return Ref{firsts[ref.node].node, firsts[ref.node].result + ref.result}; };
+
+  for (Id id = 0; id < other.nodes.size(); ++id) {
+    if (firsts[id] != Ref{}) continue;
+    Node node = other.nodes[id];
+    for (Ref& operand : node.all) operand = copy_of(operand);
+    if (node.home == 0 && node.rank() > 0 && node.as<Result>() == nullptr)
+      node.set({node.inputs(), node.extras(), node.captures(), node.shape(), joined(node.checks(), checks)});
+    if (auto* control = std::get_if<Control>(&node.operation))
+      control->regions = {region_of(control->regions[0]), region_of(control->regions[1])};
+    node.source = source;
+    node.home = region_of(node.home);
+    firsts[id] = {static_cast<Id>(graph.nodes.size()), 0};
+    graph.add(std::move(node));
+  }
+  const std::vector regions = collect(std::span(other.regions).subspan(1), [&](const Graph::Region& region) {
+    return Graph::Region{collect(region.parameters, copy_of), collect(region.results, copy_of),
+                         region_of(region.parent)};
+  });
+  extend(graph.regions, regions);
+  return collect(other.regions[0].results, copy_of);
+}
+
 Refs GraphBuilder::state_after(Ref loop) {
   const Refs state =
       joined(std::span(graph.regions[graph[loop].as<Control>()->body()].parameters).last(graph[loop].inputs().size()));

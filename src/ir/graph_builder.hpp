@@ -59,6 +59,10 @@ class GraphBuilder {
   Refs branch(Ref condition, const Refs& shape, const std::function<Refs()>& if_true,
               const std::function<Refs()>& if_false);
 
+  /// Copies another graph in, with `arguments` for its parameters, and gives its results. Its nodes get the present
+  /// line, and its arrays wait for the present checks.
+  Refs append(const Graph& other, const Refs& arguments);
+
   /// All results of a loop.
   Refs state_after(Ref loop);
 

@@ -40,7 +40,7 @@ inline Ref edge_value(const Node& stencil, Id input) {
   return edge_values(stencil)[stencil.as<Stencil>()->constant_of(input)];
 }
 
-inline Ref key_bits(const Node& radix_sort) { return radix_sort.extras()[0]; }
+inline std::span<const Ref> sizes(const Node& call) { return call.extras(); }
 inline Ref condition(const Node& branch) { return branch.extras()[0]; }
 inline std::span<const Ref> bounds(const Node& counted_loop) { return counted_loop.extras(); }
 inline Ref first_round(const Node& counted_loop) { return bounds(counted_loop)[0]; }

@@ -41,6 +41,7 @@ std::string to_string(const Function& function, int indent) {
 
 std::string_view name_of(const Node& node) {
   if (const auto* control = node.as<Control>()) return info(control->op).name;
+  if (const auto* call = node.as<Call>()) return name_of(call->routine);
   if (const auto* map = node.as<Map>()) {
     Ids body = map->function->regions[0].body;
     if (body.size() > 1) std::erase_if(body, [&](Id id) { return (*map->function)[id].op == Op::constant; });
@@ -49,8 +50,8 @@ std::string_view name_of(const Node& node) {
     if (node.inputs().empty() && node.rank() > 0) return "generate";
   }
   static constexpr std::array<std::string_view, std::variant_size_v<Operation>> names{
-      "parameter", "constant", "map", "reindex", "reshape", "stencil",     "fold", "scan", "permute",
-      "sort",      "filter",   "",    "result",  "update",  "precomputed", "scan", "sort", "exchange"};
+      "parameter", "constant", "map", "reindex", "reshape", "stencil", "fold",        "scan", "permute",
+      "sort",      "filter",   "",    "result",  "update",  "",        "precomputed", "scan", "exchange"};
   return names[node.operation.index()];
 }
 

@@ -143,7 +143,8 @@ class NodeCheck {
 
   bool operator()(const Permute& permute) const {
     return (!permute.combine || fits(permute.combine)) && has_like_inputs() && have_rank(extras_, node_.rank()) &&
-           types_of(inputs_) == joined(Types{Type::i64}, node_.types) && types_of(extras_) == node_.types;
+           types_of(inputs_) == joined(Types{Type::i64}, node_.types) && types_of(extras_) == node_.types &&
+           (!permute.keeps_rows || (node_.rank() > 0 && input_rank() > 0));
   }
 
   bool operator()(const Sort& sort) const {
@@ -168,9 +169,43 @@ class NodeCheck {
            next == input_rank();
   }
 
+  bool operator()(const Call& call) const {
+    return !node_.types.empty() && node_.types == Types(node_.types.size(), node_.types[0]) && extras_.empty() &&
+           node_.captures().empty() && types_of(inputs_) == Types(inputs_.size(), node_.types[0]) &&
+           std::visit(*this, call.routine);
+  }
+
+  bool operator()(const Fourier& fourier) const {
+    return (node_.types[0] == Type::f32 || node_.types[0] == Type::f64) && have_rank(inputs_, node_.rank()) &&
+           fourier.axes > 0 && fourier.axes <= node_.rank() &&
+           inputs_.size() == (fourier.transform == Transform::from_real ? 1 : 2) &&
+           node_.types.size() == (fourier.transform == Transform::to_real ? 1 : 2);
+  }
+
+  bool operator()(const Einsum& einsum) const {
+    Ranks ranks;
+    std::string letters;
+    for (const Einsum::Operand& operand : einsum.operands) {
+      ranks.resize(ranks.size() + (operand.is_complex ? 2 : 1), operand.letters.size());
+      letters += operand.letters;
+    }
+    const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+    const auto is_kept = [&](char c) {
+      return std::ranges::count(einsum.result, c) == 1 && std::ranges::count(letters, c) > 0;
+    };
+    const Type type = node_.types[0];
+    const bool is_complex = ranks.size() > einsum.operands.size();
+    return !ranks.empty() && einsum.operands.size() <= max_factors && ranks_of(inputs_) == ranks &&
+           einsum.result.size() == node_.rank() && std::ranges::all_of(letters, is_letter) &&
+           std::ranges::all_of(einsum.result, is_kept) && node_.types.size() == (is_complex ? 2 : 1) &&
+           size_of(type) >= (is_floating(type) ? 4 : 8);
+  }
+
   bool operator()(const Precomputed& /*scalar*/) const { return false; }
   bool operator()(const FlaggedScan& /*scan*/) const { return false; }
   bool operator()(const RadixSort& /*sort*/) const { return false; }
+  bool operator()(const InterleavedFourier& /*fourier*/) const { return false; }
+  bool operator()(const Product& /*product*/) const { return false; }
   bool operator()(const Exchange& /*exchange*/) const { return types_of(inputs_) == node_.types; }
 
   bool operator()(const Control& control) const {

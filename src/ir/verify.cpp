@@ -82,8 +82,7 @@ void verify_node(const Graph& graph, const Node& node) {
     ensure(types_of(*function, function->parameters()) == joined(leading, types(node.captures())) &&
                types_of(*function, function->results()) == node.types,
            "a node whose function has another type");
-  } else if (node.as<Reindex>() != nullptr || node.as<Reshape>() != nullptr || node.as<Sort>() != nullptr ||
-             node.as<RadixSort>() != nullptr) {
+  } else if (node.as<Reindex>() != nullptr || node.as<Reshape>() != nullptr || node.as<Sort>() != nullptr) {
     ensure(types(node.inputs()) == node.types, "a view or sort of another type than its source");
   }
 }

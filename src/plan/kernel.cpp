@@ -6,6 +6,11 @@
 
 namespace keel::detail::plan {
 
+bool LibraryCall::destroys_input() const {
+  const auto* transform = std::get_if<ir::InterleavedFourier>(&routine);
+  return transform != nullptr && transform->fourier.transform == Transform::to_real;
+}
+
 std::vector<const ir::Function*> Kernel::functions() const {
   std::vector<const ir::Function*> all{produce.function.get()};
   if (combine) all.push_back(combine.get());
@@ -38,7 +43,8 @@ bool Kernel::has_loop() const { return std::ranges::any_of(functions(), &ir::Fun
 
 std::string_view Kernel::name() const {
   static constexpr std::array<std::string_view, std::variant_size_v<Skeleton>> names{
-      "map", "nested", "fold", "segmented fold", "scan", "permute", "sort", "filter", "rows", "sweep", "siblings"};
+      "map", "nested", "fold", "segmented fold", "scan", "permute", "", "filter", "rows", "sweep", "siblings"};
+  if (const auto* call = std::get_if<LibraryCall>(&skeleton)) return ir::name_of(call->routine);
   return interior && std::holds_alternative<MapSkeleton>(skeleton) ? "stencil" : names[skeleton.index()];
 }
 

@@ -13,6 +13,7 @@
 
 #include "analysis/edges.hpp"
 #include "ir/function.hpp"
+#include "ir/routines.hpp"
 
 namespace keel::detail::plan {
 
@@ -105,10 +106,12 @@ struct PermuteSkeleton {
   bool collides = true;
 };
 
-/// The sort of transform/lower_sort.hpp. All are arguments: the keys and perhaps values, where they go, and a scalar.
-struct SortSkeleton {
-  ir::Ids from, to;
-  ir::Id bits = 0;
+/// A routine on whole buffers, with no fused code. All are arguments: a `Call` node's inputs, results and extras.
+struct LibraryCall {
+  ir::Routine routine;
+  ir::Ids from, to, sizes;
+
+  [[nodiscard]] bool destroys_input() const;
 };
 
 /// The producer gives a `bool` and a value. The values where it is true go to `kept` in order, and the others to
@@ -189,7 +192,7 @@ struct SiblingSkeleton {
 
 using Skeleton =
     std::variant<MapSkeleton, NestedSkeleton, FoldSkeleton, SegmentedFoldSkeleton, ScanSkeleton, PermuteSkeleton,
-                 SortSkeleton, FilterSkeleton, RowSkeleton, SweepSkeleton, SiblingSkeleton>;
+                 LibraryCall, FilterSkeleton, RowSkeleton, SweepSkeleton, SiblingSkeleton>;
 
 /// What a kernel does about failures.
 enum class Safety : std::uint8_t {

@@ -30,6 +30,14 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
     });
   };
   const auto has_writes = [&] { return graph.has<ir::Update>() || graph.has<ir::Permute>(); };
+
+  // The best order of an einsum depends on its extents.
+  const bool has_einsum = std::ranges::any_of(graph.nodes, ir::routine_of<ir::Einsum>);
+  if (has_einsum) graph = specialise(graph, assumptions);
+  const auto offers = [&](const ir::Routine& routine) {
+    return !options.forces("libraries", "off") && target.offers(routine);
+  };
+  run("expand_calls", graph.has<ir::Call>(), expand_calls, Expansion{.assumptions = &assumptions, .offers = offers});
   const bool has_control = graph.has<ir::Control>();
 
   run("lower_stencils", graph.has<ir::Stencil>(), lower_stencils);
@@ -42,6 +50,9 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
   }
   clean_up(run("lower_updates", graph.has<ir::Update>(), lower_updates, &assumptions));
   clean_up(run("hoist_folds", std::ranges::any_of(graph.nodes, analysis::is_nesting), hoist_folds, assumptions));
+  clean_up(run("lower_contractions",
+               std::ranges::any_of(graph.nodes, [&](const ir::Node& node) { return may_contract(graph, node); }),
+               lower_contractions, assumptions, target, options));
   run("hoist_invariants", has_control, hoist_invariants, assumptions);
   clean_up(
       run("defer_accumulators", has_control && !options.forces("time_tiles", "off"), defer_accumulators, assumptions));

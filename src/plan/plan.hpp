@@ -124,6 +124,7 @@ struct Plan {
 
 /// What can be dumped: the graph as it was traced, and what each pass leaves.
 inline constexpr auto pass_names = std::to_array<std::string_view>({"trace",
+                                                                    "expand_calls",
                                                                     "lower_stencils",
                                                                     "specialise",
                                                                     "simplify",
@@ -132,6 +133,7 @@ inline constexpr auto pass_names = std::to_array<std::string_view>({"trace",
                                                                     "predicate_writes",
                                                                     "lower_updates",
                                                                     "hoist_folds",
+                                                                    "lower_contractions",
                                                                     "hoist_invariants",
                                                                     "defer_accumulators",
                                                                     "sink_indices",

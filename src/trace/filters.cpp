@@ -3,7 +3,8 @@
 #include "keel/control.hpp"
 #include "keel/math.hpp"
 #include "support/host_memory.hpp"
-#include "trace/library.hpp"
+#include "trace/sorts.hpp"
+#include "trace/view.hpp"
 
 namespace keel::detail {
 namespace {
@@ -19,12 +20,14 @@ Int integer_at(const Value& array, const Int& i, Location source) {
   return as_int(trace::load({&array, 1}, {&untyped(i), 1}, source)[0]);
 }
 
-/// Whether each element differs from the one before it.
-Value run_starts(Fields array, Location source) {
+/// Whether each element differs from the one before it: by `==`, or if the array `is_sorted`, in the order of a sort.
+Value run_starts(Fields array, bool is_sorted, Location source) {
   const auto differs = [&](Fields arguments) {
     const Int i = as_int(arguments[0]);
     const Values previous = trace::load(array, Values{untyped(max(i - 1, 0))}, source);
-    return Values{untyped((i == 0) | !lift<bool>(all_equal(previous, arguments.subspan(1), source)))};
+    const Fields own = arguments.subspan(1);
+    return Values{untyped((i == 0) | (is_sorted ? trace::is_less(previous, own, source)
+                                                : !lift<bool>(all_equal(previous, own, source))))};
   };
   return trace::map_indexed({shape_of(array[0], source), {}}, array, differs, source)[0];
 }
@@ -40,7 +43,15 @@ Value offsets_of(const Value& counts, Location source) {
   };
   const auto add = [&](Fields x) { return Values{untyped(min(as_int(x[0]) + as_int(x[1]), too_many))}; };
   return scan(ScanKind::full, Direction::from_left, trace::map_mixed({&counts, 1}, checked, source),
-              {.kind = Along::Kind::axis}, {&trace::zero(), 1}, add, source)[0];
+              {.kind = Along::Kind::axes}, {&trace::zero(), 1}, add, source)[0];
+}
+
+Values fold_runs(Fields keys, bool are_sorted, Fields values, Fields size, Callback combine, Location source) {
+  Values firsts =
+      filter(joined(keys, trace::positions(size, 0, source)), run_starts(keys, are_sorted, source), false, source);
+  const Values offsets = concatenate(Fields(firsts).last(1), fill({&trace::one(), 1}, size, source), 0, source);
+  firsts.pop_back();
+  return joined(firsts, fold(values, {.kind = Along::Kind::segments, .offsets = offsets[0]}, {}, combine, source));
 }
 
 }  // namespace
@@ -63,7 +74,7 @@ Values filter(Fields array, const Value& keep, bool with_rest, Location source) 
   return fields;
 }
 
-Values unique(Fields array, Location source) { return filter(array, run_starts(array, source), false, source); }
+Values unique(Fields array, Location source) { return filter(array, run_starts(array, false, source), false, source); }
 
 Values reduce_by_key(Fields keys, Fields values, Callback combine, Location source) {
   const Fields shape = trace::shape(keys, source);
@@ -71,10 +82,17 @@ Values reduce_by_key(Fields keys, Fields values, Callback combine, Location sour
       trace::guard(trace::check_equal(shape, trace::shape(values, source),
                                       "reduce_by_key with keys of shape {0} and values of shape {1}", source),
                    joined(shape));
-  Values firsts = filter(joined(keys, trace::positions(size, 0, source)), run_starts(keys, source), false, source);
-  const Values offsets = concatenate(Fields(firsts).last(1), fill({&trace::one(), 1}, size, source), 0, source);
-  firsts.pop_back();
-  return joined(firsts, fold(values, {.kind = Along::Kind::segments, .offsets = offsets[0]}, {}, combine, source));
+  return fold_runs(keys, false, values, size, combine, source);
+}
+
+Values group_by(Fields keys, Fields values, Callback combine, Location source) {
+  const Fields shape = trace::shape(keys, source);
+  const Values checks = trace::check_equal(shape, trace::shape(values, source),
+                                           "group_by with keys of shape {0} and values of shape {1}", source);
+  const Values sorted = sort(keys, trace::reshape_to(values, shape, checks, source), {.kind = Along::Kind::axes},
+                             Order::ascending, source);
+  return fold_runs(Fields(sorted).first(keys.size()), true, Fields(sorted).subspan(keys.size()), shape, combine,
+                   source);
 }
 
 Values expand(Fields array, const Value& counts, Callback element, Location source) {

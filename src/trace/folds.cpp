@@ -1,86 +1,25 @@
 // Folds, and the named reductions that are written with them.
-#include "trace/folds.hpp"
-
 #include <fmt/format.h>
 
+#include "trace/lines.hpp"
 #include "trace/nested.hpp"
 #include "trace/wide_sums.hpp"
 
 namespace keel::detail {
-namespace trace {
-
-Lines::Lines(Fields array, const Along& along, Location place)
-    : source(place), shape(shape_of(array[0], place)), end_axis(shape.size()) {
-  if (along.kind != Along::Kind::everything) {
-    first_axis = resolve_axis(along.axis, shape.size(), source);
-    end_axis = first_axis + 1;
-  }
-  folded.extents = joined(Fields(shape).first(first_axis), Fields(shape).subspan(end_axis));
-  if (along.kind != Along::Kind::segments) return;
-  offsets = {along.offsets};
-  const Int count = as_int(trace::shape(offsets, source)[0]) - 1;
-  folded.checks = check_shape(count >= 0, ErrorKind::shape, source,
-                              [] { return "k segments have k + 1 offsets, and there are none"; }, {});
-  extend(folded.extents, guard(folded.checks, {untyped(count)}));
-}
-
-ir::Combining Lines::combining(const Cut& code, Fields initial) const {
-  return {code.function, static_cast<ir::Id>(first_axis), static_cast<ir::Id>(end_axis), !initial.empty(),
-          !offsets.empty()};
-}
-
-Values Lines::extras(Fields initial) const { return joined(initial, offsets); }
-
-Int Lines::length() const { return product(Fields(shape).first(end_axis).subspan(first_axis)); }
-
-std::pair<Int, Int> Lines::bounds(Fields index) const {
-  if (offsets.empty()) return {as_int(zero()), length()};
-  const auto offset = [&](const Int& k) {
-    return as_int(to_index(load(offsets, {&untyped(k), 1}, source)[0], source));
-  };
-  return {offset(as_int(index.back())), offset(as_int(index.back()) + 1)};
-}
-
-Values Lines::index_at(Fields index, const Int& i) const {
-  return joined(index.first(first_axis), Values{untyped(i)},
-                index.subspan(offsets.empty() ? first_axis : index.size()));
-}
-
-}  // namespace trace
-
 namespace {
 
 using trace::as_int;
 using trace::Int;
 using trace::Lines;
 using trace::untyped;
+using trace::widen;
 
-/// The token of a check that the offsets of segments, if there are any, start and end where they should.
-Values check_ends(const Lines& lines) {
-  if (lines.offsets.empty()) return {};
-  const Int first = lines.bounds({&trace::zero(), 1}).first;
-  const Int last = lines.bounds(Fields(lines.folded.extents).last(1)).first;
-  const auto text = [] { return "the offsets of segments must rise from 0 to the extent, {}, but go from {} to {}"; };
-  return trace::check_shape((first == 0) & (last == lines.length()), ErrorKind::shape, lines.source, text,
-                            Values{untyped(lines.length()), untyped(first), untyped(last)});
-}
-
-/// Where a line starts and ends, having failed unless its offsets are in order.
-std::pair<Int, Int> checked_bounds(const Lines& lines, Fields index) {
-  const auto [begin, end] = lines.bounds(index);
-  if (lines.offsets.empty()) return {begin, end};
-  const Int extent = lines.length();
-  const auto text = [] { return "the offsets of segments must rise from 0 to the extent, {}, but two are {} and {}"; };
-  const Values token = trace::check_element((begin >= 0) & (begin <= end) & (end <= extent), ErrorKind::shape,
-                                            lines.source, text, Values{untyped(extent), untyped(begin), untyped(end)});
-  return {begin, as_int(trace::guard(token, {untyped(end)})[0])};
-}
-
-/// A fold that depends on the arguments of a scalar function: a loop in that function for each line.
+/// A fold as a loop for each line. That suits one that depends on the arguments of a scalar function, and segments of
+/// an earlier axis, whose neighbouring lines then read neighbouring elements.
 Values fold_nested(std::string_view name, const Lines& lines, Fields array, Fields initial, Callback combine) {
   const Location source = lines.source;
   const auto fold_line = [&](Fields index) {
-    const std::pair<Int, Int> bounds = checked_bounds(lines, index);
+    const std::pair<Int, Int> bounds = lines.checked_bounds(index);
     const Int length = as_int(trace::guard(trace::checks_of(array), {untyped(bounds.second - bounds.first)})[0]);
     const auto element = [&](Fields i) {
       return trace::element_of(array, lines.index_at(index, bounds.first + as_int(i[0])));
@@ -94,7 +33,7 @@ Values fold_nested(std::string_view name, const Lines& lines, Fields array, Fiel
         length > 0, total.size(), [&] { return combine(joined(initial, total)); }, [&] { return joined(initial); },
         source);
   };
-  return trace::map_indexed({lines.folded.extents, joined(lines.folded.checks, check_ends(lines))}, {}, fold_line,
+  return trace::map_indexed({lines.folded.extents, joined(lines.folded.checks, lines.check_ends())}, {}, fold_line,
                             source);
 }
 
@@ -103,10 +42,11 @@ Values fold_named(std::string_view name, Fields array, const Along& along, Field
   const Lines lines(array, along, source);
   if (lines.shape.empty()) return fold_named(name, flatten(array, source), along, initial, combine, source);
   const trace::Cut code = trace::trace_operator(trace::types_of(array, source), combine, source);
-  if (trace::any_nested(joined(array, lines.extras(initial), code.captures))) {
-    const bool is_flat = lines.end_axis == lines.first_axis + 1;
-    return is_flat ? fold_nested(name, lines, array, initial, combine)
-                   : fold_named(name, flatten(array, source), along, initial, combine, source);
+  const bool cuts_columns = !lines.offsets.empty() && lines.end_axis < lines.shape.size();
+  if (cuts_columns || trace::any_nested(joined(array, lines.extras(initial), code.captures))) {
+    if (lines.end_axis == lines.first_axis + 1) return fold_nested(name, lines, array, initial, combine);
+    const trace::Arranged rows = trace::along_last_axis(array, along, source);
+    return fold_named(name, rows.array, rows.along, initial, combine, source);
   }
   Values checks = lines.folded.checks;
   if (initial.empty() && lines.offsets.empty()) {
@@ -123,25 +63,11 @@ Values fold_named(std::string_view name, Fields array, const Along& along, Field
 
 /// Folds each field by itself with `op`.
 Values fold_fields(Op op, Fields array, const Along& along, std::optional<std::int64_t> initial, Location source) {
-  const auto combine = [&](Fields operands) {
-    Values combined;
-    for (std::size_t k = 0; k < array.size(); ++k)
-      combined.push_back(apply(op, {operands[k], operands[array.size() + k]}, source));
-    return combined;
-  };
+  const auto combine = [&](Fields operands) { return trace::field_by_field(op, operands, source); };
   const auto start = [&](const Value& field) {
     return cast(trace::type_of(field, source), untyped(Int(*initial)), source);
   };
   return fold_named(ir::info(op).name, array, along, initial ? collect(array, start) : Values{}, combine, source);
-}
-
-/// The fields in the types they are summed in, or averaged in.
-Values widen(Fields array, bool for_mean, Location source) {
-  return collect(array, [&](const Value& field) {
-    const Type type = trace::type_of(field, source);
-    if (is_floating(type)) return is_narrow_float(type) ? cast(Type::f32, field, source) : field;
-    return cast(for_mean ? Type::f64 : is_unsigned(type) ? Type::u64 : Type::i64, field, source);
-  });
 }
 
 /// `f(index, element)` for each result of a fold.
@@ -237,7 +163,12 @@ Value variance(const Value& field, const Along& along, Location source) {
 Values best_position(Reduction reduction, Fields array, const Along& along, Location source) {
   const Values elements = along.kind == Along::Kind::everything ? flatten(array, source) : joined(array);
   const Lines lines(elements, along, source);
-  const auto placed = [&](Fields arguments) { return Values{arguments.back(), arguments[lines.first_axis]}; };
+  const auto placed = [&](Fields arguments) {
+    Int position = as_int(arguments[lines.first_axis]);
+    for (std::size_t k = lines.first_axis + 1; k < lines.end_axis; ++k)
+      position = position * as_int(lines.shape[k]) + as_int(arguments[k]);
+    return Values{arguments.back(), untyped(position)};
+  };
   const bool least = reduction == Reduction::argmin;
   const auto first_best = [&](Fields x) {
     // The later one wins only by being strictly better. NaN is best, and the two zeros are equal.
@@ -260,10 +191,14 @@ Values best_position(Reduction reduction, Fields array, const Along& along, Loca
 Values fold(Fields array, const Along& along, Fields initial, Callback combine, Location source) {
   if (const auto wide = trace::WideSums::of(array, combine, source))
     return wide->narrowed(fold(wide->widened(array), along, wide->widened(initial), *wide, source));
-  return fold_named("fold", array, along, initial, combine, source);
+  const trace::Arranged lines = trace::with_adjacent_axes(array, along, source);
+  return fold_named("fold", lines.array, lines.along, initial, combine, source);
 }
 
-Values reduce(Reduction reduction, Fields array, const Along& along, Location source) {
+Values reduce(Reduction reduction, Fields elements, const Along& where, Location source) {
+  const trace::Arranged lines = trace::with_adjacent_axes(elements, where, source);
+  const Values& array = lines.array;
+  const Along& along = lines.along;
   switch (reduction) {
     case Reduction::count:
     case Reduction::sum: return fold_fields(Op::add, widen(array, false, source), along, 0, source);

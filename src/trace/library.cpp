@@ -86,6 +86,10 @@ Bool is_inside(Fields index, Fields shape) {
   return inside;
 }
 
+Int quotient(const Int& a, const Int& b, Location source) {
+  return as_int(make(Instruction{Op::divide}, {Type::i64}, {.inputs = std::array{untyped(a), untyped(b)}}, source)[0]);
+}
+
 Values new_shape(Fields extents, Location source, ErrorKind too_large) {
   const Values shape = collect(extents, varying);
   Bool valid = true;
@@ -126,9 +130,10 @@ CommonShape common_shape(Fields values, Location source) {
     previous = extents;
     if (!common.extents.empty()) {
       extend(common.checks,
-             check_equal(common.extents, extents,
-                         "map over arrays of different shapes, {0} and {1}. To use their common part, call zip_with.",
-                         source));
+             check_equal(
+                 common.extents, extents,
+                 "map over arrays of different shapes, {0} and {1}. To stretch one, use broadcast_to or replicate.",
+                 source));
     }
     // A loop's own extents are preferred, which shows that its state keeps its shape.
     if (common.extents.empty() || std::bit_floor(extents[0].term()->depends) > common.extents[0].term()->depends) {

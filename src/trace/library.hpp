@@ -47,6 +47,10 @@ Values guard(Fields tokens, Values values);
 
 inline Fields shape(Fields array, Location source) { return term_of(array[0], source).shape(); }
 Int product(Fields extents);
+
+/// `a / b` with no check, for a `b` that is above 0 wherever the result is used.
+Int quotient(const Int& a, const Int& b, Location source);
+
 Bool is_inside(Fields index, Fields shape);
 
 /// A user's extents, checked. A shape with more elements than can be counted is an error of kind `too_large`.

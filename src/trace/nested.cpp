@@ -24,8 +24,7 @@ Values carried_over(Fields index, Fields from, Fields to, Location source) {
   for (std::size_t k = 1; k < from.size(); ++k) flat = flat * as_int(from[k]) + as_int(index[k]);
   Values moved(to.size());
   for (std::size_t k = to.size(); k-- > 1;) {
-    const Int rows =
-        as_int(make(Instruction{Op::divide}, {Type::i64}, {.inputs = std::array{untyped(flat), to[k]}}, source)[0]);
+    const Int rows = quotient(flat, as_int(to[k]), source);
     moved[k] = untyped(flat - rows * as_int(to[k]));
     flat = rows;
   }

@@ -1,48 +1,56 @@
 // Scatters and histograms. Targets are checked and made flat by a map, which then fuses into the permute.
+#include "trace/permutes.hpp"
+
 #include <fmt/format.h>
 
 #include "keel/permute.hpp"
-#include "trace/library.hpp"
 #include "trace/wide_sums.hpp"
 
 namespace keel::detail {
-namespace {
+namespace trace {
 
-using trace::as_int;
-using trace::Int;
-using trace::untyped;
-
-Values flat_target(Fields target, Fields shape, Location source) {
-  const Values index = collect(target, [&](const Value& coordinate) { return to_index(coordinate, source); });
-  trace::Bool skipped = as_int(index[0]) == skip;
+Int flat_index(Fields index, Fields shape) {
   Int flat = as_int(index[0]);
-  for (std::size_t k = 1; k < index.size(); ++k) {
-    skipped |= as_int(index[k]) == skip;
-    flat = flat * as_int(shape[k]) + as_int(index[k]);
-  }
+  for (std::size_t k = 1; k < index.size(); ++k) flat = flat * as_int(shape[k]) + as_int(index[k]);
+  return flat;
+}
+
+Int checked_target(Fields target, Fields shape, Location source) {
+  const Values index = collect(target, [&](const Value& coordinate) { return to_index(coordinate, source); });
+  Bool skipped = as_int(index[0]) == skip;
+  for (std::size_t k = 1; k < index.size(); ++k) skipped |= as_int(index[k]) == skip;
   const auto text = [&] {
     return fmt::format("target {0} is outside an array of shape {0}. To drop an element, send it to keel::skip.",
                        ir::list_format(shape.size()));
   };
-  const trace::Bool inside = trace::is_inside(index, shape);
-  const Values token = trace::check_element(inside | skipped, ErrorKind::index, source, text, joined(index, shape));
-  return trace::guard(token, {untyped(keel::select(inside, flat, -1))});
+  const Bool inside = is_inside(index, shape);
+  const Values token = check_element(inside | skipped, ErrorKind::index, source, text, joined(index, shape));
+  return as_int(guard(token, {untyped(keel::select(inside, flat_index(index, shape), -1))})[0]);
 }
 
-}  // namespace
+Values permute(ir::Permute how, Fields into, const Value& targets, Fields values, std::optional<Callback> combine,
+               Fields checks, Location source) {
+  if (const auto wide = combine ? WideSums::of(into, *combine, source) : std::nullopt)
+    return wide->narrowed(permute(how, wide->widened(into), targets, wide->widened(values), *wide, checks, source));
+  const std::vector<Type> types = types_of(into, source);
+  const Cut code = combine ? trace_operator(types, *combine, source) : Cut{};
+  how.combine = code.function;
+  return make(std::move(how), types,
+              {spread(joined(Values{targets}, values), source), into, code.captures, shape(into, source), checks},
+              source);
+}
+
+}  // namespace trace
 
 Values scatter(Fields into, Fields targets, Fields values, std::optional<Callback> combine, Location source) {
   if (trace::shape(targets, source).empty()) return scatter(into, flatten(targets, source), values, combine, source);
-  if (const auto wide = combine ? trace::WideSums::of(into, *combine, source) : std::nullopt)
-    return wide->narrowed(scatter(wide->widened(into), targets, wide->widened(values), *wide, source));
-  const Fields shape = trace::shape(into, source);
-  const auto flatten_target = [&](Fields target) { return flat_target(target, shape, source); };
+  const auto flatten_target = [&](Fields target) {
+    return Values{trace::untyped(trace::checked_target(target, trace::shape(into, source), source))};
+  };
   const Values inputs = spread(joined(map(std::array{targets}, flatten_target, source), values), source);
   const Values checks = trace::check_equal(trace::shape(targets, source), shape_of(inputs[1], source),
                                            "scatter with targets of shape {0} and values of shape {1}", source);
-  const std::vector<Type> types = trace::types_of(into, source);
-  const trace::Cut code = combine ? trace::trace_operator(types, *combine, source) : trace::Cut{};
-  return trace::make(ir::Permute{code.function}, types, {inputs, into, code.captures, shape, checks}, source);
+  return trace::permute({}, into, inputs[0], Fields(inputs).subspan(1), combine, checks, source);
 }
 
 Value histogram(const Value& indices, const Value& bins, Location source) {

@@ -1,5 +1,5 @@
 // Scans. The graph has inclusive and exclusive ones; totals and full scans are written with those.
-#include "trace/folds.hpp"
+#include "trace/lines.hpp"
 #include "trace/wide_sums.hpp"
 
 namespace keel::detail {
@@ -56,14 +56,13 @@ struct Scanner {
   /// Segment s starts at its offset plus s. Each position finds its segment by halving.
   [[nodiscard]] Values full_segments() const {
     const Values inclusive = scan(array, initial, false);
-    const Int count = as_int(lines.folded.extents.back());
-    const auto bounds = [&](const Int& s) { return lines.bounds({&untyped(s), 1}); };
+    const Int count = lines.count();
     const auto element = [&](Fields index) {
       const Int place = as_int(index.back());
-      const Int s = trace::search(1, count, [&](const Int& next) { return bounds(next).first + next <= place; }) - 1;
+      const Int s = trace::search(1, count, [&](const Int& next) { return lines.offset(next) + next <= place; }) - 1;
       const Int i = place - s;
       return trace::choose(
-          i == (from_right ? bounds(s).second : bounds(s).first), array.size(), [&] { return joined(initial); },
+          i == lines.offset(from_right ? s + 1 : s), array.size(), [&] { return joined(initial); },
           [&] { return trace::load(inclusive, lines.index_at(index, from_right ? i : i - 1), source); }, source);
     };
     Values shape = lines.shape;
@@ -85,6 +84,14 @@ Values scan(ScanKind kind, Direction direction, Fields array, const Along& along
             Location source) {
   if (const auto wide = trace::WideSums::of(array, combine, source))
     return wide->narrowed(scan(kind, direction, wide->widened(array), along, wide->widened(initial), *wide, source));
+  const std::size_t rank = trace::shape(array, source).size();
+  if (along.kind == Along::Kind::segments && resolve_axis(along.axes[0], rank, source) + 1 < rank) {
+    const trace::MovedAxes last(array, along.axes[0], source);
+    const Values rows = scan(kind, direction, last.moved(array), {.kind = along.kind, .offsets = along.offsets},
+                             initial, combine, source);
+    return joined(last.moved_back(Fields(rows).first(array.size())),
+                  last.moved_back(Fields(rows).subspan(array.size())));
+  }
   const Scanner scanner{array, initial, combine, direction == Direction::from_right, Lines(array, along, source),
                         source};
   if (kind == ScanKind::full)
@@ -93,9 +100,53 @@ Values scan(ScanKind kind, Direction direction, Fields array, const Along& along
   return kind == ScanKind::exclusive_total ? joined(scanned, scanner.totals(scanned)) : scanned;
 }
 
+Values cumsum(Fields array, const Along& along, Location source) {
+  const auto add = [&](Fields x) { return trace::field_by_field(Op::add, x, source); };
+  return scan(ScanKind::inclusive, Direction::from_left, trace::widen(array, false, source), along, {}, add, source);
+}
+
+// The axis is cut into blocks as long as the window, so that any window is a suffix of one block and a prefix of the
+// next (van Herk, 1992; Gil and Werman, 1993).
+Values rolling(Fields array, const Value& window, std::int64_t axis, Callback combine, Location source) {
+  if (const auto wide = trace::WideSums::of(array, combine, source))
+    return wide->narrowed(rolling(wide->widened(array), window, axis, *wide, source));
+  const Fields shape = trace::shape(array, source);
+  const std::size_t k = resolve_axis(axis, shape.size(), source);
+  const Values token = trace::check_shape(as_int(window) >= 1, ErrorKind::shape, source,
+                                          [] { return "rolling: a window of {} is below 1"; }, {&window, 1});
+  const Int n = as_int(shape[k]), wanted = as_int(trace::guard(token, {window})[0]);
+  const Int size = as_int(trace::varying(untyped(keel::clamp(wanted, 1, keel::max(n, 1)))));
+  const auto with = [&](Fields values, std::size_t replaced, std::initializer_list<Int> others) {
+    return joined(values.first(k), collect(others, untyped<std::int64_t>), values.subspan(k + replaced));
+  };
+
+  const auto in_block = [&](Fields index) {
+    return trace::load(array, with(index, 2, {keel::min(as_int(index[k]) * size + as_int(index[k + 1]), n - 1)}),
+                       source);
+  };
+  const Values blocks = trace::map_indexed(
+      {trace::new_shape(with(shape, 1, {(n + size - 1) / size, size}), source), {}}, {}, in_block, source);
+  const auto scanned = [&](Direction direction) {
+    return scan(ScanKind::inclusive, direction, blocks,
+                {.kind = Along::Kind::axes, .axes = {static_cast<std::int64_t>(k + 1)}}, {}, combine, source);
+  };
+  const Values suffixes = scanned(Direction::from_right), prefixes = scanned(Direction::from_left);
+  const auto of_window = [&](Fields index) {
+    const Int block = trace::quotient(as_int(index[k]), size, source), skipped = as_int(index[k]) - block * size;
+    const Values suffix = trace::load(suffixes, with(index, 1, {block, skipped}), source);
+    const auto both = [&] {
+      return combine(joined(suffix, trace::load(prefixes, with(index, 1, {block + 1, skipped - 1}), source)));
+    };
+    return trace::choose(
+        skipped > 0, array.size(), both, [&] { return joined(suffix); }, source);
+  };
+  return trace::map_indexed({trace::new_shape(with(shape, 1, {keel::max(n - wanted + 1, 0)}), source), {}}, {},
+                            of_window, source);
+}
+
 Value offsets_from_lengths(const Value& lengths, Location source) {
   const auto add = [&](Fields x) { return Values{apply(Op::add, {x[0], x[1]}, source)}; };
-  return scan(ScanKind::full, Direction::from_left, Values{to_index(lengths, source)}, {.kind = Along::Kind::axis},
+  return scan(ScanKind::full, Direction::from_left, Values{to_index(lengths, source)}, {.kind = Along::Kind::axes},
               {&trace::zero(), 1}, add, source)[0];
 }
 

@@ -1,86 +1,20 @@
-// Stencils and padding: the two operations that look beyond the edges of an array.
-#include <fmt/format.h>
-
+// Stencils. The node has taps for the plain rules; with a rule for each axis, its function loads the neighbours itself.
 #include <algorithm>
 
-#include "trace/library.hpp"
+#include "trace/boundaries.hpp"
 
 namespace keel::detail {
 
 using trace::as_int;
-using trace::Int;
 using trace::untyped;
-
-Values adapt(std::span<const LooseField> fields, std::span<const Type> types, Location source) {
-  const auto refuse = [&] {
-    fail(ErrorKind::usage, source, "the constant of this boundary does not convert to the array's elements; use cast");
-  };
-  if (fields.size() != types.size()) refuse();
-  Values adapted;
-  for (std::size_t k = 0; k < types.size(); ++k) {
-    const Value& value = fields[k].value;
-    const Type from = trace::type_of(value, source);
-    if (fields[k].is_host_number && is_integer(from) && types[k] != Type::boolean) {
-      const ir::Word word = trace::constant_of(value)->immediate;
-      adapted.push_back(is_signed(from) ? number(types[k], ir::from_word<std::int64_t>(word), source)
-                                        : number(types[k], word, source));
-      continue;
-    }
-    if (fields[k].is_host_number && is_floating(from) && is_floating(types[k])) {
-      const ir::Word word = ir::cast_word(from, Type::f64, trace::constant_of(value)->immediate);
-      adapted.push_back(number(types[k], ir::from_word<double>(word), source));
-      continue;
-    }
-    if (!widens(from, types[k])) refuse();
-    adapted.push_back(cast(types[k], value, source));
-  }
-  return adapted;
-}
-
-Values pad(Fields array, Fields before, Fields after, const Edge& edge, Location source) {
-  const Fields from = trace::shape(array, source);
-  const Values shift = collect(before, trace::as_offset);
-  trace::Bool valid = true;
-  Values extents;
-  for (std::size_t k = 0; k < from.size(); ++k) {
-    valid &= (as_int(before[k]) >= 0) & (as_int(after[k]) >= 0);
-    extents.push_back(untyped(as_int(before[k]) + as_int(from[k]) + as_int(after[k])));
-  }
-  const std::string list = ir::list_format(from.size());
-  const Values signs = trace::check_shape(
-      valid, ErrorKind::shape, source,
-      [&] { return fmt::format("pad by {0} before and {0} after: no count may be negative", list); },
-      joined(before, after));
-  trace::CommonShape shape{trace::new_shape(trace::guard(signs, extents), source), {}};
-
-  const bool repeats = edge.kind != Edge::Kind::constant && edge.kind != Edge::Kind::function;
-  if (repeats) {
-    shape.checks = trace::check_shape(
-        (trace::product(from) > 0) | (trace::product(extents) == 0), ErrorKind::shape, source,
-        [&] { return fmt::format("pad: an array of shape {} has no elements to repeat", list); }, from);
-  }
-  const auto element = [&](Fields place) {
-    Values index;
-    for (std::size_t k = 0; k < from.size(); ++k) {
-      const Int i = as_int(place[k]) - as_int(shift[k]);
-      const Op op = edge.kind == Edge::Kind::wrap ? Op::wrap_index : Op::mirror_index;
-      index.push_back(!repeats                         ? untyped(i)
-                      : edge.kind == Edge::Kind::clamp ? untyped(keel::clamp(i, 0, as_int(from[k]) - 1))
-                                                       : apply(op, {untyped(i), from[k]}, source));
-    }
-    const auto inner = [&] { return trace::load(array, index, source); };
-    const auto outer = [&] { return edge.function ? edge.function(index) : edge.constant; };
-    return repeats ? inner() : trace::choose(trace::is_inside(index, from), array.size(), inner, outer, source);
-  };
-  return trace::map_indexed(shape, {}, element, source);
-}
 
 struct StencilTrace::State {
   /// Where an input's fields are among the node's inputs.
   struct Source {
     ir::Id first = 0;
     std::size_t width = 0;
-    std::function<Values(Fields)> outside;
+    Edge edge;
+    Values array;
   };
 
   void add_field(const Value& field, ir::Stencil::Rule rule) {
@@ -107,10 +41,11 @@ StencilTrace::StencilTrace(std::vector<Input> inputs, Location source) : state_(
   using Rule = ir::Stencil::Rule;
   state_->source = source;
   state_->shape = trace::smallest_shape(collect(inputs, &Input::array), source);
-  for (Input& input : inputs) {
+  for (const Input& input : inputs) {
     const bool by_function = input.edge.kind == Edge::Kind::function;
     state_->sources.push_back(
-        {static_cast<ir::Id>(state_->fields.size()), input.array.size(), std::move(input.edge.function)});
+        {static_cast<ir::Id>(state_->fields.size()), input.array.size(), input.edge, joined(input.array)});
+    if (input.edge.kind == Edge::Kind::per_axis) continue;
     for (const Value& field : input.array)
       state_->add_field(field, by_function ? Rule::clamp : static_cast<Rule>(input.edge.kind));
     extend(state_->constants, input.edge.constant);
@@ -140,15 +75,18 @@ Values StencilTrace::read(std::size_t input, std::span<const std::int64_t> offse
   State& state = *state_;
   const Values centre = index();
   const State::Source& from = state.sources[input];
+  const auto place = [&] {
+    Values moved;
+    for (std::size_t k = 0; k < offsets.size(); ++k) moved.push_back(untyped(as_int(centre[k]) + offsets[k]));
+    return moved;
+  };
+  if (from.edge.kind == Edge::Kind::per_axis)
+    return trace::element_or_edge(from.array, from.edge, place(), false, state.source);
   Values element;
   for (ir::Id k = 0; k < from.width; ++k) element.push_back(state.tap(from.first + k, offsets));
-  if (!from.outside) return element;
+  if (!from.edge.function) return element;
 
-  const auto outside = [&] {
-    Values place;
-    for (std::size_t k = 0; k < offsets.size(); ++k) place.push_back(untyped(as_int(centre[k]) + offsets[k]));
-    return from.outside(place);
-  };
+  const auto outside = [&] { return from.edge.function(place()); };
   const Value inside = state.tap(from.first + static_cast<ir::Id>(from.width), offsets);
   return trace::choose(
       lift<bool>(inside), from.width, [&] { return element; }, outside, state.source);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "keel/detail/operations.hpp"
 #include "trace/scope.hpp"
 
 namespace keel::detail {
@@ -124,6 +125,10 @@ const Instruction* constant_of(const Value& value) {
 
 Values make(Term::What what, std::vector<Type> types, const Groups& operands, Location source) {
   std::unique_ptr<Term> term = new_term(std::move(what), std::move(types), operands);
+  if (term->rank() > max_rank) {
+    fail(ErrorKind::usage, users_line(source),
+         "this operation needs an array of more than 8 axes on the way. Join some axes with reshape first.");
+  }
   term->source = source;
   term->home = current_scope();
   for (const Fields used : {term->inputs(), term->extras()}) {

@@ -23,9 +23,9 @@ Values update_nested(View& place, Fields values) {
         inside &= distance == 0;
         continue;
       }
-      const Int steps = distance / max(as_int(place.step(k)), 1);
-      inside &=
-          (steps * as_int(place.step(k)) == distance) & (distance >= 0) & (steps < as_int(place.shape[place.axes[k]]));
+      const Int step = as_int(place.step(k)),
+                steps = keel::select(step < 0, -distance, distance) / trace::step_size(step);
+      inside &= (steps * step == distance) & (steps >= 0) & (steps < as_int(place.shape[place.axes[k]]));
       within.push_back(untyped(steps));
     }
     if (trace::shape(values, source).empty()) within.clear();

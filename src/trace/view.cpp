@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <limits>
+
 #include "keel/control.hpp"
 #include "keel/math.hpp"
 #include "trace/nested.hpp"
@@ -15,6 +17,10 @@ Values settled(const Values& view, Location source) {
 }
 
 }  // namespace
+
+Int step_size(const Int& step) {
+  return keel::select(step < 0, -keel::max(step, -std::numeric_limits<std::int64_t>::max()), keel::max(step, 1));
+}
 
 View::View(Fields source_array, Location place) : array(source_array), source(place), shape(shape_of(array[0], place)) {
   for (ir::Id k = 0; k < shape.size(); ++k) {
@@ -46,9 +52,12 @@ void View::take(std::span<const AxisSlice> slices) {
     const Int begin = as_int(s.begin);
     const Int end = as_int(s.end);
     const Int stride = as_int(step(k) = s.step);
-    const Values token = check((begin >= 0) & (begin <= end) & (end <= as_int(from[k])) & (stride > 0),
+    // Going down, it has as many positions as there are from end + 1 below begin + 1.
+    const Bool falls = stride < 0;
+    const Int low = keel::select(falls, end + 1, begin), high = keel::select(falls, begin + 1, end);
+    const Values token = check((low >= 0) & (low <= high) & (high <= as_int(from[k])) & (stride != 0),
                                "the range from {} to {} in steps of {}", {s.begin, s.end, s.step});
-    const Int count = keel::select(begin < end, (end - begin - 1) / keel::max(stride, 1) + 1, 0);
+    const Int count = keel::select(low < high, (high - low - 1) / step_size(stride) + 1, 0);
     extend(shape, guard(token, {varying(untyped(count))}));
   }
 }

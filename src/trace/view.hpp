@@ -25,6 +25,9 @@ struct View {
   Values checks{};
 };
 
+/// The magnitude of a step, and at least 1.
+Int step_size(const Int& step);
+
 /// The same elements in a shape that has as many, once `checks` hold.
 Values reshape_to(Fields array, Fields shape, Fields checks, Location source);
 

@@ -90,7 +90,26 @@ class Fit {
   Scalar operator()(const ir::Map& /*map*/) { return have_shape(node_.inputs(), node_.shape()); }
   Scalar operator()(const ir::Sort& /*sort*/) { return have_shape(node_.inputs(), node_.shape()); }
   Scalar operator()(const ir::Filter& /*filter*/) { return are_alike(); }
-  Scalar operator()(const ir::Permute& /*permute*/) { return are_alike() & have_shape(ir::into(node_), node_.shape()); }
+
+  Scalar operator()(const ir::Permute& permute) {
+    const std::size_t common = permute.keeps_rows ? 1 : 0;
+    return are_alike() & have_shape(ir::into(node_), node_.shape()) & are_equal(space().first(common), node_.shape());
+  }
+
+  /// An `einsum` checks its own operands, and any body checks the shape of its result.
+  Scalar operator()(const ir::Call& /*call*/) {
+    const auto* fourier = ir::routine_of<ir::Fourier>(node_);
+    if (fourier == nullptr) return always(f_);
+    const Scalar from = f_.capture(space().back()), to = f_.capture(node_.shape().back());
+    Scalar fits = are_alike() & are_equal(space().first(node_.rank() - 1), node_.shape()) &
+                  (fourier->transform == Transform::from_real ? equal(from / 2 + 1, to)
+                   : fourier->transform == Transform::to_real ? equal(from, to / 2 + 1)
+                                                              : equal(from, to));
+    for (const Ref extent : joined(space().last(fourier->axes), node_.shape().last(1)))
+      fits = fits & (0 < f_.capture(extent));
+    return fits;
+  }
+
   Scalar operator()(const ir::Reshape& /*reshape*/) {
     return are_alike() & equal(count_of(f_, space()), count_of(f_, node_.shape()));
   }

@@ -32,7 +32,7 @@ Ref each(GraphBuilder& out, Ref array, const std::function<Scalar(const Scalar&)
 }
 
 Refs radix_sort(GraphBuilder& out, const Refs& fields, Ref bits) {
-  return out.add(ir::RadixSort{}, out.types_of(fields), {fields, Refs{bits}, {}, out.shape_of(fields[0])});
+  return out.add(ir::Call{ir::RadixSort{}}, out.types_of(fields), {fields, Refs{bits}, {}, out.shape_of(fields[0])});
 }
 
 /// The keys as `encoded` and sorted, and then the values.

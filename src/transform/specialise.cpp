@@ -50,6 +50,7 @@ class KnownScalars {
       const auto* control = node.as<ir::Control>();
       if (const auto* constant = node.as<ir::Constant>())
         value({id, 0}) = assumptions_.builder().constant(node.types[0], constant->word);
+      if (const auto* known = node.as<ir::Precomputed>()) value({id, 0}) = known->value;
       if (node.as<ir::Map>() != nullptr && node.rank() == 0) evaluate_map(id, node);
       if (control != nullptr)
         control->op == Op::branch ? evaluate_branch(id, *control) : evaluate_loop(id, node, *control);
@@ -119,7 +120,7 @@ class KnownScalars {
   }
 
   void unify_extents(const ir::Node& node) {
-    if (node.as<ir::Control>() != nullptr || node.as<ir::Result>() != nullptr) return;
+    if (node.as<ir::Control>() != nullptr || node.as<ir::Result>() != nullptr || node.as<ir::Call>() != nullptr) return;
     const auto unify_shapes = [&](std::span<const Ref> arrays, std::span<const Ref> shape) {
       for (const Ref array : arrays) {
         for (std::size_t k = 0; k < shape.size(); ++k) unify(graph_[array].shape()[k], shape[k]);

@@ -14,6 +14,18 @@ using analysis::Assumptions;
 /// Adds every check that tracing would have made, to a graph that may claim anything.
 ir::Graph harden(const ir::Graph& graph);
 
+/// What `expand_calls` may rely on.
+struct Expansion {
+  Assumptions* assumptions = nullptr;
+  std::function<bool(const ir::Routine&)> offers = [](const ir::Routine&) { return false; };
+
+  /// Whether to keep each Fourier transform that has a batch axis, or only one axis. Ranks can distribute those.
+  bool is_for_ranks = false;
+};
+
+/// Replaces each call that has a body by a routine that the device offers, or else by that body.
+ir::Graph expand_calls(const ir::Graph& graph, const Expansion& expansion);
+
 /// Merges equal nodes, writes constants into functions, and skips what changes nothing.
 ir::Graph simplify(const ir::Graph& graph);
 
@@ -38,6 +50,16 @@ ir::Graph lower_updates(const ir::Graph& graph, Assumptions* assumptions = nullp
 /// Makes a fold node of each nested fold that would run again for elements, or rounds, that it does not depend on.
 ir::Graph hoist_folds(const ir::Graph& graph, Assumptions& assumptions);
 
+/// Whether a node may be, or may hold, a sum of products.
+bool may_contract(const ir::Graph& graph, const ir::Node& node);
+
+/// Gives each sum of products the form that suits its sizes, however it was written.
+ir::Graph lower_contractions(const ir::Graph& graph, Assumptions& assumptions, const tuning::Target& target,
+                             const tuning::Options& options);
+
+/// Writes each sum of products as a fold whose first axis is the one that its operands are split along.
+ir::Graph align_contractions(const ir::Graph& graph);
+
 /// Moves the work that no round changes out of loops.
 ir::Graph hoist_invariants(const ir::Graph& graph, Assumptions& assumptions);
 
@@ -47,7 +69,7 @@ ir::Graph defer_accumulators(const ir::Graph& graph, Assumptions& assumptions);
 /// Frees the host from the scalars that follow from a loop's index, so that rounds can be merged or replayed.
 ir::Graph sink_indices(const ir::Graph& graph, Assumptions& assumptions, const tuning::Target& target);
 
-/// Writes what no skeleton does in terms of what one does. Afterwards a segmented scan is a `FlaggedScan`, a sort is a
+/// Writes what no skeleton does in terms of what one does. Afterwards a segmented scan is a `FlaggedScan`, a sort calls
 /// `RadixSort`, every permute that collides suits the target, and one with no extras leaves the places that it does
 /// not write undefined.
 ir::Graph lower(const ir::Graph& graph, const tuning::Target& target, const tuning::Options& options);

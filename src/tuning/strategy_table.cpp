@@ -11,6 +11,7 @@ std::vector<Strategy> strategy_table() {
       {"permute", {"auto", "private", "atomic", "sorted"}},
       {"filter", {"auto", "single_pass", "multi_pass"}},
       {"sort", {"auto", "cub", "skeleton"}},
+      {"libraries", {"auto", "on", "off"}},
       {"nested", {"auto", "thread", "group"}},
       {"time_tiles", {"auto", "on", "off"}},
       {"stencil_chains", {"auto", "on", "off"}},

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+
+#include "ir/routines.hpp"
 
 namespace keel::detail::tuning {
 
@@ -18,6 +21,17 @@ struct Target {
 
   /// Whether the device can repeat a loop's rounds, and run its test, without the host.
   bool replays_loops = false;
+
+  /// Whether it can run an `ir::Product` or an `ir::InterleavedFourier`. Asking may open a library.
+  std::function<bool(const ir::Routine&)> offers = [](const ir::Routine&) { return false; };
+
+  /// The matrix products that its routine does faster than fused code.
+  struct Products {
+    std::int64_t min_side = 8;          // Of the result.
+    std::int64_t min_work = 1 << 20;    // Multiplications in all.
+    std::int64_t min_unrolled_row = 1;  // A sum of few terms is written out, if the result's rows are this long.
+    std::int64_t wanted_tiles = 512;    // Long sums are cut into pieces until there are this many tiles of results.
+  } products{};
 };
 
 }  // namespace keel::detail::tuning

@@ -49,6 +49,7 @@ const std::vector<Strategy>& strategies(const char* operation) {
       {"transpose", {"direct"}},
       {"sort", {"skeleton"}},
       {"nested", {"thread", "group"}},
+      {"libraries", {"on", "off"}},
   };
   static std::map<std::string, std::vector<Strategy>> made;
 

@@ -7,13 +7,24 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "keel/detail/value.hpp"
 
+namespace keel {
+
+/// Of a sort.
+enum class Order : std::uint8_t { ascending, descending };
+
+}  // namespace keel
+
 namespace keel::detail {
 
 inline constexpr std::size_t max_rank = 8;
+
+/// Of an `einsum`. Finding their best order takes time that triples with each.
+inline constexpr std::size_t max_factors = 12;
 
 Values shape_of(const Value& array, Location source);
 Value size_of(const Value& array, Location source);
@@ -56,9 +67,9 @@ Values stack(std::span<const Fields> arrays, Location source);
 
 /// What a fold or scan runs along.
 struct Along {
-  enum class Kind : std::uint8_t { everything, axis, segments };
+  enum class Kind : std::uint8_t { everything, axes, segments };
   Kind kind = Kind::everything;
-  std::int64_t axis = -1;
+  std::vector<std::int64_t> axes{-1};  // Only a fold takes several, and segments cut one.
   Value offsets{};
 };
 
@@ -70,9 +81,22 @@ Values fold(Fields array, const Along& along, Fields initial, Callback combine, 
 enum class Reduction : std::uint8_t { sum, product, min, max, mean, all, any, count, argmin, argmax, variance };
 Values reduce(Reduction reduction, Fields array, const Along& along, Location source);
 
-/// Each of `a` and `b` has one or two axes. `row_by_column` gets the fields of a row of `a` and then of a column of
-/// `b`.
-Values matmul(Fields a, Fields b, Callback row_by_column, Location source);
+Value logsumexp(const Value& array, const Along& along, Location source);
+Value softmax(const Value& array, std::int64_t axis, Location source);
+Value quantile(const Value& array, const Value& q, const Along& along, Location source);
+
+/// The fields of the `k` greatest elements, and then their positions.
+Values top_k(Fields array, const Value& k, std::int64_t axis, Location source);
+
+// An operand of these has one field, or two if it is complex. All fields have the result's type.
+Values matmul(Fields a, Fields b, Location source);
+/// `letters` names the axes of each operand, and then those of the result.
+Values einsum(std::span<const Fields> operands, std::span<const std::string_view> letters, Location source);
+
+enum class Transform : std::uint8_t { forward, inverse, from_real, to_real };
+
+/// Only `to_real` takes a `length`, which is the result's on the last of the axes.
+Values fourier(Transform transform, Fields array, std::span<const std::int64_t> axes, Fields length, Location source);
 
 enum class ScanKind : std::uint8_t { inclusive, exclusive, exclusive_total, full };
 enum class Direction : std::uint8_t { from_left, from_right };
@@ -81,9 +105,18 @@ enum class Direction : std::uint8_t { from_left, from_right };
 Values scan(ScanKind kind, Direction direction, Fields array, const Along& along, Fields initial, Callback combine,
             Location source);
 
+Values cumsum(Fields array, const Along& along, Location source);
+Values rolling(Fields array, const Value& window, std::int64_t axis, Callback combine, Location source);
+
 /// `targets` holds one array of integers for each axis of `into`.
 Values scatter(Fields into, Fields targets, Fields values, std::optional<Callback> combine, Location source);
 Value histogram(const Value& indices, const Value& bins, Location source);
+
+// These take or write whole slices along an axis, which an array of rank 1 chooses.
+Values gather_slices(Fields array, const Value& indices, std::int64_t axis, Location source);
+Values scatter_slices(Fields into, const Value& targets, Fields values, std::int64_t axis,
+                      std::optional<Callback> combine, Location source);
+Values filter_slices(Fields array, const Value& keep, std::int64_t axis, Location source);
 
 /// The fields of the elements that are kept, and then if wanted those of the rest.
 Values filter(Fields array, const Value& keep, bool with_rest, Location source);
@@ -91,12 +124,15 @@ Values filter(Fields array, const Value& keep, bool with_rest, Location source);
 Values expand(Fields array, const Value& counts, Callback element, Location source);
 Values unique(Fields array, Location source);
 
-// These two give the fields of the keys, and then those of the values.
+// These three give the fields of the keys, and then those of the values.
 Values reduce_by_key(Fields keys, Fields values, Callback combine, Location source);
-Values sort(Fields keys, Fields values, Location source);
+Values group_by(Fields keys, Fields values, Callback combine, Location source);
+Values sort(Fields keys, Fields values, const Along& along, Order order, Location source);
 
-Value argsort(Fields keys, Location source);
-Value lower_bound(Fields sorted, Fields x, Location source);
+Value argsort(Fields keys, const Along& along, Order order, Location source);
+
+enum class Bound : std::uint8_t { lower, upper };
+Value search_sorted(Bound bound, Fields sorted, Fields x, Location source);
 
 enum class Distribution : std::uint8_t { uniform, normal };
 
@@ -107,10 +143,11 @@ Value random(Distribution distribution, Type type, Fields shape, const Value& se
 
 /// What lies beyond the edges of an array.
 struct Edge {
-  enum class Kind : std::uint8_t { clamp, mirror, wrap, constant, function };
+  enum class Kind : std::uint8_t { clamp, mirror, wrap, constant, function, per_axis };
   Kind kind = Kind::clamp;
   Values constant{};
   std::function<Values(Fields)> function{};
+  std::vector<Edge> axes{};  // For `per_axis`. Each is of one of the first four kinds.
 };
 
 /// A field of a constant boundary, which may be made before the type of the array is known.
@@ -118,8 +155,17 @@ struct LooseField {
   Value value;
   bool is_host_number = false;
 };
-Values adapt(std::span<const LooseField> fields, std::span<const Type> types, Location source);
 
+/// A boundary as the user wrote it.
+struct LooseEdge {
+  Edge::Kind kind = Edge::Kind::clamp;
+  std::shared_ptr<const std::vector<LooseField>> constant{};
+  std::shared_ptr<const std::vector<LooseEdge>> axes{};
+};
+Edge adapt(const LooseEdge& edge, std::span<const Type> types, std::size_t rank, Location source);
+
+/// The element at any index.
+Values sample(Fields array, const Edge& edge, Fields index, Location source);
 Values pad(Fields array, Fields before, Fields after, const Edge& edge, Location source);
 
 /// Traces one stencil, and collects the neighbours that its function asks for.

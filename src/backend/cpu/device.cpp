@@ -57,7 +57,15 @@ class Device final : public runtime::Device {
   }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
-  [[nodiscard]] tuning::Target target() const override { return {.permutes_with_atomics = false}; }
+  [[nodiscard]] tuning::Target target() const override {
+    const auto offers = [](const ir::Routine& routine) {
+      const auto* product = std::get_if<ir::Product>(&routine);
+      return product != nullptr && product->result == product->sum;
+    };
+    return {.permutes_with_atomics = false,
+            .offers = offers,
+            .products = {.min_side = 2, .min_work = 1 << 12, .min_unrolled_row = 32, .wanted_tiles = 64}};
+  }
   [[nodiscard]] bool uses_host_memory() const override { return true; }
 
   std::optional<Address> allocate(std::int64_t bytes) override {

@@ -14,9 +14,15 @@ LauncherPtr make_launcher(const Job& job, const plan::SegmentedFoldSkeleton& ske
 LauncherPtr make_launcher(const Job& job, const plan::ScanSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::FilterSkeleton& skeleton);
-LauncherPtr make_launcher(const Job& job, const plan::SortSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::RowSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::SweepSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::SiblingSkeleton& skeleton);
+
+LauncherPtr make_sort_launcher(const Job& job);
+LauncherPtr make_product_launcher(const Job& job, const plan::LibraryCall& call);
+
+inline LauncherPtr make_launcher(const Job& job, const plan::LibraryCall& call) {
+  return std::holds_alternative<ir::Product>(call.routine) ? make_product_launcher(job, call) : make_sort_launcher(job);
+}
 
 }  // namespace keel::detail::cpu

@@ -42,8 +42,6 @@ class SortLauncher final : public runtime::Launcher {
 
 }  // namespace
 
-LauncherPtr make_launcher(const Job& job, const plan::SortSkeleton& /*skeleton*/) {
-  return std::make_unique<SortLauncher>(job);
-}
+LauncherPtr make_sort_launcher(const Job& job) { return std::make_unique<SortLauncher>(job); }
 
 }  // namespace keel::detail::cpu

@@ -22,6 +22,17 @@ target_include_directories(keel PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_definitions(keel PRIVATE KEEL_HAS_CUDA KEEL_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 set_property(GLOBAL PROPERTY KEEL_HAS_CUDA TRUE)
 
+# The libraries themselves are opened at run time.
+foreach(library IN ITEMS "CUBLAS;cublasLt.h" "CUFFT;cufftXt.h")
+  list(POP_FRONT library name header)
+  find_path(${name}_folder ${header} PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE)
+  if(${name}_folder)
+    target_compile_definitions(keel PRIVATE KEEL_HAS_${name})
+  else()
+    message(STATUS "Keel: the CUDA toolkit lacks ${header}, so Keel's own slower kernels take that library's place")
+  endif()
+endforeach()
+
 option(KEEL_WITH_CUB "Precompile CUB's reductions and sorts, if nvcc is there" ON)
 set(KEEL_CUB_ARCHITECTURES "" CACHE STRING
   "The compute capabilities to precompile CUB for, such as 80;90. If empty, every generation that nvcc knows.")

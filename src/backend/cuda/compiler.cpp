@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "backend/cuda/library.hpp"
 #include "keel/error.hpp"
 #include "support/environment.hpp"
 #include "support/shared_library.hpp"
@@ -29,19 +30,14 @@ struct Nvrtc {
   KEEL_NVRTC_FUNCTIONS(KEEL_NVRTC_MEMBER)
 };
 
-/// The loader's own search comes first, and then the toolkit that Keel was built with, which is often not on its path.
 const SharedLibrary& library() {
-  static const auto* const opened = [] {  // Never closed, as with the driver.
-    const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
-    try {
-      return new SharedLibrary(name);
-    } catch (const NotInstalled&) {
-      const std::string in_toolkit = KEEL_CUDA_LIBRARY_DIR "/" + name;
-      if (std::filesystem::exists(in_toolkit)) return new SharedLibrary(in_toolkit);
-      throw DeviceError(fmt::format("there is no {}; install NVRTC, or add its folder to LD_LIBRARY_PATH", name));
-    }
-  }();
-  return *opened;
+  try {
+    static const SharedLibrary& opened = open_toolkit_library(fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000));
+    return opened;
+  } catch (const NotInstalled& absence) {
+    throw DeviceError(
+        fmt::format("CUDA needs NVRTC, and {}", absence.what()));  // With a GPU there, this is worth a warning.
+  }
 }
 
 const Nvrtc& nvrtc() {

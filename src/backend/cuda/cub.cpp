@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-
 #include "analysis/operators.hpp"
+#include "backend/cuda/library.hpp"
 #include "cuda/cub_sort.hpp"
 #include "ir/splice.hpp"
 #include "support/host_memory.hpp"
@@ -49,47 +48,31 @@ bool can_run_cub(const Stream& stream) {
   return false;
 }
 
-void* pointer(const runtime::Invocation& invocation, ir::Id argument) {
-  return std::bit_cast<void*>(invocation.arguments[argument].word);
-}
-
-class CubLauncher : public runtime::Launcher {
+class CubLauncher : public LibraryLauncher {
  public:
   CubLauncher(const plan::Kernel& kernel, runtime::Runtime& runtime, const Stream& stream)
-      : kernel_(kernel), runtime_(runtime), stream_(stream) {}
+      : LibraryLauncher("CUB", kernel, runtime, stream) {}
 
   [[nodiscard]] std::string describe() const override { return "cub, precompiled"; }
 
  protected:
-  [[nodiscard]] const plan::Kernel& kernel() const { return kernel_; }
-
-  /// Asks how much scratch space the call needs, and then makes it.
+  /// Asks how much scratch space the call needs, and then makes it. Only further passes need any.
   template <class Call>
-  void launch(const char* (*function)(Call&), Call call) {
-    if (runtime_.is_dry_run()) return;
-    const Stream::Current current(stream_);
-    call.stream = stream_.handle();
+  void ask_and_launch(const char* (*function)(Call&), Call call) {
+    if (runtime().is_dry_run()) return;
+    const Stream::Current current(stream());
+    call.stream = stream().handle();
     check(function(call));
-    const runtime::BufferPtr scratch =
-        runtime_.pool().allocate(static_cast<std::int64_t>(call.scratch_bytes), kernel_.source);
-    call.scratch = std::bit_cast<void*>(scratch->address());
-    const auto work = [&] { check(function(call)); };
-    if (runtime::Monitor* const monitor = runtime_.monitor()) {
-      monitor->launch("CUB, which chooses its own launches", work, [] { return runtime::Footprint{}; });
-    } else {
-      work();
-    }
-    runtime_.count_launches(call.scratch_bytes > 1 ? 2 : 1);  // It needs scratch space only for further passes.
+    launch(call.scratch_bytes, call.scratch_bytes > 1 ? 2 : 1, [&](void* scratch) {
+      call.scratch = scratch;
+      check(function(call));
+    });
   }
 
  private:
   static void check(const char* error) {
     if (error != nullptr) throw DeviceError(fmt::format("CUB failed: {}", error));
   }
-
-  const plan::Kernel& kernel_;
-  runtime::Runtime& runtime_;
-  const Stream& stream_;
 };
 
 class FoldLauncher final : public CubLauncher {
@@ -108,7 +91,7 @@ class FoldLauncher final : public CubLauncher {
     const std::int64_t count = element_count(invocation.space, {});
     const bool is_slower = count > small_up_to_ && count < large_from_ && !forces_cub_;
     if (count == 0 || count > max_cub_reduce_count() || is_slower) return skeleton_->run(invocation);
-    launch(reduce_, {pointer(invocation, input_), pointer(invocation, kernel().consume->outputs[0]), count});
+    ask_and_launch(reduce_, {pointer(invocation, input_), pointer(invocation, kernel().consume->outputs[0]), count});
   }
 
   [[nodiscard]] std::string describe() const override {
@@ -130,11 +113,11 @@ class SortLauncher final : public CubLauncher {
       : CubLauncher(kernel, runtime, stream), sort_(sort) {}
 
   void run(const runtime::Invocation& invocation) override {
-    const auto& sort = std::get<plan::SortSkeleton>(kernel().skeleton);
-    launch(sort_, {{pointer(invocation, sort.from[0]), pointer(invocation, sort.to[0]), invocation.space[0]},
-                   pointer(invocation, sort.from.back()),
-                   pointer(invocation, sort.to.back()),
-                   static_cast<int>(invocation.arguments[sort.bits].word)});
+    const plan::LibraryCall& sort = call();
+    ask_and_launch(sort_, {{pointer(invocation, sort.from[0]), pointer(invocation, sort.to[0]), invocation.space[0]},
+                           pointer(invocation, sort.from.back()),
+                           pointer(invocation, sort.to.back()),
+                           static_cast<int>(invocation.arguments[sort.sizes[0]].word)});
   }
 
  private:
@@ -145,7 +128,7 @@ class SortLauncher final : public CubLauncher {
 
 LauncherPtr prefer_cub(const plan::Kernel& kernel, runtime::Runtime& runtime, const Stream& stream,
                        LauncherPtr skeleton) {
-  if (const auto* sort = std::get_if<plan::SortSkeleton>(&kernel.skeleton);
+  if (const auto* sort = std::get_if<plan::LibraryCall>(&kernel.skeleton);
       sort != nullptr && !runtime.options().forces("sort", "skeleton") && can_run_cub(stream)) {
     const int payload_bytes = sort->from.size() > 1 ? size_of(kernel.arguments[sort->from[1]].type) : 0;
     const CubSort function = find_cub_sort(kernel.arguments[sort->from[0]].type, payload_bytes);

@@ -9,6 +9,8 @@
 #include "backend/cuda/compiler.hpp"
 #include "backend/cuda/copier.hpp"
 #include "backend/cuda/cub.hpp"
+#include "backend/cuda/cublas.hpp"
+#include "backend/cuda/cufft.hpp"
 #include "backend/cuda/event.hpp"
 #include "backend/cuda/graphs.hpp"
 #include "backend/cuda/module.hpp"
@@ -48,6 +50,16 @@ class Device final : public gpu::Device {
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   [[nodiscard]] const gpu::Limits& limits() const override { return limits_; }
   [[nodiscard]] gpu::Dialect dialect() const override { return {"prelude/cuda.h", "block/cuda.h"}; }
+
+  [[nodiscard]] tuning::Target target() const override {
+    tuning::Target found = gpu::Device::target();
+    found.offers = [this](const ir::Routine& routine) {
+      const auto* product = std::get_if<ir::Product>(&routine);
+      return product != nullptr ? cublas_.offers(*product) : has_cufft();
+    };
+    return found;
+  }
+
   runtime::Sharing* sharing() override { return &sharing_; }
   runtime::Recorder* recorder() override { return recorder_.get(); }
 
@@ -113,10 +125,18 @@ class Device final : public gpu::Device {
   }
 
   std::unique_ptr<runtime::Launcher> make_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) override {
-    return in_named_range(kernel, prefer_cub(kernel, runtime, *stream_, gpu::Device::make_launcher(kernel, runtime)));
+    return in_named_range(kernel, choose_launcher(kernel, runtime));
   }
 
  private:
+  runtime::LauncherPtr choose_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) {
+    const auto* call = std::get_if<plan::LibraryCall>(&kernel.skeleton);
+    if (call == nullptr || std::holds_alternative<ir::RadixSort>(call->routine))
+      return prefer_cub(kernel, runtime, *stream_, gpu::Device::make_launcher(kernel, runtime));
+    return std::holds_alternative<ir::Product>(call->routine) ? cublas_.make_launcher(kernel, runtime)
+                                                              : make_fourier_launcher(kernel, runtime, stream_);
+  }
+
   Device(std::size_t number, CUdevice device, const Config& config)
       : info_(describe(number)),
         limits_{.processors = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
@@ -132,6 +152,7 @@ class Device final : public gpu::Device {
         sharing_(static_cast<int>(number), stream_),
         recorder_(can_compile_graph_loops() ? make_recorder(stream_) : nullptr),
         copier_(stream_),
+        cublas_(stream_, config),
         copies_directly_(tuning::Options(config).forces("copies", "direct")),
         reaches_all_memory_(attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) != 0) {}
 
@@ -157,6 +178,7 @@ class Device final : public gpu::Device {
   Sharing sharing_;
   std::unique_ptr<runtime::Recorder> recorder_;
   Copier copier_;
+  Cublas cublas_;
   bool copies_directly_, reaches_all_memory_;
 };
 

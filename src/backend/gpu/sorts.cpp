@@ -51,7 +51,7 @@ class SortLauncher final : public runtime::Launcher {
 
 }  // namespace
 
-LauncherPtr make_launcher(const Job& job, const plan::SortSkeleton& /*skeleton*/) {
+LauncherPtr make_launcher(const Job& job, const plan::LibraryCall& /*sort*/) {
   return std::make_unique<SortLauncher>(job);
 }
 

@@ -31,7 +31,7 @@ class KernelBuilder {
     if (node.as<ir::Fold>() != nullptr) build_folds(node);
     if (ir::scan_of(node.operation) != nullptr) build_scan(main);
     if (node.as<ir::Permute>() != nullptr) build_permute(main);
-    if (node.as<ir::RadixSort>() != nullptr) build_sort(main);
+    if (node.as<ir::Call>() != nullptr) build_call(main);
     if (node.as<ir::Filter>() != nullptr) build_filter(main);
 
     const bool may_split = ir::scan_of(node.operation) == nullptr && !kernel_.produce.function->has_nested_fold();
@@ -222,14 +222,15 @@ class KernelBuilder {
                                        node.as<ir::Permute>()->collides};
   }
 
-  void build_sort(Id id) {
+  void build_call(Id id) {
     const ir::Node& node = graph_.nodes[id];
     Fuser code = fuser();
     code.enter(group_.space);
     kernel_.skeleton =
-        SortSkeleton{collect(node.inputs(), [&](Ref input) { return code.argument(Argument::Role::read, input); }),
-                     collect(graph_.results_of(id), [&](Ref result) { return code.allocate(result, node.shape()); }),
-                     code.argument(Argument::Role::scalar, ir::key_bits(node))};
+        LibraryCall{node.as<ir::Call>()->routine,
+                    collect(node.inputs(), [&](Ref input) { return code.argument(Argument::Role::read, input); }),
+                    collect(graph_.results_of(id), [&](Ref result) { return code.allocate(result, node.shape()); }),
+                    collect(ir::sizes(node), [&](Ref size) { return code.argument(Argument::Role::scalar, size); })};
     kernel_.produce = std::move(code).finish({});
   }
 

@@ -16,7 +16,7 @@ bool contains(const ir::Ids& ids, Id id) { return std::ranges::find(ids, id) != 
 
 /// The shape that a node's kernel goes through.
 std::span<const Ref> space_of(const ir::Graph& graph, const ir::Node& node) {
-  return is_producer(node) ? node.shape() : graph[node.inputs()[0]].shape();
+  return is_producer(node) || node.as<ir::Call>() != nullptr ? node.shape() : graph[node.inputs()[0]].shape();
 }
 
 }  // namespace
@@ -111,7 +111,7 @@ Grouping::Admission Grouping::admit(FusionGroup& group, Id id, const Needs& need
   }
   const auto if_so = [&](bool can_join, ir::Ids& list) { return can_join ? Admission(&list) : has_other_form; };
   const ir::Node* collective = group.collectives.empty() ? nullptr : &graph_.nodes[group.collectives[0]];
-  if (collective != nullptr && collective->as<ir::RadixSort>() != nullptr) return has_other_form;
+  if (collective != nullptr && collective->as<ir::Call>() != nullptr) return has_other_form;
   if (reads_results || (collective != nullptr && is_producer(node) && node.rank() == 0 && collective->rank() == 0)) {
     const auto loops = [&](Id member) {
       const ir::Function* function = ir::function_of(graph_.nodes[member].operation);
@@ -134,7 +134,7 @@ Grouping::Admission Grouping::admit(FusionGroup& group, Id id, const Needs& need
   if (group.has_stencil && !(is_basic_total(node) && has_its_space))
     return "only a plain fold of a whole array can join a stencil";
   if (collective == nullptr)
-    return if_so(!group.nests && node.as<ir::RadixSort>() == nullptr && (reads_producers || fold != nullptr),
+    return if_so(!group.nests && node.as<ir::Call>() == nullptr && (reads_producers || fold != nullptr),
                  group.collectives);
   const auto* other = collective->as<ir::Fold>();
   return if_so(joins_siblings_ && fold != nullptr && other != nullptr && !fold->segmented && !other->segmented &&

@@ -62,6 +62,9 @@ class Executor::Frame {
 
   /// Launches a kernel whose buffers and spaces are ready.
   void queue(std::size_t number);
+
+  /// The same for one that destroys an input. It gets a copy, if anything else needs that.
+  void queue_destroying(std::size_t number, plan::Slot input, const plan::Slots& last_uses);
   void prepare_sides(std::size_t number, const plan::FilterSkeleton& filter);
   [[nodiscard]] bool is_sole_holder(plan::Slot slot) const;
   void prepare_targets(const plan::Kernel& kernel, const plan::PermuteSkeleton& permute, const plan::Slots& last_uses);

@@ -80,7 +80,19 @@ void Executor::Frame::launch(std::size_t number, const plan::Slots& last_uses) {
   for (const plan::PermuteSkeleton* permute : kernel.permutes()) prepare_targets(kernel, *permute, last_uses);
   if (const auto* filter = std::get_if<plan::FilterSkeleton>(&kernel.skeleton)) prepare_sides(number, *filter);
   if (kernel.consume) read_extents(kernel.consume->space, result_space_);
+  const auto* call = std::get_if<plan::LibraryCall>(&kernel.skeleton);
+  call != nullptr && call->destroys_input() ? queue_destroying(number, kernel.arguments[call->from[0]].slot, last_uses)
+                                            : queue(number);
+}
+
+void Executor::Frame::queue_destroying(std::size_t number, Slot input, const plan::Slots& last_uses) {
+  if (buffers_[input].use_count() == 1 && std::ranges::count(last_uses, input) > 0) return queue(number);
+  const BufferPtr kept = buffers_[input];
+  buffers_[input] = runtime_.pool().allocate(kept->bytes(), plan_.kernels[number].source);
+  if (kept->bytes() > 0 && !runtime_.is_dry_run())
+    runtime_.device().copy(buffers_[input]->address(), kept->address(), kept->bytes());
   queue(number);
+  buffers_[input] = kept;
 }
 
 void Executor::Frame::queue(std::size_t number) {

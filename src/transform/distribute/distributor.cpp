@@ -230,8 +230,15 @@ Placeds row_by_row(Distributor& d, const ir::Node& node) {
                    block);
 }
 
+// Only Fourier transforms are left, and only one of a single line goes along the first axis.
+Placeds distribute(Distributor& d, const ir::Node& node, const ir::Call& /*call*/) {
+  return node.rank() == 1 ? d.as_whole(node) : row_by_row(d, node);
+}
+
 Local distribute(const ir::Graph& graph, std::span<const Form> parameters, const tuning::Options& options) {
-  const ir::Graph program = transform::prune(transform::simplify(transform::lower_updates(graph)));
+  using namespace transform;
+  const ir::Graph program =
+      prune(simplify(align_contractions(lower_updates(expand_calls(graph, {.is_for_ranks = true})))));
   return Distributor(program, options).run(parameters);
 }
 

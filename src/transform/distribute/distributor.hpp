@@ -116,7 +116,7 @@ std::optional<analysis::Neighbour> neighbouring_row(const Distributor& d, const 
 /// The elements of some rows of an array of that shape, as rows of the flattened array.
 Rows flat_rows(RankGraph& out, Rows rows, std::span<const Ref> shape);
 
-/// Of a fold or scan along a later axis, or a sort: the node itself, on the rank's rows.
+/// Of a fold or scan along a later axis, a sort or a transform: the node itself, on the rank's rows.
 Placeds row_by_row(Distributor& d, const ir::Node& node);
 
 // The rules.
@@ -128,6 +128,7 @@ Placeds distribute(Distributor& d, const ir::Node& node, const ir::Fold& fold);
 Placeds distribute(Distributor& d, const ir::Node& node, const ir::Scan& scan);
 Placeds distribute(Distributor& d, const ir::Node& node, const ir::Permute& permute);
 Placeds distribute(Distributor& d, const ir::Node& node, const ir::Sort& sort);
+Placeds distribute(Distributor& d, const ir::Node& node, const ir::Call& call);
 
 // These give what `result_of` needs for each of their `Result` nodes.
 Placeds distribute(Distributor& d, const ir::Node& node, const ir::Filter& filter);

@@ -80,9 +80,25 @@ class Permutation {
   Refs cut_shape_;
 };
 
+/// A target outside the rank's rows is dropped. Only a forged file has any.
+Placeds within_rows(Distributor& d, const ir::Node& node) {
+  const Rows block = d.block_for(node.inputs(), d.old[ir::targets(node)]);
+  const Refs shape = d.shape_for(node, block);
+  const Rows own = flat_rows(d.out, block, shape);
+  Refs inputs = d.rows_of(node.inputs(), block);
+  inputs[0] = d.out.map(d.out.shape_of(inputs[0]), [&](ir::FunctionWriter& f) {
+    const Scalar target = f.element(inputs[0]) - f.capture(own.first);
+    return Scalars{select(inside(target, f.capture(own.count)), target, -1)};
+  })[0];
+  return placed_as(d.out.add(node.operation, node.types,
+                             {inputs, d.rows_of(ir::into(node), block), d.whole(node.captures()), shape}),
+                   block);
+}
+
 }  // namespace
 
-Placeds distribute(Distributor& d, const ir::Node& node, const ir::Permute& /*permute*/) {
+Placeds distribute(Distributor& d, const ir::Node& node, const ir::Permute& permute) {
+  if (permute.keeps_rows) return within_rows(d, node);
   return node.rank() == 0 ? d.as_whole(node) : Permutation(d, node).write();
 }
 

@@ -1,0 +1,79 @@
+// The named operations that a `Call` node stands for.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "keel/detail/operations.hpp"
+
+namespace keel::detail::ir {
+
+// Tracing makes the first two. Each has a *body*, which is its meaning in other nodes: see trace/bodies.hpp.
+
+/// A discrete Fourier transform of the last `axes` axes, with no scaling. A complex array has two fields.
+struct Fourier {
+  Transform transform = Transform::forward;
+  std::uint32_t axes = 1;
+};
+
+/// The sum of the operands' products over each letter that the result lacks.
+struct Einsum {
+  struct Operand {
+    std::string letters;
+    bool is_complex = false;  // It then takes two inputs.
+  };
+
+  std::vector<Operand> operands;
+  std::string result;
+};
+
+// Only passes make the others, which a device runs on whole buffers. Their extras are on the host.
+
+/// Sorts keys of 32 or 64 bits, and at most one array of values. Its extra is the number of the keys' bits that count.
+struct RadixSort {};
+
+/// A `Fourier` transform of at most 3 axes, with the two parts of each complex number side by side in one array. Its
+/// extras are the number of transforms and their lengths. One to real numbers destroys its input, which must be
+/// Hermitian.
+struct InterleavedFourier {
+  Fourier fourier;
+  Type real = Type::f32;
+};
+
+/// A batch of matrix products. The sum may be cut into pieces, of which each gives a matrix: the result is in the order
+/// of batch, piece, row and column. Its extras are the members of `Sizes`.
+struct Product {
+  template <class T>
+  struct Layout {
+    T first;               // The element at which the operand starts.
+    T batch, side, depth;  // Strides. `side` is along the result's rows or columns. It or `depth` is 1.
+  };
+
+  template <class T>
+  struct Sizes {
+    T batches, rows, columns;
+    T depth, piece;  // The number of terms in a sum, and in each but the last piece of it.
+    Layout<T> left, right;
+  };
+
+  Type left = Type::f32, right = Type::f32;
+  Type sum = Type::f32;  // The operands are converted to it.
+  Type result = Type::f32;
+};
+
+using Routine = std::variant<Fourier, Einsum, RadixSort, InterleavedFourier, Product>;
+
+inline bool has_body(const Routine& routine) {
+  return std::holds_alternative<Fourier>(routine) || std::holds_alternative<Einsum>(routine);
+}
+
+inline std::string_view name_of(const Routine& routine) {
+  constexpr std::array<std::string_view, std::variant_size_v<Routine>> names{"fft", "einsum", "sort", "fft", "product"};
+  return names[routine.index()];
+}
+
+}  // namespace keel::detail::ir

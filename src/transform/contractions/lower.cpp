@@ -1,0 +1,161 @@
+// Gives each sum of products the form that suits its sizes.
+//
+//   few terms                 a map that adds them in straight code, and fuses like any other
+//   a matrix and a vector     a fold along the matrix's own order of axes
+//   two large matrices        a call of the device's routine, if it has one
+//   any other two matrices    a map with a nested fold, which is tiled in registers
+#include <algorithm>
+
+#include "transform/contractions/product.hpp"
+#include "transform/transforms.hpp"
+
+namespace keel::detail::transform {
+namespace {
+
+constexpr std::int64_t max_unrolled_terms = 8;
+
+/// Routines count in `int`.
+constexpr double max_extent = 0x1p31 - 1;
+
+/// A sum is cut into pieces no longer than this, within which a routine may add its terms one by one.
+constexpr std::int64_t max_piece = 1 << 14;
+
+class Lowering {
+ public:
+  Lowering(Rewriter& out, Assumptions& assumptions, const tuning::Target& target, const tuning::Options& options)
+      : out_(out), assumptions_(assumptions), target_(target), options_(options) {}
+
+  std::optional<Ref> operator()(const Contraction& sum, Id place) {
+    const auto is_empty = [&](Ref extent) { return is_below(Refs{extent}, 1); };
+    if (std::ranges::any_of(sum.extents(), is_empty)) return std::nullopt;
+    const std::optional<Roles> roles = find_roles(sum, [&](Ref extent) { return is_below(Refs{extent}, 2); });
+    if (!roles) return std::nullopt;
+    if (roles->rows.empty() || roles->columns.empty()) return with_vector(sum, *roles, place);
+
+    const bool forces_routine = options_.forces("libraries", "on");
+    if (const std::optional<Ref> unrolled = forces_routine ? std::nullopt : with_few_terms(sum)) return unrolled;
+    if (const std::optional<Ref> called =
+            forces_routine || suits_routine(sum, *roles) ? by_routine(sum, *roles) : std::nullopt)
+      return called;
+    return place != ir::none && roles->depth.size() == 1 ? std::optional(as_nested_fold(out_, sum)) : std::nullopt;
+  }
+
+ private:
+  /// Whether the product of extents is known, and below a number.
+  bool is_below(const Refs& extents, double number) {
+    const std::optional<Scalar> size = assumptions_.size_of(out_.graph, extents);
+    return size && assumptions_.holds(*size < assumptions_.real(number));
+  }
+
+  std::optional<Ref> with_few_terms(const Contraction& sum) {
+    if (sum.summed().size() > 1 || !is_below(sum.extents_of(sum.summed()), max_unrolled_terms + 1) ||
+        is_below(sum.extents_of({{sum.kept().back()}}), static_cast<double>(target_.products.min_unrolled_row)))
+      return std::nullopt;
+    return as_terms(out_, sum, assumptions_.pin(*assumptions_.value_of(out_.graph, sum.extents().back())));
+  }
+
+  /// A factor that is computed for each term is left alone, since memory is then not what takes the time.
+  std::optional<Ref> with_vector(const Contraction& sum, const Roles& roles, Id place) {
+    const std::optional<Contraction::Operand> matrix =
+        sum.operand(out_.graph, roles.rows.empty() ? 1 - roles.left : roles.left);
+    if (!matrix || !sum.operand(out_.graph, 0) || !sum.operand(out_.graph, 1) || sum.extents().size() > max_rank)
+      return std::nullopt;
+    const auto rank = static_cast<Id>(sum.kept().size());
+    Id best = rank;
+    for (std::size_t k = matrix->axes.size(); k-- > 0 && matrix->axes[k].variable != sum.summed().back();)
+      best = std::min(best, matrix->axes[k].variable);
+    return best == place ? std::nullopt : std::optional(as_fold(out_, sum, best));
+  }
+
+  bool suits_routine(const Contraction& sum, const Roles& roles) {
+    const auto min_side = static_cast<double>(target_.products.min_side);
+    return !options_.forces("libraries", "off") &&
+           !is_below(sum.extents(), static_cast<double>(target_.products.min_work)) &&
+           !is_below(sum.extents_of(roles.rows), min_side) && !is_below(sum.extents_of(roles.columns), min_side);
+  }
+
+  std::optional<Ref> by_routine(const Contraction& sum, const Roles& roles) {
+    for (const Ids& variables : {roles.batch, roles.rows, roles.columns}) {
+      if (assumptions_.size_of(out_.graph, sum.extents_of(variables)) &&
+          !is_below(sum.extents_of(variables), max_extent))
+        return std::nullopt;
+    }
+    for (const ir::Product& routine :
+         {product_of(out_.graph, sum, roles), ir::Product{sum.type(), sum.type(), sum.type(), sum.type()}}) {
+      if (target_.offers(routine)) return as_product(out_, sum, roles, routine, piece_of(sum, roles));
+    }
+    return std::nullopt;
+  }
+
+  /// The length of the pieces to cut each sum into, unless it stays whole. Few and small results of long sums would
+  /// leave most of the device idle.
+  std::optional<Ref> piece_of(const Contraction& sum, const Roles& roles) {
+    constexpr std::int64_t tile = 128, min_piece = 1024, alignment = 64, min_aspect = 8;
+    const auto length_of = [&](const Scalars& in) {
+      const Scalar &depth = in[3], tiles = max(in[0] * ((in[1] + tile - 1) / tile) * ((in[2] + tile - 1) / tile), 1);
+      const Scalar shared = max(depth / max(Scalar(target_.products.wanted_tiles) / tiles, 1), min_piece);
+      const Scalar length = min(select(max(in[1], in[2]) * min_aspect <= depth, shared, depth), max_piece);
+      const Scalar pieces = max((depth + length - 1) / max(length, 1), 1);
+      return max(((depth + pieces - 1) / pieces + alignment - 1) / alignment * alignment, 1);
+    };
+    const std::array parts{roles.batch, roles.rows, roles.columns, roles.depth};
+    if (!assumptions_.size_of(out_.graph, sum.extents())) {
+      return out_.compute(collect(parts, [&](const Ids& variables) { return out_.product(sum.extents_of(variables)); }),
+                          [&](const Scalars& in) { return Scalars{length_of(in)}; })[0];
+    }
+    const Scalars counts = collect(parts, [&](const Ids& variables) {
+      return assumptions_.size_of(out_.graph, sum.extents_of(variables))->as(Type::i64);
+    });
+    const Scalar length = length_of(counts);
+    return assumptions_.holds(length < counts[3]) ? std::optional(assumptions_.add_node(out_, length)) : std::nullopt;
+  }
+
+  Rewriter& out_;
+  Assumptions& assumptions_;
+  const tuning::Target& target_;
+  const tuning::Options& options_;
+};
+
+/// A product that is only rounded to 16 bits is rounded by its routine.
+std::optional<Refs> with_rounding(Rewriter& out, const ir::Node& old, const std::vector<int>& users,
+                                  const tuning::Target& target) {
+  const auto* map = old.as<ir::Map>();
+  if (map == nullptr || old.inputs().size() != 1 || old.types.size() != 1 || !is_narrow_float(old.types[0]) ||
+      users[old.inputs()[0].node] != 1 || !old.checks().empty())
+    return std::nullopt;
+  const ir::Instruction& cast = (*map->function)[map->function->results()[0]];
+  ir::Node call = out[out(old.inputs()[0])];
+  if (cast.op != Op::cast || ir::operand_of(old, cast.operands[0]) != old.inputs()[0] ||
+      ir::routine_of<ir::Product>(call) == nullptr || call.home != out.home)
+    return std::nullopt;
+  ir::Routine& routine = std::get<ir::Call>(call.operation).routine;
+  call.types[0] = std::get<ir::Product>(routine).result = old.types[0];
+  return target.offers(routine) ? std::optional(out.put(std::move(call))) : std::nullopt;
+}
+
+}  // namespace
+
+ir::Graph lower_contractions(const ir::Graph& graph, Assumptions& assumptions, const tuning::Target& target,
+                             const tuning::Options& options) {
+  const std::vector<int> users = graph.user_counts();
+  return Rewriter::run(graph, [&](Rewriter& out, Id /*id*/, const ir::Node& node) {
+    const std::optional<Refs> rounded = with_rounding(out, node, users, target);
+    return rounded ? rounded : replace_contractions(out, node, Lowering(out, assumptions, target, options));
+  });
+}
+
+ir::Graph align_contractions(const ir::Graph& graph) {
+  return Rewriter::run(graph, [&](Rewriter& out, Id /*id*/, const ir::Node& node) {
+    return replace_contractions(out, node, [&](const Contraction& sum, Id /*place*/) -> std::optional<Ref> {
+      const std::array operands{sum.operand(out.graph, 0), sum.operand(out.graph, 1)};
+      if (!operands[0] || !operands[1] || sum.extents().size() > max_rank) return std::nullopt;
+      const auto is_split_by = [&](Id variable) {
+        return operands[0]->axes[0].variable == variable || operands[1]->axes[0].variable == variable;
+      };
+      return as_fold(out, sum,
+                     !is_split_by(0) && is_split_by(sum.summed()[0]) ? 0 : static_cast<Id>(sum.kept().size()));
+    });
+  });
+}
+
+}  // namespace keel::detail::transform
