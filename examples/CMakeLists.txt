@@ -1,4 +1,3 @@
-find_package(ZLIB REQUIRED)
 include(thrust_interop.cmake)
 
 foreach(program IN ITEMS bfs black_scholes hotspot kmeans mandelbrot mri_q nas_cg nbody pagerank pathfinder
@@ -7,8 +6,6 @@ foreach(program IN ITEMS bfs black_scholes hotspot kmeans mandelbrot mri_q nas_c
   target_link_libraries(${program} PRIVATE keel::keel)
   keel_enable_warnings(${program})
 endforeach()
-target_link_libraries(mandelbrot PRIVATE ZLIB::ZLIB)
-target_link_libraries(reaction_diffusion PRIVATE ZLIB::ZLIB)
 
 # The same sources, for `mpirun`.
 if(TARGET keel::mpi)

@@ -1,10 +1,10 @@
 // mandelbrot [PICTURE.png [SIDE]]. Draws the Mandelbrot set, and estimates its area.
 #include "harness.hpp"
-#include "png.hpp"
 
 namespace {
 
 using namespace keel;
+using Rgb = std::array<std::uint8_t, 3>;
 using Complex = std::complex<float>;
 
 constexpr int most_rounds = 500;
@@ -18,7 +18,7 @@ Expr<int> rounds_to_escape(const Expr<Complex>& c) {
   return get<1>(while_loop(std::tuple{c, 0}, stays, square));
 }
 
-Expr<examples::Rgb> colour(const Expr<int>& rounds) {
+Expr<Rgb> colour(const Expr<int>& rounds) {
   const auto glow = select(rounds < most_rounds, sqrt(cast<float>(rounds) / 100), 0);
   return make_array<3>([&](int channel) { return cast<std::uint8_t>(255 * pow(glow, 2 - 0.6 * channel)); });
 }
@@ -40,7 +40,7 @@ int main(int argc, char** argv) {
     const int side = argc > 2 ? examples::positive_number(argv[2]) : 1024;
     const auto draw = compile(mandelbrot);
     const auto [picture, area] = examples::report_time([&] { return draw(side); });
-    examples::save_png(path, picture);
+    save_png(path, picture);
     std::printf("area    %.3f\npicture %s\n", area, path);
     return examples::success;
   });

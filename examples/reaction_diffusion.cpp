@@ -7,7 +7,6 @@
 #include <string>
 
 #include "harness.hpp"
-#include "png.hpp"
 
 struct Cell {
   float food, catalyst;
@@ -17,6 +16,7 @@ KEEL_STRUCT(Cell, food, catalyst);
 namespace {
 
 using namespace keel;
+using Rgb = std::array<std::uint8_t, 3>;
 
 /// Food everywhere, and drops of catalyst where two waves meet.
 ArrayExpr<Cell, 2> first_state(const Expr<int>& side) {
@@ -43,13 +43,13 @@ ArrayExpr<Cell, 2> step(const ArrayExpr<Cell, 2>& cells) {
 }
 
 /// From night blue to warm white, as the catalyst grows.
-Expr<examples::Rgb> colour(const Expr<Cell>& cell) {
+Expr<Rgb> colour(const Expr<Cell>& cell) {
   const auto t = clamp(cell.catalyst / 0.38F, 0, 1);
   return {cast<std::uint8_t>(10 + 245 * t * t * t), cast<std::uint8_t>(20 + 220 * t),
           cast<std::uint8_t>(60 + 130 * sqrt(t))};
 }
 
-ArrayExpr<examples::Rgb, 2> simulate(const Expr<int>& side, const Expr<int>& steps) {
+ArrayExpr<Rgb, 2> simulate(const Expr<int>& side, const Expr<int>& steps) {
   return map(for_loop(0, steps, first_state(side), [](const auto& /*i*/, const auto& cells) { return step(cells); }),
              colour);
 }
@@ -70,7 +70,7 @@ int main(int argc, char** argv) {
     std::printf("time    %.3f s for %d steps of %d x %d cells (after %.2f s to compile)\n", seconds, steps, side, side,
                 compile_seconds);
     std::printf("speed   %.0f million cell updates a second\n", 1e-6 * side * side * steps / seconds);
-    examples::save_png(path, picture);
+    save_png(path, picture);
     std::printf("picture %s\n", path);
     return examples::success;
   });

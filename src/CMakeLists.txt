@@ -2,6 +2,7 @@
 find_package(dlpack REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(PNG 1.6.22 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -30,7 +31,7 @@ target_include_directories(keel
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(keel PRIVATE fmt::fmt spdlog::spdlog Threads::Threads ZLIB::ZLIB PkgConfig::xxhash
   ${CMAKE_DL_LIBS})
-target_link_libraries(keel PRIVATE dlpack::dlpack nlohmann_json::nlohmann_json PkgConfig::libzip)
+target_link_libraries(keel PRIVATE dlpack::dlpack nlohmann_json::nlohmann_json PkgConfig::libzip PNG::PNG)
 
 # The sources that are compiled at run time travel inside the library.
 set(kernel_root ${PROJECT_SOURCE_DIR}/kernels)

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "keel/array_expr.hpp"
+#include "keel/detail/host_fields.hpp"
 #include "keel/detail/storage.hpp"
 
 namespace keel {
@@ -127,7 +128,7 @@ template <class T>
 T load_element(Fields fields, std::span<const std::int64_t> index, Location source) {
   T element{};
   auto field = fields.begin();
-  for_each_field(element, [&](auto& x) { copy_one(*field++, index, &x, source); });
+  fill_fields(element, [&](auto& x) { copy_one(*field++, index, &x, source); });
   return element;
 }
 
@@ -228,7 +229,7 @@ class Array : public detail::ArrayHandle<Array<T, R>, T, R> {
       for (std::size_t i = 0; i < values.size(); ++i) {
         T element{};
         auto column = columns.begin();
-        detail::for_each_field(element, [&](auto& x) { std::memcpy(&x, &(*column++)[i * sizeof x], sizeof x); });
+        detail::fill_fields(element, [&](auto& x) { std::memcpy(&x, &(*column++)[i * sizeof x], sizeof x); });
         values[i] = element;
       }
     }

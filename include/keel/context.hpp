@@ -46,8 +46,9 @@ class Context {
   /// A device that is absent is a `DeviceError` that lists those present.
   explicit Context(const Config& config = {});
 
-  /// An `ArrayExpr` gives an `Array`, without waiting for the device; an `Expr<T>` gives a host `T`; a tuple gives a
-  /// tuple. An error is thrown here or, at the latest, at the first read of a result.
+  /// An `ArrayExpr` gives an `Array`, without waiting for the device; an `Expr<T>` gives a host `T`; a state gives
+  /// the same of each of its items, with a tuple for a struct. An error is thrown here or, at the latest, at the first
+  /// read of a result.
   template <detail::Operand X>
   auto run(const X& expression, detail::Location source = detail::here()) const {
     return detail::make_result<detail::computed_t<detail::state_t<X>>>(
@@ -70,7 +71,7 @@ class Context {
                     detail::places_for<detail::computed_t<detail::state_t<X>>>(place), source);
   }
 
-  /// Traces `f` once. Its parameters are spelled `ArrayExpr<T, R>` or `Expr<T>`.
+  /// Traces `f` once. Its parameters are spelled `ArrayExpr<T, R>`, `Expr<T>`, or as states of those.
   template <class F>
   auto compile(F f, detail::Location source = detail::here()) const {
     static_assert(detail::HasSignature<F>,
@@ -124,10 +125,10 @@ class Context {
   auto compile_as(F& f, std::type_identity<std::function<Result(Parameters...)>> /*signature*/,
                   detail::Location source) const {
     using State = detail::state_t<Result>;
-    static_assert((std::same_as<std::remove_cvref_t<Parameters>, detail::state_t<Parameters>> && ...),
-                  "keel: spell the parameters of a compiled function as ArrayExpr<T, R> or Expr<T>");
+    static_assert((detail::is_traced<std::remove_cvref_t<Parameters>>() && ...),
+                  "keel: spell the parameters of a compiled function as ArrayExpr<T, R>, Expr<T> or states of them");
     const auto body = [&](detail::Fields values) {
-      return detail::state_values<State>(detail::call<detail::state_t<Parameters>...>(f, values), source);
+      return detail::state_values<State>(detail::call<std::remove_cvref_t<Parameters>...>(f, values), source);
     };
     using Compiled = Function<detail::computed_t<State>(detail::computed_t<detail::state_t<Parameters>>...)>;
     return Compiled(compile_values(Compiled::signature(), body, source));

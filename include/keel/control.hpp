@@ -39,7 +39,7 @@ auto select(const C& c, const A& a, const B& b, detail::Location source = detail
   return detail::Access::make<detail::Lifted<T, C, A, B>>(chosen);
 }
 
-/// Runs one of two branches, which give scalars, arrays, or a tuple of both.
+/// Runs one of two branches, which give states: scalars, arrays, or tuples, pairs, arrays and structs of them.
 template <class IfTrue, class IfFalse>
 auto cond(const Expr<bool>& c, IfTrue if_true, IfFalse if_false, detail::Location source = detail::here()) {
   static_assert(std::is_invocable_v<IfTrue&> && std::is_invocable_v<IfFalse&>,
@@ -51,7 +51,7 @@ auto cond(const Expr<bool>& c, IfTrue if_true, IfFalse if_false, detail::Locatio
       [&](detail::Fields) { return detail::state_values<State>(if_false(), source); }, source));
 }
 
-/// Replaces `state` by `body(state)` while `test(state)` holds. The state is a scalar, an array, or a tuple of both.
+/// Replaces `state` by `body(state)` while `test(state)` holds.
 template <class Initial, class Test, class Body>
 auto while_loop(const Initial& state, Test test, Body body, detail::Location source = detail::here()) {
   using State = detail::state_t<Initial>;

@@ -31,6 +31,13 @@ class ExprStorage {
 template <UserStruct T>
 class ExprStorage<T> : public Struct<T>::Members {};
 
+/// Whether an `Expr<T>` is to be made from an `X`. It may be true where the conversion then says why it refuses.
+template <class X, class T>
+concept Initialises =
+    (Choice<T> && (ScalarLike<X> || Empty<X>)) ||
+    (ScalarLike<X> &&
+     (Ordered<T> ? Ordered<unwrap_t<X>> : has_parts_of<T, unwrap_t<X>>() || (is_complex<T> && Primitive<unwrap_t<X>>)));
+
 /// Any integer or integer Expr, as an `int64`, with the line that gave it.
 struct Integer {
   template <IntegerLike I>
@@ -52,7 +59,7 @@ struct Integer {
 /// One element of type `T` that is still to be computed. A handle: assigning to it rebinds the name.
 ///
 /// The Expr of a struct has a member for each field. Other compound elements are unpacked with `get<k>` or
-/// structured bindings, and a `std::array` also with `[k]`.
+/// structured bindings, and a `std::array` also with `[k]`. An optional or variant is opened with `match`.
 template <class T>
 class Expr : public detail::ExprStorage<T>, public detail::Operators<Expr<T>> {
   static_assert(detail::field_count<T> >= 1 && detail::field_count<T> <= detail::max_fields,
@@ -76,11 +83,9 @@ class Expr : public detail::ExprStorage<T>, public detail::Operators<Expr<T>> {
     static_assert(detail::never<X>, "keel: arrays never change; make a new one with update(xs, i, x), map or scatter");
   }
 
-  /// From a host value, a narrower Expr, or a tuple of such. An integer that does not fit is a `UsageError`.
-  template <detail::ScalarLike X>
-    requires(detail::Primitive<T> ? detail::Primitive<detail::unwrap_t<X>>
-                                  : detail::has_parts_of<T, detail::unwrap_t<X>>() ||
-                                        (detail::is_complex<T> && detail::Primitive<detail::unwrap_t<X>>))
+  /// From a host value, a narrower Expr, or a tuple of such. An integer that does not fit is a `UsageError`. An
+  /// optional or variant is also made from an alternative, and an optional from `std::nullopt`.
+  template <detail::Initialises<T> X>
   Expr(const X& x, detail::Location source = detail::here()) {  // NOLINT(google-explicit-constructor)
     if constexpr (detail::Primitive<T>) {
       detail::Access::values(*this)[0] = detail::convert<T>(x, source);

@@ -138,6 +138,7 @@ auto reduce_array(Reduction reduction, const A& xs, const W& where, Location sou
 
 template <class T>
 struct Accumulated {
+  static_assert(Number<T>, "keel: enumerations, optionals and variants have no arithmetic; map them to numbers first");
   static_assert(!std::same_as<T, bool>, "keel: bool has no arithmetic; use count, or convert with keel::cast<int>(xs)");
   using Real = std::conditional_t<Narrow<T>, float, T>;
   using Sum = std::conditional_t<std::is_integral_v<T>,
@@ -167,7 +168,7 @@ struct IfReal {
 /// `Result`, provided that the elements of `A` can be compared.
 template <class A, class Result = unwrap_t<A>>
 struct IfOrdered {
-  static_assert(Primitive<unwrap_t<A>>, "keel: compound elements have no order; use fold with an operator of your own");
+  static_assert(Ordered<unwrap_t<A>>, "keel: compound elements have no order; use fold with an operator of your own");
   using type = Result;
 };
 

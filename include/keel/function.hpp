@@ -30,31 +30,17 @@ std::string explain_program(const Program& program, Fields arguments = {});
 void save_program(const Program& program, const std::filesystem::path& path);
 Tuning tune_program(const Program& program, const TuningOptions& options, Fields arguments);
 
+template <class Item>
+using computed_item_t = std::conditional_t<ArrayLike<Item>, Array<unwrap_t<Item>, rank_of<Item>>, element_t<Item>>;
+
+/// What running a state gives: an Array for an ArrayExpr, a host value for an Expr, and a tuple for a struct.
 template <class X>
-struct Computed {
-  using type = unwrap_t<X>;
-};
-
-/// What running a state gives: an Array for an ArrayExpr, a host value for an Expr.
-template <class X>
-using computed_t = typename Computed<X>::type;
-
-template <class T, std::size_t R>
-struct Computed<ArrayExpr<T, R>> {
-  using type = Array<T, R>;
-};
-
-template <class... Xs>
-struct Computed<std::tuple<Xs...>> {
-  using type = std::tuple<computed_t<Xs>...>;
-};
+using computed_t = change_items_t<X, computed_item_t>;
 
 template <class Result>
 Result take_result(Fields& values) {
-  if constexpr (is_std_tuple<Result>) {
-    return [&]<class... Items>(std::type_identity<std::tuple<Items...>>) {
-      return Result{take_result<Items>(values)...};  // Braces evaluate in order.
-    }(std::type_identity<Result>{});
+  if constexpr (Container<Result>) {
+    return make_from_parts<Result>([&]<class Part>(std::type_identity<Part>) { return take_result<Part>(values); });
   } else if constexpr (ArrayLike<Result>) {
     return take<Result>(values);
   } else {
@@ -67,48 +53,40 @@ Result make_result(Fields values) {
   return take_result<Result>(values);
 }
 
-/// Whether an argument is still to be computed.
+/// Whether any of an argument is still to be computed.
 template <class X>
-concept Pending = (ArrayLike<X> && !std::same_as<X, Array<unwrap_t<X>, rank_of<X>>>) ||
-                  (ScalarLike<X> && !std::same_as<X, element_t<X>>);
+concept Pending = Operand<X> && !std::same_as<change_items_t<X, std::type_identity_t>, computed_t<X>>;
 
-/// The expression whose run gives a `Result`.
-template <class Result>
-auto take_expression(Fields& values) {
-  if constexpr (is_std_tuple<Result>) {
-    return [&]<class... Items>(std::type_identity<std::tuple<Items...>>) {
-      return std::tuple<decltype(take_expression<Items>(values))...>{take_expression<Items>(values)...};
-    }(std::type_identity<Result>{});
-  } else {
-    return take<Lifted<unwrap_t<Result>, Result>>(values);
-  }
-}
-
+/// Appends an argument that is data: Arrays as they are, and host values converted as they would be beside an Expr.
+/// Since it is data, a floating number may round to infinity or zero.
 template <class Parameter, class X>
-Values to_parameter(const X& x) {
-  if constexpr (ArrayLike<Parameter>) {
-    const ArrayExpr<unwrap_t<Parameter>, rank_of<Parameter>> array = x;
-    return {fields_of(array).begin(), fields_of(array).end()};
+auto append_argument(Values& out, const X& x, Location source) {
+  if constexpr (!exceeds_element<Parameter>()) {
+    append<Parameter>(out, x, source, OutOfRange::round);
+  } else if constexpr (ArrayLike<Parameter> && std::same_as<X, Parameter>) {
+    out.insert(out.end(), fields_of(x).begin(), fields_of(x).end());
+  } else if constexpr (has_parts_of<Parameter, X>()) {
+    for_each_index<part_count<X>>([&](auto k) { append_argument<part_t<Parameter, k>>(out, part_of<k>(x), source); });
   } else {
-    return to_values<Parameter>(x, {}, OutOfRange::round);
+    static_assert(never<X>, "keel: this argument must have the parts of its parameter, with Arrays of the same types");
   }
 }
 
-/// A host value for a scalar parameter of type `T`, converted as it would be beside an Expr. Since it is data, a
-/// floating number may round to infinity or zero.
-template <class T>
-struct ScalarArgument {
-  template <ScalarLike X>
-  // NOLINTNEXTLINE(google-explicit-constructor): an argument type
-  ScalarArgument(const X& x, Location source = here()) : values_(to_values<T>(x, source, OutOfRange::round)) {
-    static_assert(std::same_as<X, element_t<X>>, "keel: this call takes Arrays and host values, not Exprs");
+/// The data for a parameter that is not just one array.
+template <class Parameter>
+struct ConvertedArgument {
+  template <class X>
+    requires ScalarLike<X> || Initialises<X, Parameter>
+  ConvertedArgument(const X& x, Location source = here()) {  // NOLINT(google-explicit-constructor): an argument type
+    static_assert(!Pending<X>, "keel: this call takes Arrays and host values, not Exprs");
+    append_argument<Parameter>(values_, x, source);
   }
 
   Values values_;
 };
 
 template <class Parameter>
-using Argument = std::conditional_t<ArrayLike<Parameter>, Parameter, ScalarArgument<Parameter>>;
+using Argument = std::conditional_t<ArrayLike<Parameter>, Parameter, ConvertedArgument<Parameter>>;
 
 }  // namespace detail
 
@@ -130,11 +108,8 @@ class Function<Result(Parameters...)> {
     requires(sizeof...(Xs) == sizeof...(Parameters) && (detail::Pending<Xs> || ...))
   auto operator()(const Xs&... arguments) const {
     detail::Values values;
-    for (const detail::Values& fields : {detail::to_parameter<Parameters>(arguments)...})
-      values.insert(values.end(), fields.begin(), fields.end());
-    values = detail::inline_program(*program_, values);
-    detail::Fields results = values;
-    return detail::take_expression<Result>(results);
+    (detail::append_state<detail::state_t<Parameters>>(values, arguments, {}, detail::OutOfRange::round), ...);
+    return detail::make_state<detail::state_t<Result>>(detail::inline_program(*program_, values));
   }
 
   /// Puts the result into the caller's memory, as `Context::run_into` does.
@@ -173,7 +148,7 @@ class Function<Result(Parameters...)> {
 
   static detail::Values values_of(const detail::Argument<Parameters>&... arguments) {
     detail::Values values;
-    values.reserve((detail::field_count<detail::unwrap_t<Parameters>> + ... + 0));
+    values.reserve((detail::Access::values(arguments).size() + ... + 0));
     (values.insert(values.end(), detail::Access::values(arguments).begin(), detail::Access::values(arguments).end()),
      ...);
     return values;

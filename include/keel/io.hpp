@@ -2,6 +2,8 @@
 // the cause. So is a save that fails, which leaves the old file whole.
 #pragma once
 
+#include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -24,6 +26,16 @@ template <class T, std::size_t R = 1>
 Array<T, R> load_npy(const std::filesystem::path& path) {
   return detail::Access::make<Array<T, R>>(detail::read_npy(path, detail::describe_element<T>(), R));
 }
+
+/// What a NumPy file holds.
+struct NpyDescription {
+  /// As NumPy's `dtype.name`: `float32`, `int64`, `bool`, or for a structured type of 12 bytes `void96`.
+  std::string type;
+  std::vector<std::int64_t> shape;
+};
+
+/// Reads only the header of a NumPy `.npy` file, whose type need not be one that `load_npy` takes.
+NpyDescription describe_npy(const std::filesystem::path& path);
 
 /// Writes a NumPy `.npy` file. NumPy has no `bfloat16`, so that is written as `float32`.
 template <class T, std::size_t R>
@@ -62,6 +74,21 @@ enum class Compression : std::uint8_t { none, deflate };
 /// No arrays, or two of one name, are a `UsageError`.
 void save_npz(const std::filesystem::path& path, const std::vector<NamedArray>& arrays,
               Compression compression = Compression::none);
+
+/// Writes a picture, with its first row at the top.
+///
+/// Bytes of rank 2 are grey. Bytes of rank 3, or `std::array`s of three bytes of rank 2, are red, green and blue. A
+/// floating grid goes through a colour map, from dark blue at its least finite number to pale yellow at its greatest.
+/// Infinities take the colours of those ends, NaN is magenta, and a constant grid has the middle colour. No pixels, or
+/// other than three channels, are a `ShapeError`.
+template <class T, std::size_t R>
+auto save_png(const std::filesystem::path& path, const Array<T, R>& picture) {
+  static_assert(std::same_as<T, std::uint8_t>
+                    ? R == 2 || R == 3
+                    : R == 2 && (detail::Floating<T> || std::same_as<T, std::array<std::uint8_t, 3>>),
+                "keel: save_png takes uint8_t of rank 2 or 3, or floating numbers of rank 2; convert with keel::cast");
+  detail::write_png(path, detail::describe_array(picture));
+}
 
 /// A matrix in compressed rows. Row `i` has the entries from `offsets(i)` up to `offsets(i + 1)`; entry `k` is
 /// `values(k)`, in column `indices(k)`.

@@ -18,6 +18,7 @@
 #include "keel/interop.hpp"
 #include "keel/io.hpp"
 #include "keel/map.hpp"
+#include "keel/match.hpp"
 #include "keel/math.hpp"
 #include "keel/memory.hpp"
 #include "keel/permute.hpp"

@@ -56,7 +56,8 @@ KEEL_DETAIL_UNARY(rsqrt)
 KEEL_DETAIL_BINARY(min, elementwise)
 KEEL_DETAIL_BINARY(max, elementwise)
 
-/// Integer division that rounds down, and its remainder. By zero they are an `ArithmeticError`.
+/// Division that rounds down, and its remainder, which has the sign of the divisor. Of integers, division by zero is an
+/// `ArithmeticError`. Of floating numbers they are NumPy's `floor_divide` and `remainder`.
 KEEL_DETAIL_BINARY(floor_div, elementwise)
 KEEL_DETAIL_BINARY(floor_mod, elementwise)
 
@@ -115,12 +116,16 @@ struct maximum {  // NOLINT(readability-identifier-naming)
   auto operator()(const auto& x, const auto& y) const { return detail::elementwise<detail::Op::max>({}, x, y); }
 };
 
-/// `x` as a `T`. Integers wrap. A floating number truncates and saturates, and NaN gives 0.
-template <detail::Primitive T, detail::Operand X>
+/// `x` as a `T`. Integers wrap. A floating number truncates and saturates, and NaN gives 0. An enumeration converts as
+/// its underlying integer does.
+template <detail::Ordered T, detail::Operand X>
 auto cast(const X& x, detail::Location source = detail::here()) {
-  static_assert(detail::Primitive<detail::unwrap_t<X>>,
-                "keel: cast converts numbers; unpack the compound element first");
-  return detail::lift<T, X>(detail::cast(detail::type_of<T>, detail::operand<detail::unwrap_t<X>>(x, source), source));
+  using From = detail::unwrap_t<X>;
+  static_assert(!detail::Choice<From>,
+                "keel: an optional or variant is no number; take out its value with keel::match");
+  static_assert(detail::Ordered<From>, "keel: cast converts numbers; unpack the compound element first");
+  return detail::lift<T, X>(
+      detail::cast(detail::field_types<T>[0], detail::to_values<From>(detail::as_scalar(x), source)[0], source));
 }
 
 /// The bits of `x` as a `T` of the same size.

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "keel/array.hpp"
+#include "keel/detail/state.hpp"
 
 namespace keel {
 
@@ -86,10 +87,9 @@ Memory<T, R> make_memory(T* data, const Shape<R>& shape, bool on_cuda, Owner own
 /// Lists the places for a `Result` of `run`, one for each of its values.
 template <class Result, class Place>
 void append_places(std::vector<Foreign>& out, const Place& place) {
-  if constexpr (is_std_tuple<Result> && is_std_tuple<Place>) {
-    static_assert(std::tuple_size_v<Result> == std::tuple_size_v<Place>, "keel: give one place for each result");
-    for_each_index<std::tuple_size_v<Result>>(
-        [&](auto k) { append_places<std::tuple_element_t<k, Result>>(out, std::get<k>(place)); });
+  if constexpr (Container<Result> && Compound<Place>) {
+    static_assert(part_count<Result> == part_count<Place>, "keel: give one place for each result");
+    for_each_index<part_count<Result>>([&](auto k) { append_places<part_t<Result, k>>(out, part_of<k>(place)); });
   } else {
     static_assert(std::is_same_v<Place, Memory<unwrap_t<Result>, rank_of<Result>>>,
                   "keel: a result's place is a Memory of its element type and rank, and is not const");

@@ -23,6 +23,8 @@ template <class X>
 void append_loose(std::vector<LooseField>& out, const X& x, Location source) {
   if constexpr (Primitive<unwrap_t<X>>) {
     out.push_back({convert<unwrap_t<X>>(x, source), Primitive<X>});
+  } else if constexpr (!Compound<unwrap_t<X>>) {
+    for (const Value& field : to_values<element_t<X>>(x, source)) out.push_back({field, false});
   } else {
     for_each_index<Parts<unwrap_t<X>>::count>([&](auto k) { append_loose(out, part_of<k>(x), source); });
   }

@@ -1,4 +1,4 @@
-// KEEL_STRUCT: makes a user's struct an element type.
+// KEEL_STRUCT and KEEL_STATE: they make a user's struct an element type, or a state.
 #pragma once
 
 #include <array>
@@ -8,20 +8,31 @@
 #include "keel/expr.hpp"
 
 /// At global scope: `KEEL_STRUCT(Body, x, y, z, mass);` naming every field, in order.
-#define KEEL_STRUCT(Name, ...)                                                           \
-  template <std::same_as<Name> KeelSelf>                                                 \
-  struct keel::detail::Struct<KeelSelf> {                                                \
-    struct Members {                                                                     \
-      KEEL_DETAIL_EACH(KEEL_DETAIL_MEMBER, __VA_ARGS__)                                  \
-    };                                                                                   \
-    static constexpr std::array names{KEEL_DETAIL_EACH(KEEL_DETAIL_NAME, __VA_ARGS__)};  \
-    template <class KeelAny>                                                             \
-    static constexpr auto tie(KeelAny& keel_value) {                                     \
-      if constexpr (std::same_as<KeelAny, KeelSelf>) {                                   \
-        [[maybe_unused]] auto& [__VA_ARGS__] = keel_value; /* Is every field named? */   \
-      }                                                                                  \
-      return keel::detail::tie_rest(0 KEEL_DETAIL_EACH(KEEL_DETAIL_FIELD, __VA_ARGS__)); \
-    }                                                                                    \
+#define KEEL_STRUCT(Name, ...)                          \
+  template <std::same_as<Name> KeelSelf>                \
+  struct keel::detail::Struct<KeelSelf> {               \
+    struct Members {                                    \
+      KEEL_DETAIL_EACH(KEEL_DETAIL_MEMBER, __VA_ARGS__) \
+    };                                                  \
+    KEEL_DETAIL_FIELDS(__VA_ARGS__)                     \
+  }
+
+/// The same for a struct of Exprs, ArrayExprs and states of them: `KEEL_STATE(Wave, height, speed, time);`. Loops carry
+/// it, branches give it, and `run` gives it as a tuple.
+#define KEEL_STATE(Name, ...)             \
+  template <std::same_as<Name> KeelSelf>  \
+  struct keel::detail::Struct<KeelSelf> { \
+    KEEL_DETAIL_FIELDS(__VA_ARGS__)       \
+  }
+
+#define KEEL_DETAIL_FIELDS(...)                                                        \
+  static constexpr std::array names{KEEL_DETAIL_EACH(KEEL_DETAIL_NAME, __VA_ARGS__)};  \
+  template <class KeelAny>                                                             \
+  static constexpr auto tie(KeelAny& keel_value) {                                     \
+    if constexpr (std::same_as<KeelAny, KeelSelf>) {                                   \
+      [[maybe_unused]] auto& [__VA_ARGS__] = keel_value; /* Is every field named? */   \
+    }                                                                                  \
+    return keel::detail::tie_rest(0 KEEL_DETAIL_EACH(KEEL_DETAIL_FIELD, __VA_ARGS__)); \
   }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are member names

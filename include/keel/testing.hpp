@@ -53,7 +53,7 @@ std::optional<Difference> first_difference(Fields actual, Fields expected, std::
 template <class X>
 std::optional<Difference> compare_results(const X& actual, const X& expected, Tolerance tolerance,
                                           std::size_t& position) {
-  if constexpr (is_std_tuple<X>) {
+  if constexpr (Container<X>) {
     std::optional<Difference> difference;
     for_each_index<std::tuple_size_v<X>>([&](auto k) {
       if (!difference) difference = compare_results(std::get<k>(actual), std::get<k>(expected), tolerance, position);

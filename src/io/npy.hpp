@@ -43,7 +43,9 @@ struct Header {
   std::int64_t data_bytes;
 };
 
+/// Of a file whose elements follow as plain bytes, and of any file: Python objects follow as a pickle.
 Header read_header(Input& input);
+Header read_any_header(Input& input);
 
 /// Where one field of the array asked for lies in a stored element.
 struct Source {

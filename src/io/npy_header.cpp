@@ -67,7 +67,7 @@ Dtype read_code(const std::string& code, const Input& input) {
   std::string_view rest = code;
   if (rest.find_first_of("<>|=") == 0) rest.remove_prefix(1);
   rest = without_alias(rest);
-  if (rest.starts_with('O')) input.fail("the file holds pickled Python objects, which only Python can read");
+  if (rest.starts_with('O')) return {.code = code, .kind = 'O', .size = 8};
   if (rest.find_first_of("mM") == 0) rest = rest.substr(0, rest.find('['));
 
   const auto fail = [&] { input.fail(fmt::format("{} is not a NumPy type of a known size", quote(code))); };
@@ -152,9 +152,17 @@ PythonLiteral read_dictionary(Input& input) {
   return parse_python(text, version[0] == 3, input);
 }
 
+bool holds_objects(const Dtype& dtype) { return dtype.kind == 'O' || std::ranges::any_of(dtype.fields, holds_objects); }
+
 }  // namespace
 
 Header read_header(Input& input) {
+  Header header = read_any_header(input);
+  if (holds_objects(header.dtype)) input.fail("the file holds pickled Python objects, which only Python can read");
+  return header;
+}
+
+Header read_any_header(Input& input) {
   const PythonLiteral dictionary = read_dictionary(input);
   const auto entry = [&](std::string_view key) { return &look_up(dictionary, key, input); };
   Dtype dtype = read_dtype(*entry("descr"), input);

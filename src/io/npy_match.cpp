@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/choices.hpp"
 #include "io/npy.hpp"
 #include "ir/word.hpp"
 #include "support/text.hpp"
@@ -83,6 +84,7 @@ class Matcher {
       case Kind::list: return visit_list(element, place);
       case Kind::tuple:
       case Kind::structure: return visit_record(element, place);
+      case Kind::choice: return visit_record(as_structure(element), place);
     }
   }
 

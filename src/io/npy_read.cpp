@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "io/choices.hpp"
 #include "io/npy.hpp"
 #include "support/host_memory.hpp"
 #include "support/utility.hpp"
@@ -18,7 +19,11 @@ namespace {
 class Reader {
  public:
   Reader(Input& input, const ElementType& element, std::size_t rank, const RowChoice& choose_rows)
-      : input_(input), header_(read_header(input)), sources_(match(header_, element, rank, input)), whole_(header_) {
+      : input_(input),
+        element_(element),
+        header_(read_header(input)),
+        sources_(match(header_, element, rank, input)),
+        whole_(header_) {
     run_ = header_.data_bytes;
     if (choose_rows) {
       keep_rows(choose_rows(header_.shape[0]));
@@ -41,6 +46,7 @@ class Reader {
     }
     skip(whole_.data_bytes - position_);
     input_.finish();
+    normalise_choices(element_, fields_, count_, input_);
     const std::vector<std::shared_ptr<const void>> data(fields_.begin(), fields_.end());
     return store(shape_, static_cast<std::size_t>(count_), collect(sources_, &Source::wanted), data, {});
   }
@@ -148,6 +154,7 @@ class Reader {
   }
 
   Input& input_;
+  const ElementType& element_;
   Header header_;
   std::vector<Source> sources_;
   const Header whole_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/choices.hpp"
 #include "io/npy.hpp"
 #include "support/output.hpp"
 #include "support/utility.hpp"
@@ -27,6 +28,7 @@ std::string descr_of(const ElementType& element, std::vector<std::int64_t>& shap
     shape.push_back(element.length);
     return descr_of(element.parts[0], shape);
   }
+  if (element.kind == Kind::choice) return descr_of(as_structure(element), shape);
   if (element.kind == Kind::complex) return fmt::format("'<c{}'", 2 * size_of(element.type));
   if (element.kind == Kind::number) {
     const Type type = written_type(element.type);

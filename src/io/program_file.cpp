@@ -56,6 +56,12 @@ std::size_t verified_field_count(const ElementType& element) {
     ir::ensure_at_most(static_cast<std::size_t>(element.length), max_fields, "items in an element's list");
     count *= static_cast<std::size_t>(element.length);
   }
+  if (element.kind == Kind::choice) {
+    ensure(element.parts.size() >= 2 && element.parts[0].kind == Kind::number &&
+               (element.parts[0].type == Type::boolean || element.parts[0].type == Type::u8),
+           "an optional or variant with no tag or no alternative");
+    ir::ensure_at_most(element.parts.size() - 1, max_alternatives, "alternatives in a variant");
+  }
   ir::ensure_at_most(count, max_fields, "numbers in an element");
   ensure(!is_leaf || element.parts.empty(), "an impossible element");
   ensure(element.kind != Kind::complex || element.type == Type::f32 || element.type == Type::f64,

@@ -38,7 +38,7 @@ Names names_of(Op /*any*/) {
 }
 Names names_of(ErrorKind /*any*/) { return {"usage", "shape", "index", "arithmetic", "requirement", "out_of_memory"}; }
 Names names_of(ir::Stencil::Rule /*any*/) { return {"clamp", "mirror", "wrap", "constant"}; }
-Names names_of(ElementType::Kind /*any*/) { return {"number", "complex", "list", "tuple", "structure"}; }
+Names names_of(ElementType::Kind /*any*/) { return {"number", "complex", "list", "tuple", "structure", "choice"}; }
 
 /// Which alternative an `ir::Operation` holds.
 enum class NodeKind : std::uint8_t {};

@@ -21,6 +21,9 @@ std::string element_text(const ElementType& element) {
     case Kind::complex: return fmt::format("complex {}", ir::name_of(element.type));
     case Kind::list: return fmt::format("({} x {})", element.length, parts[0]);
     case Kind::tuple: return fmt::format("({})", fmt::join(parts, ", "));
+    case Kind::choice:
+      if (element.parts[0].type == Type::boolean) return "optional " + parts.back();
+      return fmt::format("({})", fmt::join(parts.begin() + 1, parts.end(), " | "));
     default: return fmt::format("{{{}}}", fmt::join(parts, ", "));
   }
 }

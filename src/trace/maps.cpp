@@ -35,6 +35,7 @@ Values read(Fields array, Fields index, Location source) {
 Values spread(Values fields, Location source) {
   const auto array =
       std::ranges::find_if(fields, [&](const Value& field) { return trace::term_of(field, source).rank() > 0; });
+  if (array == fields.end()) return fields;
   const trace::CommonShape shape{shape_of(*array, source), {}};
   for (Value& field : fields) {
     if (trace::term_of(field, source).rank() > 0) continue;

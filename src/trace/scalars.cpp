@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "trace/floor_division.hpp"
 #include "trace/library.hpp"
 #include "trace/narrow.hpp"
 
@@ -112,6 +113,8 @@ Value apply(Op op, std::initializer_list<Value> operands, Location source) {
   const Fields x(operands.begin(), operands.size());
   const Type type = trace::type_of(x[0], source);
   if (is_narrow_float(type)) return trace::apply_narrow(op, x, source);
+  if ((op == Op::floor_div || op == Op::floor_mod) && is_floating(type))
+    return trace::floor_division(op, x[0], x[1], source);
   const bool divides = op == Op::divide || (op >= Op::remainder && op <= Op::floor_mod);
   if (divides && is_integer(type) && (constant_of(x[1]) == nullptr || is_constant(x[1], 0))) {
     return divide(op, type, x[0], x[1], source);

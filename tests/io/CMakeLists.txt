@@ -1,9 +1,10 @@
+find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
 
-add_executable(keel_io_tests file_test.cpp futhark_binary_test.cpp futhark_text_test.cpp matrix_market_test.cpp
-  npy_test.cpp npz_test.cpp save_test.cpp)
+add_executable(keel_io_tests choices_test.cpp file_test.cpp futhark_binary_test.cpp futhark_text_test.cpp
+  matrix_market_test.cpp npy_describe_test.cpp npy_test.cpp npz_test.cpp png_test.cpp save_test.cpp)
 keel_enable_warnings(keel_io_tests)
-target_link_libraries(keel_io_tests PRIVATE keel::keel keel_test_main ZLIB::ZLIB Threads::Threads)
+target_link_libraries(keel_io_tests PRIVATE keel::keel keel_test_main PNG::PNG ZLIB::ZLIB Threads::Threads)
 add_test(NAME io COMMAND keel_io_tests)
 
 add_executable(keel_io_copy copy.cpp)

@@ -10,6 +10,13 @@ struct Body {
 struct Undeclared {
   float x;
 };
+struct HalfTraced {
+  ArrayExpr<float> xs;
+  int count;
+};
+enum class Side { left, right };
+
+KEEL_STATE(HalfTraced, xs, count);
 
 #if defined(struct_with_a_field_left_out)  // structured binding|decomposes into 2
 KEEL_STRUCT(Body, x);
@@ -68,8 +75,40 @@ auto program(Expr<int> i, Expr<unsigned> u, Expr<float> x, Expr<double> d, Expr<
   return x % x;
 #elif defined(bit_cast_to_another_size)                // bit_cast needs two number types of one size
   return bit_cast<double>(i);
-#elif defined(arithmetic_on_a_struct)                  // unpack the compound element first
-  return body + body;
+#elif defined(square_root_of_a_struct)                 // unpack the compound element first
+  return sqrt(body);
+#elif defined(product_of_two_structs)                  // take a compound element and a number
+  return body * body;
+#elif defined(number_added_to_a_struct)                // take two compound elements, not one and a number
+  return body + 1;
+#elif defined(integer_fields_times_a_fraction)         // a floating number cannot stand beside an integer Expr
+  return items * 0.5;
+#elif defined(sum_of_two_enumerations)                 // an enumeration only compares
+  return cast<Side>(i) + Side::left;
+#elif defined(enumeration_beside_a_number)             // an enumeration mixes only with its own type
+  return cast<Side>(i) == 1;
+#elif defined(mean_of_enumerations)                    // optionals and variants have no arithmetic
+  return mean(cast<Side>(is));
+#elif defined(sum_of_optionals)                        // optionals and variants have no arithmetic
+  return sum(select(is > 0, is, std::nullopt));
+#elif defined(optional_plus_a_number)                  // take out its value with keel::match
+  return select(b, i, std::nullopt) + 1;
+#elif defined(sum_of_tuples_with_an_optional)          // take out its value with keel::match
+  return fold(zip(is, select(is > 0, is, std::nullopt)), std::plus<>{});
+#elif defined(nullopt_without_a_type)                  // std::nullopt alone has no type
+  return fill(2, std::nullopt);
+#elif defined(value_that_fits_two_alternatives)        // fits no alternative of the variant, or several
+  return Expr<std::variant<short, long>>(1);
+#elif defined(match_with_a_function_left_out)          // one function for each alternative
+  return match(Expr<std::variant<int, float>>(i), [](auto) { return 0; });
+#elif defined(match_with_the_empty_case_first)         // an empty optional takes no argument
+  return match(
+      select(b, i, std::nullopt), [] { return 0; }, [](auto k) { return k; });
+#elif defined(match_on_an_array)                       // use it inside map
+  return match(
+      select(is > 0, is, std::nullopt), [](auto k) { return k; }, [] { return 0; });
+#elif defined(picture_of_integers)                     // save_png takes uint8_t of rank 2 or 3
+  save_png("a.png", Array<int, 2>());
 #elif defined(minimum_of_structs)                      // compound elements have no order
   return min(fill(2, body));
 #elif defined(undeclared_struct)                       // declare a struct with KEEL_STRUCT
@@ -151,8 +190,19 @@ auto program(Expr<int> i, Expr<unsigned> u, Expr<float> x, Expr<double> d, Expr<
       std::tuple{x, x}, [](auto p, auto q) { return p < q; }, [](auto s) { return s; });
 #elif defined(arrays_as_branches)                      // for values, use select
   return cond(b, xs, xs);
-#elif defined(pair_of_arrays_as_a_state)               // go together in a std::tuple
-  return for_loop(0, 3, std::pair{xs, xs}, [](auto, auto s) { return s; });
+#elif defined(undeclared_struct_as_a_state)            // declare a struct of them with KEEL_STATE
+  return for_loop(0, 3, Undeclared{}, [](auto, auto s) { return s; });
+#elif defined(state_struct_with_a_host_field)          // not Arrays or host values
+  return run(HalfTraced{xs, 1});
+#elif defined(branches_with_different_parts)           // must give states with the same parts
+  return cond(
+      b,
+      [&] {
+        return std::pair{xs, x};
+      },
+      [&] { return xs; });
+#elif defined(state_argument_with_another_array_type)  // with Arrays of the same types
+  return compile([](std::pair<ArrayExpr<double>, Expr<int>> s) { return s; })(std::pair{Array<float>(), 1});
 #elif defined(zip_with_a_parameter_for_each_part)      // a zip is one operand
   return map(zip(xs, xs), [](auto p, auto q) { return p + q; });
 #elif defined(one_mistake_that_causes_another)         // a floating number cannot stand beside an integer Expr

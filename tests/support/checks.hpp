@@ -24,7 +24,7 @@ Comparison gives(const X& expression, const decltype(context().run(expression))&
 /// Reads all of a result, which throws whatever its computation met.
 template <class Result>
 void read_back(const Result& result) {
-  if constexpr (detail::is_std_tuple<Result>) {
+  if constexpr (detail::Container<Result>) {
     std::apply([](const auto&... items) { (read_back(items), ...); }, result);
   } else if constexpr (detail::ArrayLike<Result>) {
     result.to_vector();

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "keel/detail/element.hpp"
+#include "keel/detail/operations.hpp"
 #include "keel/detail/value.hpp"
 
 namespace keel {
@@ -40,7 +41,8 @@ concept ArrayLike = is_array<X>;
 
 /// What can stand for one element: an Expr, a host value, or a tuple, pair or array of those.
 template <class X>
-concept ScalarLike = is_expr<X> || Primitive<X> || Compound<X>;
+concept ScalarLike = is_expr<X> || Primitive<X> || Compound<X> || Enumeration<X> || Choice<X> ||
+                     std::same_as<X, std::nullopt_t> || std::same_as<X, std::monostate>;
 
 template <class X>
 concept Operand = ScalarLike<X> || ArrayLike<X>;
@@ -65,9 +67,25 @@ struct Unwrap<Array<T, R>> {
 template <class X>
 using unwrap_t = typename Unwrap<X>::type;
 
+template <class X>
+struct FieldElement : Unwrap<X> {};
+
+template <class X>
+using field_element_t = typename FieldElement<X>::type;
+
 /// The element type of an operand: `std::tuple<Expr<float>, int>` gives `std::tuple<float, int>`.
 template <class X>
-using element_t = change_fields_t<std::remove_cvref_t<X>, unwrap_t>;
+using element_t = change_fields_t<std::remove_cvref_t<X>, field_element_t>;
+
+template <class X>
+struct FieldElement<std::optional<X>> {
+  using type = std::optional<element_t<X>>;
+};
+
+template <class... Xs>
+struct FieldElement<std::variant<Xs...>> {
+  using type = std::variant<element_t<Xs>...>;
+};
 
 template <class X>
 struct Real {
@@ -145,6 +163,33 @@ decltype(auto) part_of(const X& x) {
   }
 }
 
+template <class X, std::size_t K>
+using part_operand_t = std::remove_cvref_t<decltype(part_of<K>(std::declval<X>()))>;
+
+/// Alternative `K` of a choice, whether or not the choice holds it.
+template <std::size_t K, Choice T>
+Expr<alternative_t<T, K>> alternative_of(const Expr<T>& x) {
+  using Item = alternative_t<T, K>;
+  return make_expr<Item>(Fields(Access::values(x)).subspan(alternative_offset<T, K>, field_count<Item>));
+}
+
+/// The operand inside an optional or its Expr. Any other operand as it is.
+template <class X>
+struct Contents {
+  using type = X;
+};
+template <class X>
+struct Contents<std::optional<X>> {
+  using type = X;
+};
+template <class T>
+struct Contents<Expr<std::optional<T>>> {
+  using type = Expr<T>;
+};
+
+template <class X>
+using contents_t = typename Contents<X>::type;
+
 // What leads to a static_assert returns `auto`, here and elsewhere. The compiler then looks into it at once, so errors
 // come in the order of the user's lines, and clang shows those lines.
 
@@ -152,7 +197,13 @@ decltype(auto) part_of(const X& x) {
 template <Primitive T, class X>
 auto convert(const X& x, Location source, OutOfRange rule = OutOfRange::refuse) {
   using From = unwrap_t<X>;
-  if constexpr (!Primitive<From> || ArrayLike<X>) {
+  if constexpr (Enumeration<From>) {
+    static_assert(never<X>, "keel: an enumeration mixes only with its own type; convert with keel::cast<T>(x)");
+    return Value{};
+  } else if constexpr (Choice<From>) {
+    static_assert(never<X>, "keel: an optional or variant is no number; take out its value with keel::match");
+    return Value{};
+  } else if constexpr (!Primitive<From> || ArrayLike<X>) {
     static_assert(never<X>, "keel: a single number is needed here, not an array or a compound element");
     return Value{};
   } else if constexpr (is_expr<X>) {
@@ -176,21 +227,115 @@ auto convert(const X& x, Location source, OutOfRange rule = OutOfRange::refuse) 
 template <class T, class From>
 constexpr bool has_parts_of() {
   if constexpr (Compound<T> && Compound<From>) {
-    return Parts<T>::count == Parts<From>::count && (std::same_as<T, From> || !UserStruct<From>);
+    return Parts<T>::count == Parts<From>::count &&
+           (std::same_as<T, From> || !DeclaredStruct<From> || (StateStruct<From> && is_std_tuple<T>));
   } else {
     return false;
   }
 }
 
+template <class T, class X>
+constexpr std::size_t find_alternative();
+
+/// Whether `append` takes an `X` for an element `T`.
+template <class T, class X>
+constexpr bool converts() {
+  using From = unwrap_t<X>;
+  if constexpr (std::same_as<T, element_t<X>>) {
+    return true;
+  } else if constexpr (Primitive<T> && Primitive<From>) {
+    if (is_expr<X>) return widens(type_of<From>, type_of<T>);
+    return !std::same_as<From, bool> && !std::same_as<T, bool> && (Floating<T> || !Floating<From>);
+  } else if constexpr (is_complex<T> && Primitive<From>) {
+    return converts<real_t<T>, X>();
+  } else if constexpr (is_std_optional<T>) {
+    using Item = typename T::value_type;
+    return std::same_as<X, std::nullopt_t> || converts<Item, X>() || converts<Item, contents_t<X>>();
+  } else if constexpr (Choice<T>) {
+    return find_alternative<T, X>() < alternative_count<T>;
+  } else if constexpr (has_parts_of<T, From>()) {
+    bool all = true;
+    for_each_index<Parts<T>::count>([&](auto k) { all = all && converts<part_t<T, k>, part_operand_t<X, k>>(); });
+    return all;
+  } else {
+    return false;
+  }
+}
+
+/// The alternative of a variant that an `X` makes: the one of its type, else the one of its kind (integer or floating)
+/// that it converts to, else the one that it converts to at all. If there is not exactly one, their number.
+template <class T, class X>
+constexpr std::size_t find_alternative() {
+  std::size_t found = alternative_count<T>;
+  int best = 0;
+  for_each_index<alternative_count<T>>([&](auto k) {
+    using Item = alternative_t<T, k>;
+    const bool is_of_its_kind = Primitive<Item> && Floating<Item> == Floating<unwrap_t<X>>;
+    const int fit = std::same_as<Item, element_t<X>> ? 3 : !converts<Item, X>() ? 0 : is_of_its_kind ? 2 : 1;
+    if (fit >= best) found = fit > best ? k : alternative_count<T>;
+    best = fit > best ? fit : best;
+  });
+  return found;
+}
+
+template <class T, class X>
+auto append(Values& out, const X& x, Location source, OutOfRange rule = OutOfRange::refuse);
+
+/// Appends the fields of the choice `T` that holds `x` as its alternative `K`.
+template <class T, std::size_t K, class X>
+auto append_alternative(Values& out, const X& x, Location source, OutOfRange rule) {
+  Values fields{convert<tag_t<T>>(static_cast<tag_t<T>>(K), source)};
+  const auto add_zeros_up_to = [&](std::size_t end) {
+    constexpr std::uint64_t zero = 0;
+    while (fields.size() < end) fields.push_back(constant(field_types<T>[fields.size()], &zero));
+  };
+  add_zeros_up_to(alternative_offset<T, K>);
+  if constexpr (!Empty<alternative_t<T, K>>) detail::append<alternative_t<T, K>>(fields, x, source, rule);
+  add_zeros_up_to(field_count<T>);
+  fields = spread(std::move(fields), source);
+  out.insert(out.end(), fields.begin(), fields.end());
+}
+
+template <class T, class X>
+auto append_choice(Values& out, const X& x, Location source, OutOfRange rule) {
+  using From = element_t<X>;
+  constexpr bool is_alike =
+      is_std_optional<T> == is_std_optional<From> && alternative_count<T> == alternative_count<From>;
+  if constexpr (is_std_optional<T> && std::same_as<X, std::nullopt_t>) {
+    append_alternative<T, 0>(out, x, source, rule);
+  } else if constexpr (is_std_optional<T> && (!is_alike || std::same_as<From, contents_t<T>>)) {
+    append_alternative<T, 1>(out, x, source, rule);
+  } else if constexpr (is_std_optional<T> && is_expr<X>) {
+    out.push_back(Access::values(x)[0]);
+    detail::append<contents_t<T>>(out, alternative_of<1>(x), source, rule);
+  } else if constexpr (!is_std_optional<T> && find_alternative<T, X>() < alternative_count<T>) {
+    append_alternative<T, find_alternative<T, X>()>(out, x, source, rule);
+  } else if constexpr (is_alike && !is_expr<X>) {
+    for_each_index<alternative_count<T>>([&](auto k) {
+      if (k == Alternatives<X>::index(x))
+        append_alternative<T, k>(out, Alternatives<X>::template get<k>(x), source, rule);
+    });
+  } else {
+    static_assert(never<X>,
+                  "keel: this value fits no alternative of the variant, or several; give it the type of exactly one");
+  }
+}
+
 /// Appends the fields of `x`, converted to the element type `T`.
 template <class T, class X>
-auto append(Values& out, const X& x, Location source, OutOfRange rule = OutOfRange::refuse) {
+auto append(Values& out, const X& x, Location source, OutOfRange rule) {
   if constexpr (Primitive<T>) {
     out.push_back(convert<T>(x, source, rule));
   } else if constexpr (is_complex<T> && Primitive<unwrap_t<X>>) {
     out.insert(out.end(), {convert<real_t<T>>(x, source, rule), convert<real_t<T>>(0, source)});
   } else if constexpr (std::same_as<X, Expr<T>> && !UserStruct<T>) {
     out.insert(out.end(), Access::values(x).begin(), Access::values(x).end());
+  } else if constexpr (Enumeration<T> && std::same_as<X, T>) {
+    out.push_back(constant(field_types<T>[0], &x));
+  } else if constexpr (Enumeration<T>) {
+    static_assert(never<X>, "keel: an enumeration mixes only with its own type; convert with keel::cast<T>(x)");
+  } else if constexpr (Choice<T> && !ArrayLike<X>) {
+    append_choice<T>(out, x, source, rule);
   } else if constexpr (ArrayLike<X> || !has_parts_of<T, unwrap_t<X>>()) {
     static_assert(never<X>, "keel: this value does not have the parts of the element that is needed here");
   } else if constexpr (is_std_array<T> && is_std_array<X>) {
@@ -206,69 +351,6 @@ auto to_values(const X& x, Location source, OutOfRange rule = OutOfRange::refuse
   detail::append<T>(values, x, source, rule);
   return values;
 }
-
-template <class A, class B>
-auto join();
-
-/// What two operands have in common. A host number stays a host number, free to take the type of a third.
-template <class A, class B>
-using join_t = typename decltype(join<std::remove_cvref_t<A>, std::remove_cvref_t<B>>())::type;
-
-template <class A, class B, std::size_t... K>
-auto join_parts(std::index_sequence<K...> /*parts*/) {
-  using Joined =
-      std::tuple<join_t<decltype(part_of<K>(std::declval<A>())), decltype(part_of<K>(std::declval<B>()))>...>;
-  if constexpr (is_std_array<unwrap_t<A>> && is_std_array<unwrap_t<B>>) {
-    return std::type_identity<std::array<std::tuple_element_t<0, Joined>, sizeof...(K)>>{};
-  } else if constexpr (!is_std_tuple<unwrap_t<A>> && !is_std_tuple<unwrap_t<B>> && sizeof...(K) == 2) {
-    return std::type_identity<std::pair<std::tuple_element_t<K, Joined>...>>{};
-  } else {
-    return std::type_identity<Joined>{};
-  }
-}
-
-template <class A, class B>
-auto join() {
-  using T = unwrap_t<A>;
-  using U = unwrap_t<B>;
-  if constexpr (std::same_as<T, U>) {
-    return std::type_identity<std::conditional_t<is_expr<A>, A, B>>{};
-  } else if constexpr (Number<T> && Number<U> && (is_complex<T> || is_complex<U>)) {
-    using Part = join_t<real_t<A>, real_t<B>>;
-    using Whole = std::complex<std::conditional_t<std::same_as<unwrap_t<Part>, double>, double, float>>;
-    return std::type_identity<std::conditional_t<is_expr<Part>, Expr<Whole>, Whole>>{};
-  } else if constexpr (Primitive<A> && Primitive<B> && (Narrow<A> || Narrow<B>)) {
-    using Wide = std::common_type_t<std::conditional_t<Narrow<A>, float, A>, std::conditional_t<Narrow<B>, float, B>>;
-    return std::type_identity<std::conditional_t<!Floating<A>, B, std::conditional_t<Floating<B>, Wide, A>>>{};
-  } else if constexpr (Primitive<A> && Primitive<B>) {
-    return std::type_identity<std::common_type_t<A, B>>{};
-  } else if constexpr (Primitive<T> && Primitive<U>) {
-    // If neither widens, the conversion to the first says so.
-    constexpr bool second = Primitive<A> || (is_expr<B> && widens(type_of<T>, type_of<U>));
-    return std::type_identity<std::conditional_t<second, B, A>>{};
-  } else if constexpr (UserStruct<T> || UserStruct<U>) {
-    return std::type_identity<std::conditional_t<UserStruct<T>, A, B>>{};
-  } else if constexpr (has_parts_of<T, U>()) {
-    return join_parts<A, B>(std::make_index_sequence<Parts<T>::count>{});
-  } else {
-    return std::type_identity<A>{};
-  }
-}
-
-template <class X, class... Rest>
-struct Common {
-  using type = X;
-};
-template <class A, class B, class... Rest>
-struct Common<A, B, Rest...> : Common<join_t<A, B>, Rest...> {};
-
-/// An operand as scalar code sees it.
-template <class X>
-using scalar_t = std::conditional_t<ArrayLike<X>, Expr<unwrap_t<X>>, X>;
-
-/// The element type that operands are converted to before they meet.
-template <class... Xs>
-using common_t = element_t<typename Common<scalar_t<Xs>...>::type>;
 
 }  // namespace detail
 }  // namespace keel

@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "keel/detail/choice.hpp"
 #include "keel/detail/op.hpp"
 #include "keel/half.hpp"
 
@@ -35,6 +36,14 @@ concept Number = Primitive<T> || is_complex<T>;
 template <class T>
 concept HostInteger = std::is_integral_v<T> && !std::same_as<T, bool>;
 
+/// It is stored as its underlying integer.
+template <class T>
+concept Enumeration = std::is_enum_v<T>;
+
+/// An element that is one field, so that `<` orders it.
+template <class T>
+concept Ordered = Primitive<T> || Enumeration<T>;
+
 template <Primitive T>
 inline constexpr Type type_of = [] {
   if (std::same_as<T, bool>) return Type::boolean;
@@ -44,12 +53,19 @@ inline constexpr Type type_of = [] {
   return static_cast<Type>(static_cast<int>(std::is_signed_v<T> ? Type::i8 : Type::u8) + width);
 }();
 
-/// Specialised by KEEL_STRUCT, with `Members` (an Expr for each field) and `tie`.
+/// Specialised by KEEL_STRUCT and KEEL_STATE, with `names` and `tie`. KEEL_STRUCT adds `Members`, an Expr for each
+/// field.
 template <class T>
 struct Struct;
 
 template <class T>
-concept UserStruct = requires { typename Struct<T>::Members; };
+concept DeclaredStruct = requires { Struct<T>::names; };
+
+template <class T>
+concept UserStruct = DeclaredStruct<T> && requires { typename Struct<T>::Members; };
+
+template <class T>
+concept StateStruct = DeclaredStruct<T> && !UserStruct<T>;
 
 /// For a compound type: the `count` of its parts, the type of `Part<K>`, and `get<K>` of a host value.
 template <class T>
@@ -85,7 +101,7 @@ struct Parts<std::complex<T>> : TupleParts<std::array<T, 2>> {
   }
 };
 
-template <UserStruct T>
+template <DeclaredStruct T>
 struct Parts<T> : TupleParts<decltype(Struct<T>::tie(std::declval<T&>()))> {
   template <std::size_t K, class Self>
   static constexpr auto& get(Self& value) {
@@ -122,23 +138,18 @@ constexpr auto for_each_index(const F& f) {
   }(std::make_index_sequence<N>{});
 }
 
-/// Calls `f` on each primitive field of a host value, in order.
-template <class T, class F>
-constexpr void for_each_field(T& value, const F& f) {
-  using Plain = std::remove_const_t<T>;
-  if constexpr (Primitive<Plain>) {
-    f(value);
-  } else if constexpr (is_std_array<Plain>) {
-    for (auto& item : value) detail::for_each_field(item, f);
-  } else {
-    for_each_index<Parts<Plain>::count>(
-        [&](auto k) { detail::for_each_field(Parts<Plain>::template get<k>(value), f); });
-  }
-}
-
 template <class T>
 constexpr std::size_t count_fields() {
-  if constexpr (Primitive<T>) {
+  if constexpr (Primitive<T> || Enumeration<T>) {
+    return 1;
+  } else if constexpr (Choice<T>) {
+    std::size_t count = 1;
+    for_each_index<alternative_count<T>>([&](auto k) {
+      if constexpr (!Empty<alternative_t<T, k>>) count += count_fields<alternative_t<T, k>>();
+    });
+    return count;
+  } else if constexpr (std::same_as<T, std::nullopt_t>) {
+    static_assert(never<T>, "keel: std::nullopt alone has no type; write Expr<std::optional<T>>(std::nullopt)");
     return 1;
   } else if constexpr (is_std_array<T>) {
     return Parts<T>::count * count_fields<typename T::value_type>();
@@ -148,8 +159,8 @@ constexpr std::size_t count_fields() {
     return count;
   } else {
     static_assert(never<T>,
-                  "keel: an element is a number, a bool, or a tuple, pair, array or struct of them; "
-                  "declare a struct with KEEL_STRUCT");
+                  "keel: an element is a number, a bool, an enumeration, or a tuple, pair, array, optional, variant or "
+                  "struct of them; declare a struct with KEEL_STRUCT");
     return 1;
   }
 }
@@ -164,6 +175,13 @@ template <class T>
 constexpr void write_field_types(Type*& out) {
   if constexpr (Primitive<T>) {
     *out++ = type_of<T>;
+  } else if constexpr (Enumeration<T>) {
+    *out++ = type_of<std::underlying_type_t<T>>;
+  } else if constexpr (Choice<T>) {
+    *out++ = type_of<tag_t<T>>;
+    for_each_index<alternative_count<T>>([&](auto k) {
+      if constexpr (!Empty<alternative_t<T, k>>) write_field_types<alternative_t<T, k>>(out);
+    });
   } else if constexpr (is_std_array<T>) {
     for (std::size_t k = 0; k < Parts<T>::count; ++k) write_field_types<typename T::value_type>(out);
   } else {
@@ -187,7 +205,17 @@ inline constexpr std::size_t field_offset = [] {
   return offset;
 }();
 
-/// `T` with each primitive field `P` replaced by `Change<P>`. A struct that would change becomes a tuple.
+/// The number of fields of a choice that come before those of alternative `K`.
+template <class T, std::size_t K>
+inline constexpr std::size_t alternative_offset = [] {
+  std::size_t offset = 1;
+  for_each_index<K>([&](auto k) {
+    if constexpr (!Empty<alternative_t<T, k>>) offset += field_count<alternative_t<T, k>>;
+  });
+  return offset;
+}();
+
+/// `T` with each number, enumeration or choice `P` replaced by `Change<P>`. A struct that would change becomes a tuple.
 template <class T, template <class> class Change>
 struct ChangeFields {
   using type = Change<T>;
@@ -211,7 +239,7 @@ struct ChangeFields<std::array<T, N>, Change> {
   using type = std::array<change_fields_t<T, Change>, N>;
 };
 
-template <UserStruct T, template <class> class Change>
+template <DeclaredStruct T, template <class> class Change>
 struct ChangeFields<T, Change> {
   using Tied = decltype(Struct<T>::tie(std::declval<T&>()));
   using Changed = change_fields_t<Tied, Change>;

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "keel/detail/common_type.hpp"
 #include "keel/detail/convert.hpp"
 #include "keel/detail/operations.hpp"
 
@@ -46,8 +47,15 @@ auto operand(const X& x, Location source) {
 
 template <Op op, class T>
 constexpr bool check_domain() {
-  constexpr Domain domain = domain_of(op);
-  if constexpr (!Primitive<T>) {
+  // The IR has these two for integers only. Tracing writes them out for floating numbers.
+  constexpr Domain domain = op == Op::floor_div || op == Op::floor_mod ? Domain::number : domain_of(op);
+  if constexpr (Enumeration<T>) {
+    static_assert(never<T>, "keel: an enumeration only compares; convert it with keel::cast<int>(x)");
+    return false;
+  } else if constexpr (Choice<T>) {
+    static_assert(never<T>, "keel: an optional or variant is no number; take out its value with keel::match");
+    return false;
+  } else if constexpr (!Primitive<T>) {
     static_assert(never<T>,
                   "keel: this operation works on numbers; unpack the compound element first, with auto [a, b] = x");
     return false;
@@ -82,6 +90,8 @@ auto elementwise(Location source, const Xs&... xs) {
   using T = common_t<Xs...>;
   if constexpr (is_complex<T>) {
     return complex_elementwise<op, T>(source, xs...);
+  } else if constexpr (Enumeration<T> && domain_of(op) == Domain::any) {
+    return lift<OpResult<op, T>, Xs...>(detail::apply(op, {to_values<T>(as_scalar(xs), source)[0]...}, source));
   } else if constexpr (check_domain<op, T>()) {
     return lift<OpResult<op, T>, Xs...>(detail::apply(op, {operand<T>(xs, source)...}, source));
   } else {

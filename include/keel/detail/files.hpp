@@ -14,7 +14,8 @@ namespace keel::detail {
 
 /// An element type as a tree. Its numbers, from left to right, are the fields of an array.
 struct ElementType {
-  enum class Kind : std::uint8_t { number, complex, list, tuple, structure };
+  /// The parts of a `choice` are its tag and then each alternative. An empty alternative is a tuple of nothing.
+  enum class Kind : std::uint8_t { number, complex, list, tuple, structure, choice };
 
   Kind kind;
   Type type = Type::boolean;         // Of a number, or of each half of a complex one.
@@ -28,8 +29,15 @@ struct ElementType {
 template <class T>
 ElementType describe_element() {
   using Kind = ElementType::Kind;
-  if constexpr (Primitive<T>) {
-    return {.kind = Kind::number, .type = type_of<T>};
+  if constexpr (Primitive<T> || Enumeration<T>) {
+    return {.kind = Kind::number, .type = field_types<T>[0]};
+  } else if constexpr (Choice<T>) {
+    ElementType element{.kind = Kind::choice, .parts = {describe_element<tag_t<T>>()}};
+    for_each_index<alternative_count<T>>(
+        [&](auto k) { element.parts.push_back(describe_element<alternative_t<T, k>>()); });
+    return element;
+  } else if constexpr (Empty<T>) {
+    return {.kind = Kind::tuple};
   } else if constexpr (is_complex<T>) {
     return {.kind = Kind::complex, .type = type_of<typename T::value_type>};
   } else if constexpr (is_std_array<T>) {
@@ -60,5 +68,6 @@ DescribedArray describe_array(const Array<T, R>& array, ElementType element = de
 Values read_npy(const std::filesystem::path& path, const ElementType& element, std::size_t rank);
 Values read_npz(const std::filesystem::path& path, std::string_view name, const ElementType& element, std::size_t rank);
 void write_npy(const std::filesystem::path& path, const DescribedArray& array);
+void write_png(const std::filesystem::path& path, const DescribedArray& picture);
 
 }  // namespace keel::detail

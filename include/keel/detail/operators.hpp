@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "keel/detail/elementwise.hpp"
+#include "keel/detail/fieldwise.hpp"
 
 namespace keel::detail {
 
@@ -44,7 +45,9 @@ inline constexpr int seniority = [] {
     const int kind = is_expr<X> ? 1 : 2 + int{std::same_as<X, ArrayExpr<T, rank_of<X>>>};
     const bool twin =
         std::same_as<T, long long> || std::same_as<T, unsigned long long> || std::same_as<T, char> || is_complex<T>;
-    return (kind * 16 + static_cast<int>(rank_of<X>)) * 64 + 2 * static_cast<int>(field_types<T>[0]) + int{twin};
+    const int types = 16 * static_cast<int>(field_types<T>.front()) + static_cast<int>(field_types<T>.back());
+    const int flavour = Choice<T> ? 3 : Enumeration<T> ? 2 : int{twin};
+    return ((kind * 16 + static_cast<int>(rank_of<X>)) * 256 + types) * 4 + flavour;
   }
 }();
 
@@ -107,10 +110,10 @@ auto logical(Location source, const A& a, const B& b) {
 
 template <class Self>
 class Operators {
-  KEEL_DETAIL_ARITHMETIC(+, elementwise<Op::add>)
-  KEEL_DETAIL_ARITHMETIC(-, elementwise<Op::subtract>)
-  KEEL_DETAIL_ARITHMETIC(*, elementwise<Op::multiply>)
-  KEEL_DETAIL_ARITHMETIC(/, elementwise<Op::divide>)
+  KEEL_DETAIL_ARITHMETIC(+, additive<Op::add>)
+  KEEL_DETAIL_ARITHMETIC(-, additive<Op::subtract>)
+  KEEL_DETAIL_ARITHMETIC(*, multiplicative<Op::multiply>)
+  KEEL_DETAIL_ARITHMETIC(/, multiplicative<Op::divide>)
   KEEL_DETAIL_ARITHMETIC(%, elementwise<Op::remainder>)
   KEEL_DETAIL_ARITHMETIC(&, elementwise<Op::bit_and>)
   KEEL_DETAIL_ARITHMETIC(|, elementwise<Op::bit_or>)
@@ -130,7 +133,7 @@ class Operators {
   KEEL_DETAIL_STEP_BY_ONE(--, subtract)
 
   friend Self operator+(Located<Self> a) { return a.value; }
-  friend auto operator-(Located<Self> a) { return elementwise<Op::negate>(a.source, a.value); }
+  friend auto operator-(Located<Self> a) { return additive<Op::negate>(a.source, a.value); }
   friend auto operator~(Located<Self> a) { return elementwise<Op::bit_not>(a.source, a.value); }
   friend auto operator!(const Self& a) { return elementwise<Op::logical_not>({}, a); }
 

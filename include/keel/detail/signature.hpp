@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstddef>
-#include <tuple>
+#include <type_traits>
 #include <vector>
 
 #include "keel/detail/files.hpp"
+#include "keel/detail/state.hpp"
 
 namespace keel::detail {
 
@@ -19,8 +20,8 @@ struct Signature {
     friend bool operator==(const Item&, const Item&) = default;
   };
 
-  std::vector<Item> parameters{};
-  std::vector<Item> results{};  // The items of a tuple, however it is nested.
+  std::vector<Item> parameters{};  // A state with arrays in it makes several.
+  std::vector<Item> results{};     // The items of a state, however it is nested.
 
   friend bool operator==(const Signature&, const Signature&) = default;
 };
@@ -30,20 +31,22 @@ Signature::Item describe_item() {
   return {describe_element<unwrap_t<X>>(), rank_of<X>, ArrayLike<X>};
 }
 
-template <class Result>
-void describe_results(std::vector<Signature::Item>& items) {
-  if constexpr (is_std_tuple<Result>) {
-    for_each_index<std::tuple_size_v<Result>>(
-        [&](auto k) { describe_results<std::tuple_element_t<k, Result>>(items); });
+/// A tuple of host values stays one parameter, as it is one element.
+template <class Parameter>
+void describe_parameter(std::vector<Signature::Item>& items) {
+  if constexpr (Container<Parameter> && exceeds_element<Parameter>()) {
+    for_each_index<part_count<Parameter>>([&](auto k) { describe_parameter<part_t<Parameter, k>>(items); });
   } else {
-    items.push_back(describe_item<Result>());
+    items.push_back(describe_item<Parameter>());
   }
 }
 
 template <class Result, class... Parameters>
 Signature describe_signature() {
-  Signature signature{{describe_item<Parameters>()...}};
-  describe_results<Result>(signature.results);
+  Signature signature;
+  (describe_parameter<Parameters>(signature.parameters), ...);
+  for_each_item<Result>(
+      [&]<class Item>(std::type_identity<Item>) { signature.results.push_back(describe_item<Item>()); });
   return signature;
 }
 

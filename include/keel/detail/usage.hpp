@@ -24,6 +24,7 @@ namespace keel {
 KEEL_DETAIL_USAGE(run, "(e, ...), where each e is an Expr, an ArrayExpr or a tuple of them")
 KEEL_DETAIL_USAGE(select, "(condition, a, b) with values; for branches that are functions, use cond")
 KEEL_DETAIL_USAGE(cond, "(condition, [&] {...}, [&] {...}) with one Expr<bool>; for an array of them, use select")
+KEEL_DETAIL_USAGE(match, "(x, f, g, ...) with an optional or variant, and a function for each alternative")
 KEEL_DETAIL_USAGE(for_loop, "(begin, end, state, [&](auto i, auto state) {...}), with integer bounds")
 KEEL_DETAIL_USAGE(while_loop, "(state, [&](auto state) { return test; }, [&](auto state) { return next; })")
 
@@ -71,6 +72,7 @@ KEEL_DETAIL_ARRAY_USAGE(filter, "(xs, keep), the test last")
 KEEL_DETAIL_ARRAY_USAGE(reduce_by_key, "(keys, values, op)")
 KEEL_DETAIL_ARRAY_USAGE(sort, "(xs), or for another order reverse(sort(xs)) or sort_by_key(keys, xs)")
 KEEL_DETAIL_USAGE(save_npy, "(path, xs) with an Array; get one from an ArrayExpr with keel::run")
+KEEL_DETAIL_USAGE(save_png, "(path, xs) with an Array; get one from an ArrayExpr with keel::run")
 
 #undef KEEL_DETAIL_SCAN_USAGE
 #undef KEEL_DETAIL_ARRAY_USAGE
