@@ -62,5 +62,11 @@ TEST_CASE("folds and scans treat complex numbers as numbers", "[complex]") {
   CHECK(gives(product(fill(300'001, Single(0, 1))), {0, 1}, {.absolute = 1e-9}));
 }
 
+TEST_CASE("a real array that becomes a complex one has a zero in every imaginary part") {
+  const Array<float> xs{1, 2, 3};
+  CHECK(gives(select(xs(0) > 0, xs, std::complex<float>(1, 1)), {1, 2, 3}));
+  CHECK(gives(reverse(ArrayExpr<std::complex<float>>(xs)), {3, 2, 1}));
+}
+
 }  // namespace
 }  // namespace keel::test
