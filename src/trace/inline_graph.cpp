@@ -1,14 +1,35 @@
 #include "trace/inline_graph.hpp"
 
 #include <unordered_map>
+#include "keel/fold.hpp"
 #include "trace/inline_function.hpp"
 #include "trace/library.hpp"
+#include "trace/nested.hpp"
 #include "trace/scope.hpp"
 
 namespace keel::detail::trace {
 namespace {
 
 using ir::Id;
+
+/// A fold that has come to depend on the arguments of a scalar function is traced anew, as a loop in that function.
+Values nested_fold(const ir::Fold& fold, const ir::Operands<Value>& operands, Location source) {
+  const Fields extents = shape(operands.inputs(), source);
+  Values array = joined(operands.inputs());
+  if (fold.end_axis != fold.first_axis + 1) {
+    const Int length = product(extents.first(fold.end_axis).subspan(fold.first_axis));
+    const Values merged =
+        joined(extents.first(fold.first_axis), Values{untyped(length)}, extents.subspan(fold.end_axis));
+    array = make(ir::Reshape{}, types_of(array, source), {.inputs = array, .shape = merged}, source);
+  }
+  const Along where = fold.segmented
+                          ? along(Segments::from_offsets(make_array_expr<std::int64_t, 1>(operands.extras().last(1))))
+                          : along(Axis{fold.first_axis});
+  const auto combine = [&](Fields pair) {
+    return inline_function(*fold.combine, joined(pair, operands.captures()), source);
+  };
+  return detail::fold(array, where, operands.extras().first(fold.has_initial ? array.size() : 0), combine, source);
+}
 
 class GraphInliner {
  public:
@@ -48,7 +69,11 @@ class GraphInliner {
     // Scalar code must be terms of its own, for a function around the call to take in.
     if (const auto* map = node.as<ir::Map>(); map != nullptr && node.rank() == 0)
       return guard(operands.checks(), inline_function(*map->function, operands.captures(), node.source));
-    return make(node.operation, node.types, operands.groups(), node.source);
+    if (const auto* fold = node.as<ir::Fold>(); fold != nullptr && any_nested(operands.all))
+      return nested_fold(*fold, operands, node.source);
+    const Values results = make(node.operation, node.types, operands.groups(), node.source);
+    // A nested view that has no axis left is a scalar like any other.
+    return node.rank() == 0 && any_nested(results) ? guard(checks_of(results), element_of(results, {})) : results;
   }
 
   Values write_control(const ir::Node& node, const ir::Control& control) {

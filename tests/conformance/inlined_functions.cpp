@@ -61,6 +61,27 @@ TEST_CASE("a Function of scalars with loops, folds and captured arrays runs insi
   });
 }
 
+TEST_CASE("a Function of folds may take arrays that depend on a scalar function's arguments") {
+  const auto summary = [](const ArrayExpr<int, 2>& block, const Expr<int>& modulus) {
+    const auto wrapped = [&](auto a, auto b) { return (a + b) % modulus; };
+    const auto pieces = sum(slice(block, 0, Range{}), Segments::from_offsets(Ints{0, 1, 2}));
+    return std::tuple{fold(block, 0, wrapped), argmax(sum(block, Axis{0})), pieces(1), slice(block, 1, 0)()};
+  };
+  for_both_origins(summary, [](const auto& f) {
+    const Array<int, 3> blocks{{{1, 2}, {3, 4}}, {{9, 0}, {5, 6}}};
+    const auto each = generate(2, [&](auto i) { return f(slice(blocks, i, Range{}, Range{}), cast<int>(i) + 7); });
+    CHECK(gives(each, {{10 % 7, 1, 2, 3}, {20 % 8, 0, 0, 5}}));
+  });
+  for_both_origins([](const Vector& xs) { return max(xs); },
+                   [](const auto& f) {
+                     const Ints xs{4, 7};
+                     const auto prefix = [&](auto n) { return f(slice(xs, Range{0, n})); };
+                     CHECK(gives(generate(3, [&](auto n) { return select(n > 0, prefix(n), -1); }), {-1, 4, 7}));
+                     CHECK_THROWS_AS(evaluate(generate(3, prefix)), ShapeError);
+                     CHECK_THROWS_AS(evaluate(generate(1, [&](auto n) { return prefix(n + 3); })), IndexError);
+                   });
+}
+
 TEST_CASE("a Function's checks name its own lines, and a guard around the call covers them") {
   const int line = __LINE__ + 1;
   const auto share = [](const Expr<int>& n) { return 12 / n; };
