@@ -162,6 +162,8 @@ auto append(Values& out, const X& x, Location source, OutOfRange rule) {
     static_assert(never<X>, "keel: an enumeration mixes only with its own type; convert with keel::cast<T>(x)");
   } else if constexpr (Choice<T> && !ArrayLike<X>) {
     append_choice<T>(out, x, source, rule);
+  } else if constexpr (std::same_as<T, std::nullopt_t>) {
+    static_assert(never<X>, "keel: std::nullopt alone has no type; write Expr<std::optional<T>>(std::nullopt)");
   } else if constexpr (ArrayLike<X> || !has_parts_of<T, unwrap_t<X>>()) {
     static_assert(never<X>, "keel: this value does not have the parts of the element that is needed here");
   } else if constexpr (is_std_array<T> && is_std_array<X>) {
