@@ -60,7 +60,7 @@ TEST_CASE("loops carry a nested struct whose extents change", "[control]") {
 }
 
 TEST_CASE("loops carry pairs and arrays of arrays", "[control]") {
-  const auto fibonacci = for_loop(0, 5, std::pair{Ints{0, 2}, Ints{1, 1}}, [](auto, auto s) {
+  const auto fibonacci = for_loop(0, 5, std::pair{Ints{0, 2}, Ints{1, 1}}, [](auto, const auto& s) {
     return std::pair{s.second, s.first + s.second};
   });
   CHECK(gives(fibonacci, {{5, 11}, {8, 18}}));
