@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 #include "keel/fold.hpp"
+#include "trace/bodies.hpp"
 #include "trace/inline_function.hpp"
 #include "trace/library.hpp"
 #include "trace/nested.hpp"
@@ -71,6 +72,8 @@ class GraphInliner {
       return guard(operands.checks(), inline_function(*map->function, operands.captures(), node.source));
     if (const auto* fold = node.as<ir::Fold>(); fold != nullptr && any_nested(operands.all))
       return nested_fold(*fold, operands, node.source);
+    if (const auto* einsum = ir::routine_of<ir::Einsum>(node); einsum != nullptr && any_nested(operands.all))
+      return einsum_by_pairs(*einsum, operands.inputs(), {}, node.source);
     const Values results = make(node.operation, node.types, operands.groups(), node.source);
     // A nested view that has no axis left is a scalar like any other.
     return node.rank() == 0 && any_nested(results) ? guard(checks_of(results), element_of(results, {})) : results;
