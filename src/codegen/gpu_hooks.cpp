@@ -87,8 +87,11 @@ struct Fetch {
 
 std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) const {
   const ir::Function& function = *stage.function;
-  const std::vector<Stream> streams = find_streams(stage, within_row, within_row ? max_stream_span : 0);
+  const bool within_row = runs != Runs::anywhere, is_interior = runs == Runs::in_interior;
+  const std::vector<Stream> streams = find_streams(stage, within_row, is_interior ? max_stream_span : 0);
   const bool splits = needs_coordinates(stage);
+  // The place of a stream may itself be loaded, and an empty run may lie beyond the space.
+  const std::string in_space = runs == Runs::in_rows ? "if (count <= 0) first = 0;\n" : "";
   const std::string start = splits && within_row ? split_index("first", space, stage.space.size()) : "";
 
   const std::vector<SharedLoad> shared = find_shared_loads(stage, within_row);
@@ -96,7 +99,7 @@ std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) c
                           joined(collect(streams, &Stream::base), collect(shared, &SharedLoad::position)));
   Fetch fetch{gathered};
   auto base = bases.results.begin();
-  const std::optional accesses = within_row ? std::optional(analysis::Accesses(function)) : std::nullopt;
+  const std::optional accesses = is_interior ? std::optional(analysis::Accesses(function)) : std::nullopt;
   for (const Stream& stream : streams)
     fetch.add(function, stream, *base++, accesses ? offset_in_run(kernel, stage, *accesses, stream) : std::nullopt);
   for (const SharedLoad& load : shared) fetch.add(function, load, *base++);
@@ -105,10 +108,10 @@ std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) c
                          first_site(kernel, function), fetch.loaded, {teamwork});
   std::string element =
       (splits && !within_row ? split_index("first + j", space, stage.space.size()) : "") + code.statements;
-  std::string runs;
+  std::string locals;
   std::string report;
   if (!code.raise.empty() && teamwork == Teamwork::none && is_brief(function)) {
-    runs = "int failed = 0;\n";
+    locals = "int failed = 0;\n";
     report = fmt::format("if (failed) {{\n{}}}\n", indented(for_each_element(element + code.raise), 2));
     element += fmt::format("failed |= {};\n", code.failure);
   } else {
@@ -125,10 +128,10 @@ std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) c
     }
     // Without first values, NVRTC keeps computing what an earlier call in a loop did not store.
     const std::string_view type = stored_name(kernel.arguments[output].type);
-    runs += fmt::format("{} out{}[RUN]{};\n", type, k, stores_if.empty() ? "" : " = {0}");
+    locals += fmt::format("{} out{}[RUN]{};\n", type, k, stores_if.empty() ? "" : " = {0}");
     element += fmt::format("out{}[j] = {};\n", k, value);
     std::string place = fmt::format("args->a{} + first", output);
-    if (within_row) place = fmt::format("ALIGNED_IF(ALIGNED_ROWS, {}, {})", type, place);
+    if (is_interior) place = fmt::format("ALIGNED_IF(ALIGNED_ROWS, {}, {})", type, place);
     stores += fmt::format("{}STORE_RUN({}, {}, out{}, count);\n",
                           stores_if.empty() ? "" : fmt::format("if ({}) ", stores_if), type, place, k);
   }
@@ -137,15 +140,15 @@ std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) c
       "DEVICE void fetch_{name}(const Args* args, Index first, int count, {inputs}* in) {{\n{fetch}}}\n\n"
       "DEVICE void {name}(const Args* args, Index first, int count, const {inputs}* in{parameters}) {{\n{body}}}\n\n",
       fmt::arg("members", fetch.count == 0 ? "  int nothing;\n" : fetch.members), fmt::arg("inputs", inputs),
-      fmt::arg("name", name), fmt::arg("fetch", indented(start + bases.statements + fetch.loads, 2)),
+      fmt::arg("name", name), fmt::arg("fetch", indented(in_space + start + bases.statements + fetch.loads, 2)),
       fmt::arg("parameters", parameters),
-      fmt::arg("body", indented(start + runs + for_each_element(element) + report + stores, 2)));
+      fmt::arg("body", indented(start + locals + for_each_element(element) + report + stores, 2)));
 }
 
 Hooks::Names Hooks::index_of(const plan::Stage& stage, bool splits, std::string_view further) const {
   Names index(1 + stage.space.size(), fmt::format("first{}", further));
   for (std::size_t k = 0; splits && k < stage.space.size(); ++k) {
-    index[1 + k] = fmt::format("c{}{}", k, within_row && k + 1 == stage.space.size() ? further : "");
+    index[1 + k] = fmt::format("c{}{}", k, runs != Runs::anywhere && k + 1 == stage.space.size() ? further : "");
   }
   return index;
 }

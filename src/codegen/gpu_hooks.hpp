@@ -13,6 +13,10 @@ namespace keel::detail::codegen {
 /// The widest stencil row that is loaded as one run and its fringe.
 inline constexpr std::int64_t max_stream_span = 8;
 
+/// Where a skeleton's runs lie. One that stays in a row needs one division for all its elements, and more of its loads
+/// are consecutive. In the interior it is whole too, so its neighbours can be loaded along with it.
+enum class Runs : std::uint8_t { anywhere, in_rows, in_interior };
+
 /// The hooks of one stage, for runs of up to RUN elements: `fetch_NAME` does the wide loads, and `NAME` the rest.
 struct Hooks {
   using Names = std::vector<std::string>;
@@ -23,7 +27,7 @@ struct Hooks {
   std::string parameters{};  // After the common ones.
   Names given{};
   Names yields{};
-  bool within_row = false;
+  Runs runs = Runs::anywhere;
   Teamwork teamwork = Teamwork::none;
   std::string stores_if{};
   std::map<ir::Id, std::string> gathered{};  // Loads that are at hand.

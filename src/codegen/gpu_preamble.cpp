@@ -147,9 +147,13 @@ std::string stencil_hooks(const Kernel& kernel) {
     tests.push_back(fmt::format("c{0} >= {1} && c{0} {2}< {3} - {4}", k, margins[k].before,
                                 k + 1 == rank ? "+ RUN - 1 " : "", extent, margins[k].after));
   }
-  return Hooks{
-             "interior", "InteriorInputs", "in", width > 0 ? ", Value* values" : "", {}, fields_of("values[j]", width),
-             true}
+  return Hooks{"interior",
+               "InteriorInputs",
+               "in",
+               width > 0 ? ", Value* values" : "",
+               {},
+               fields_of("values[j]", width),
+               Runs::in_interior}
              .write(kernel, interior.stage) +
          fmt::format(
              "DEVICE bool is_interior(const Args* args, Index first, Index first_extent) {{\n{}  return {};\n}}\n\n",
@@ -161,7 +165,7 @@ std::vector<int> streamed_sizes(const Stage& stage, bool within_row) {
                  [&](const Stream& stream) { return size_of((*stage.function)[stream.buffer].type); });
 }
 
-std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork) {
+std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork, bool in_rows) {
   const std::size_t width = kernel.value_types.size();
   const auto* permute = std::get_if<plan::PermuteSkeleton>(&kernel.skeleton);
   Hooks produce{"produce", "Inputs", "in", width > 0 ? ", Value* values" : "", {}, fields_of("values[j]", width)};
@@ -175,6 +179,7 @@ std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork) {
     produce.parameters.insert(0, ", bool* keeps");
     produce.yields.insert(produce.yields.begin(), "keeps[j]");
   }
+  produce.runs = in_rows ? Runs::in_rows : Runs::anywhere;
   produce.teamwork = teamwork;
   produce.stores_if =
       teamwork == Teamwork::sharing || teamwork == Teamwork::staging ? "stores" : store_condition(kernel);

@@ -40,11 +40,12 @@ class FoldLauncher final : public runtime::Launcher {
     const std::int64_t largest = results * std::max<std::int64_t>(geometry.length, 1);
     const std::int64_t short_length = std::int64_t{rows_.tiling().run} * std::min(rows_.tiling().threads, 32);
     if (geometry.length == 0 || (geometry.inner == 1 && geometry.length <= short_length && results > 1)) {
-      fold_short_rows(short_rows_.compiled(largest), invocation, results, geometry.length);
+      fold_short_rows(short_rows_.compiled(largest, invocation.space, geometry.length), invocation, results,
+                      geometry.length);
     } else if (geometry.inner == 1) {
-      fold_rows(rows_.compiled(largest), invocation, geometry);
+      fold_rows(rows_.compiled(largest, invocation.space, geometry.length), invocation, geometry);
     } else {
-      fold_columns(columns_.compiled(largest), invocation, geometry);
+      fold_columns(columns_.compiled(largest, invocation.space, geometry.inner), invocation, geometry);
     }
   }
 

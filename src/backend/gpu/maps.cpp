@@ -43,7 +43,7 @@ class MapLauncher final : public runtime::Launcher {
                                                   invocation, {number(rows), number(columns)});
       }
     }
-    Variant::Compiled& code = plain_.compiled(size);
+    Variant::Compiled& code = plain_.compiled(size, invocation.space, size);
     code.launch(0, ceil_div(size, code.tiling().tile()), invocation, {number(size)});
   }
 
@@ -61,7 +61,13 @@ class MapLauncher final : public runtime::Launcher {
 }  // namespace
 
 LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& /*skeleton*/) {
-  return std::make_unique<MapLauncher>(job, map_tiling(traffic_of(job.kernel), job.device.limits()));
+  Tiling tiling = map_tiling(traffic_of(job.kernel), job.device.limits());
+  // Runs that lie in rows may load far more ahead, and then leave no registers for a second.
+  constexpr std::size_t max_streams = 4;
+  if (!job.kernel.interior && codegen::needs_coordinates(job.kernel.produce) &&
+      codegen::streamed_sizes(job.kernel.produce, true).size() > max_streams)
+    tiling.runs = 1;
+  return std::make_unique<MapLauncher>(job, tiling);
 }
 
 }  // namespace keel::detail::gpu

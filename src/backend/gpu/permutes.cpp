@@ -42,7 +42,7 @@ class PermuteLauncher final : public runtime::Launcher {
     const std::int64_t min_groups = roomy == private_.begin() ? 1 : min_large_groups_;
     const bool is_private =
         roomy != private_.end() && (size >= roomy->groups.repaid(targets) * min_groups || forces_private_);
-    Variant::Compiled& code = (is_private ? roomy->variant : direct_).compiled(size);
+    Variant::Compiled& code = (is_private ? roomy->variant : direct_).compiled(size, invocation.space, size);
     const std::int64_t groups =
         is_private ? roomy->groups.count(size, targets, code.tiling()) : ceil_div(size, code.tiling().tile());
     const backend::Residuals residuals = residuals_.make(size, targets, is_private ? groups : size);

@@ -9,6 +9,7 @@
 #include "codegen/declarations.hpp"
 #include "codegen/embedded.hpp"
 #include "codegen/gpu_preamble.hpp"
+#include "codegen/streams.hpp"
 
 namespace keel::detail::gpu {
 namespace {
@@ -47,11 +48,12 @@ Variant::Variant(const Job& job, Recipe recipe)
     : job_(job),
       recipe_(std::move(recipe)),
       always_wide_(job.runtime.options().forces("index", "wide")),
+      gains_in_rows_(recipe_.tiling.run > 1 && !job.kernel.interior && codegen::needs_coordinates(job.kernel.produce)),
       max_small_index_(job.kernel.is_replayable && job.device.limits().overlaps_launches
                            ? job.size("overlap.most_elements", 1 << 22)
                            : -1) {}
 
-std::string Variant::source(const Tiling& tiling, Scale scale) const {
+std::string Variant::source(const Tiling& tiling, Scale scale, bool in_rows) const {
   const plan::Kernel& kernel = job_.kernel;
   auto constants = recipe_.constants;
   constants.insert(constants.end(),
@@ -71,17 +73,23 @@ std::string Variant::source(const Tiling& tiling, Scale scale) const {
     text += codegen::kernel_file(file);
   }
   if (recipe_.teamwork == codegen::Teamwork::sharing) text += codegen::kernel_file("block/share.h");
-  text += codegen::gpu_preamble(kernel, recipe_.teamwork) + recipe_.hooks;
+  text += codegen::gpu_preamble(kernel, recipe_.teamwork, in_rows) + recipe_.hooks;
   if (kernel.consume) text += codegen::kernel_file(dialect.block);
   for (const std::string_view file : recipe_.files) text += codegen::kernel_file(file);
   return text;
 }
 
-Variant::Compiled& Variant::compiled(std::int64_t largest_index) {
+Variant::Compiled& Variant::compiled(std::int64_t largest_index, std::span<const std::int64_t> space,
+                                     std::int64_t stretch) {
+  return compiled(largest_index,
+                  gains_in_rows_ && stretch > 0 && (stretch == space.back() || space.back() % recipe_.tiling.run == 0));
+}
+
+Variant::Compiled& Variant::compiled(std::int64_t largest_index, bool in_rows) {
   const Scale scale = largest_index > max_narrow_index || always_wide_ ? Scale::huge
                       : largest_index > max_small_index_               ? Scale::usual
                                                                        : Scale::small;
-  Compiled& known = by_scale_[static_cast<std::size_t>(scale)];
+  Compiled& known = by_scale_[static_cast<std::size_t>(scale)][in_rows ? 1 : 0];
   for (Tiling tiling = recipe_.tiling; !known.module_; tiling.threads /= 2) {
     if (tiling.threads == 0) throw DeviceError("a kernel needs more of the device than even one thread may have");
     Compiled made;
@@ -98,7 +106,7 @@ Variant::Compiled& Variant::compiled(std::int64_t largest_index) {
           "{}: this kernel needs {} bytes of parameters, and {} has room for {}. Use elements with fewer fields.",
           to_string(job_.kernel.source), 8 * parameters, job_.device.info().name, room));
     }
-    made.module_ = job_.runtime.module(recipe_.entries[0], source(tiling, scale));
+    made.module_ = job_.runtime.module(recipe_.entries[0], source(tiling, scale, in_rows));
     made.entries_ = collect(recipe_.entries, [&](const std::string& name) { return made.module_->entry(name); });
     const auto fits = [&](const auto& entry) { return entry->max_threads() >= tiling.threads; };
     if (std::ranges::all_of(made.entries_, fits)) known = std::move(made);

@@ -72,7 +72,11 @@ class Variant {
   Variant(const Job& job, Recipe recipe);
 
   /// The code for indices up to `largest_index`.
-  Compiled& compiled(std::int64_t largest_index);
+  Compiled& compiled(std::int64_t largest_index) { return compiled(largest_index, false); }
+
+  /// The same for a skeleton whose runs start at multiples of their length, counted from the start of each `stretch` of
+  /// the space's elements. If that keeps them within rows, the code makes use of it.
+  Compiled& compiled(std::int64_t largest_index, std::span<const std::int64_t> space, std::int64_t stretch);
 
   [[nodiscard]] const Tiling& tiling() const { return recipe_.tiling; }
   [[nodiscard]] std::string describe() const;
@@ -81,13 +85,15 @@ class Variant {
   /// A small launch in a loop starts while the one before it ends. A huge one needs indices of 64 bits.
   enum class Scale : std::uint8_t { small, usual, huge };
 
-  [[nodiscard]] std::string source(const Tiling& tiling, Scale scale) const;
+  [[nodiscard]] std::string source(const Tiling& tiling, Scale scale, bool in_rows) const;
+  Compiled& compiled(std::int64_t largest_index, bool in_rows);
 
   Job job_;
   Recipe recipe_;
   bool always_wide_;
+  bool gains_in_rows_;
   std::int64_t max_small_index_;
-  std::array<Compiled, 3> by_scale_;
+  std::array<std::array<Compiled, 2>, 3> by_scale_;  // The second of each has its runs in rows.
 };
 
 }  // namespace keel::detail::gpu

@@ -85,15 +85,27 @@ Scalars Contraction::variables_of(ir::FunctionWriter& f, std::span<const Id> ord
   return variables;
 }
 
-Ref as_fold(Rewriter& out, const Contraction& sum, Id place) {
-  const Ids kept = sum.kept(), summed = sum.summed();
-  const Ids order = joined(std::span(kept).first(place), summed, std::span(kept).subspan(place));
+Ref in_own_order(Rewriter& out, const Contraction& sum, Ref array, const Ids& order) {
+  const Refs shape = sum.extents_of(sum.kept());
+  if (std::ranges::is_sorted(order)) return out.reshape({array}, shape)[0];
+  Refs placement;
+  for (std::size_t k = 0; k < order.size(); ++k) extend(placement, Refs{out.integer(0), out.integer(1)});
+  return out.add(ir::Reindex{order}, {sum.type()},
+                 {out.reshape({array}, sum.extents_of(order)), placement, {}, shape})[0];
+}
+
+Ref as_fold(Rewriter& out, const Contraction& sum, const Ids& order) {
+  const auto is_summed = [&](Id variable) { return variable >= sum.kept().size(); };
+  const auto first = static_cast<Id>(std::ranges::find_if(order, is_summed) - order.begin());
+  Ids kept = order;
+  const auto end = static_cast<Id>(first + std::erase_if(kept, is_summed));
   const Refs terms = out.map(sum.extents_of(order), [&](ir::FunctionWriter& f) {
     return Scalars{term_at(f, sum, sum.variables_of(f, order))};
   });
-  const ir::Fold fold{
-      {Rewriter::basic_operator(Op::add, std::array{sum.type()}), place, place + static_cast<Id>(summed.size()), true}};
-  return out.add(fold, {sum.type()}, {terms, Refs{out.constant(sum.type(), 0)}, {}, sum.extents_of(kept)})[0];
+  const ir::Fold fold{{Rewriter::basic_operator(Op::add, std::array{sum.type()}), first, end, true}};
+  return in_own_order(
+      out, sum, out.add(fold, {sum.type()}, {terms, Refs{out.constant(sum.type(), 0)}, {}, sum.extents_of(kept)})[0],
+      kept);
 }
 
 Ref as_nested_fold(Rewriter& out, const Contraction& sum) {

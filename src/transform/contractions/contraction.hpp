@@ -63,14 +63,18 @@ std::optional<Refs> replace_contractions(Rewriter& out, const ir::Node& old, con
 
 // The forms of a contraction.
 
-/// A fold of a map, in whose space the summed variables stand from axis `place` on.
-Ref as_fold(Rewriter& out, const Contraction& sum, Id place);
+/// A fold of a map whose axes are those of `order`, in which the summed variables follow each other. It may lack those
+/// whose extent is 1.
+Ref as_fold(Rewriter& out, const Contraction& sum, const Ids& order);
 
 /// A map with a nested fold. There is one summed variable.
 Ref as_nested_fold(Rewriter& out, const Contraction& sum);
 
 /// A map that adds up `terms` terms in straight code. There is one summed variable.
 Ref as_terms(Rewriter& out, const Contraction& sum, std::int64_t terms);
+
+/// The array with the result's axes, of one that has the elements in the order of those variables.
+Ref in_own_order(Rewriter& out, const Contraction& sum, Ref array, const Ids& order);
 
 /// The same contraction, in which that factor is an array of its own with the axes of `order`. Its type is the
 /// sum's, or the one that the factor is converted from.

@@ -1,7 +1,7 @@
 // Gives each sum of products the form that suits its sizes.
 //
 //   few terms                 a map that adds them in straight code, and fuses like any other
-//   a matrix and a vector     a fold along the matrix's own order of axes
+//   a matrix and few vectors  a fold along the matrix's own order of axes
 //   two large matrices        a call of the device's routine, if it has one
 //   any other two matrices    a map with a nested fold, which is tiled in registers
 #include <algorithm>
@@ -14,11 +14,23 @@ namespace {
 
 constexpr std::int64_t max_unrolled_terms = 8;
 
+/// Matrices up to this size fill too little of a routine's tiles.
+constexpr std::int64_t max_tiny_side = 16;
+
+/// A matrix with this few rows or columns is multiplied as so many vectors.
+constexpr double max_thin_side = 4;
+
 /// Routines count in `int`.
 constexpr double max_extent = 0x1p31 - 1;
 
 /// A sum is cut into pieces no longer than this, within which a routine may add its terms one by one.
 constexpr std::int64_t max_piece = 1 << 14;
+
+/// All variables, with the summed ones from axis `place` on. Nothing if that is `none`.
+Ids with_sum_at(const Contraction& sum, Id place) {
+  const Ids kept = sum.kept();
+  return place == ir::none ? Ids{} : joined(std::span(kept).first(place), sum.summed(), std::span(kept).subspan(place));
+}
 
 class Lowering {
  public:
@@ -30,13 +42,15 @@ class Lowering {
     if (std::ranges::any_of(sum.extents(), is_empty)) return std::nullopt;
     const std::optional<Roles> roles = find_roles(sum, [&](Ref extent) { return is_below(Refs{extent}, 2); });
     if (!roles) return std::nullopt;
-    if (roles->rows.empty() || roles->columns.empty()) return with_vector(sum, *roles, place);
+    if (roles->rows.empty() || roles->columns.empty()) return by_fold(sum, *roles, place);
 
     const bool forces_routine = options_.forces("libraries", "on");
-    if (const std::optional<Ref> unrolled = forces_routine ? std::nullopt : with_few_terms(sum)) return unrolled;
+    if (const std::optional<Ref> unrolled = forces_routine ? std::nullopt : with_few_terms(sum, *roles))
+      return unrolled;
     if (const std::optional<Ref> called =
             forces_routine || suits_routine(sum, *roles) ? by_routine(sum, *roles) : std::nullopt)
       return called;
+    if (const std::optional<Ref> folded = by_fold(sum, *roles, place)) return folded;
     return place != ir::none && roles->depth.size() == 1 ? std::optional(as_nested_fold(out_, sum)) : std::nullopt;
   }
 
@@ -47,24 +61,49 @@ class Lowering {
     return size && assumptions_.holds(*size < assumptions_.real(number));
   }
 
-  std::optional<Ref> with_few_terms(const Contraction& sum) {
-    if (sum.summed().size() > 1 || !is_below(sum.extents_of(sum.summed()), max_unrolled_terms + 1) ||
+  std::optional<Ref> with_few_terms(const Contraction& sum, const Roles& roles) {
+    const auto is_within = [&](const Ids& variables, std::int64_t limit) {
+      return is_below(sum.extents_of(variables), static_cast<double>(limit + 1));
+    };
+    const bool is_tiny = is_within(roles.rows, max_tiny_side) && is_within(roles.columns, max_tiny_side);
+    if (sum.summed().size() > 1 || !is_within(roles.depth, is_tiny ? max_tiny_side : max_unrolled_terms) ||
         is_below(sum.extents_of({{sum.kept().back()}}), static_cast<double>(target_.products.min_unrolled_row)))
       return std::nullopt;
     return as_terms(out_, sum, assumptions_.pin(*assumptions_.value_of(out_.graph, sum.extents().back())));
   }
 
-  /// A factor that is computed for each term is left alone, since memory is then not what takes the time.
-  std::optional<Ref> with_vector(const Contraction& sum, const Roles& roles, Id place) {
-    const std::optional<Contraction::Operand> matrix =
-        sum.operand(out_.graph, roles.rows.empty() ? 1 - roles.left : roles.left);
-    if (!matrix || !sum.operand(out_.graph, 0) || !sum.operand(out_.graph, 1) || sum.extents().size() > max_rank)
+  /// The fold goes through the larger operand in its own order. The few vectors that it meets take turns on each of its
+  /// rows, which is then in the cache. A factor that is computed for each term is left alone, since memory is then not
+  /// what takes the time.
+  std::optional<Ref> by_fold(const Contraction& sum, const Roles& roles, Id place) {
+    const bool has_few_columns =
+        roles.columns.empty() || (!roles.rows.empty() && is_below(sum.extents_of(roles.columns), max_thin_side + 1));
+    const Ids& few = has_few_columns ? roles.columns : roles.rows;
+    const int large = has_few_columns ? roles.left : 1 - roles.left;
+    const std::optional<Contraction::Operand> matrix = sum.operand(out_.graph, large),
+                                              vectors = sum.operand(out_.graph, 1 - large);
+    if (!matrix || !vectors || !is_below(sum.extents_of(few), max_thin_side + 1) || sum.extents().size() > max_rank)
       return std::nullopt;
-    const auto rank = static_cast<Id>(sum.kept().size());
-    Id best = rank;
-    for (std::size_t k = matrix->axes.size(); k-- > 0 && matrix->axes[k].variable != sum.summed().back();)
-      best = std::min(best, matrix->axes[k].variable);
-    return best == place ? std::nullopt : std::optional(as_fold(out_, sum, best));
+
+    const Ids wanted = joined(roles.batch, has_few_columns ? roles.rows : roles.columns, roles.depth);
+    Ids order = roles.batch;
+    std::erase_if(order, [&](Id variable) { return sum.depends(large, variable); });
+    for (const Contraction::Operand::Axis& axis : matrix->axes) {
+      if (std::ranges::count(wanted, axis.variable) > std::ranges::count(order, axis.variable))
+        order.push_back(axis.variable);
+    }
+    const auto is_summed = [&](Id variable) { return variable >= sum.kept().size(); };
+    const bool ends_with_sum = is_summed(order.back());
+    order.insert(ends_with_sum ? std::ranges::find_if(order, is_summed) : order.end() - 1, few.begin(), few.end());
+    const auto first = std::ranges::find_if(order, is_summed);
+    if (!std::ranges::is_permutation(std::span(first, order.end()).first(roles.depth.size()), roles.depth) ||
+        (few.empty() && order == with_sum_at(sum, place)))
+      return std::nullopt;
+    if (few.empty() || !ends_with_sum || vectors->axes.back().variable == order.back())
+      return as_fold(out_, sum, order);
+    Ids own = order;
+    std::erase_if(own, [&](Id variable) { return !sum.depends(1 - large, variable); });
+    return as_fold(out_, with_stored_factor(out_, sum, 1 - large, own, sum.type()), order);
   }
 
   bool suits_routine(const Contraction& sum, const Roles& roles) {
@@ -152,8 +191,9 @@ ir::Graph align_contractions(const ir::Graph& graph) {
       const auto is_split_by = [&](Id variable) {
         return operands[0]->axes[0].variable == variable || operands[1]->axes[0].variable == variable;
       };
-      return as_fold(out, sum,
-                     !is_split_by(0) && is_split_by(sum.summed()[0]) ? 0 : static_cast<Id>(sum.kept().size()));
+      return as_fold(
+          out, sum,
+          with_sum_at(sum, !is_split_by(0) && is_split_by(sum.summed()[0]) ? 0 : static_cast<Id>(sum.kept().size())));
     });
   });
 }

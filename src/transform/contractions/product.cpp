@@ -59,16 +59,6 @@ Scalar count_of(ir::FunctionWriter& f, const Refs& extents) {
   return count;
 }
 
-/// The array with the result's axes, of one whose axes are those of `order`.
-Ref in_own_order(Rewriter& out, const Contraction& sum, Ref array, const Ids& order) {
-  const Refs shape = sum.extents_of(sum.kept());
-  if (std::ranges::is_sorted(order)) return out.reshape({array}, shape)[0];
-  Refs placement;
-  for (std::size_t k = 0; k < order.size(); ++k) extend(placement, Refs{out.integer(0), out.integer(1)});
-  return out.add(ir::Reindex{order}, {sum.type()},
-                 {out.reshape({array}, sum.extents_of(order)), placement, {}, shape})[0];
-}
-
 }  // namespace
 
 std::optional<Roles> find_roles(const Contraction& sum, const std::function<bool(Ref extent)>& is_one) {
