@@ -20,6 +20,18 @@ ROUTINE void narrow_rows(const Args* args, Values from, Values to, i64 rows, i64
   }
 }
 
+// The same for rows that are yet to be produced, and each lie in one row of the space.
+template <int Width, class Stage = Produce>
+ROUTINE void produce_narrowed(const Args* shared, i64 first, i64 rows, i64 length, Values to) {
+  const Args args = *shared;
+  auto start = locate<Stage::rank>(Stage::extents(&args), first);
+  for (i64 row = 0; row < rows; ++row) {
+    fold_into_lanes<Width, Stage>(&args, start, length, to.from(row * Width));
+    if (Stage::rank > 1) go_to_next_row(Stage::extents(&args), start, length);
+    if (Stage::rank == 1) start.coordinates[0] = start.flat += length;
+  }
+}
+
 struct ShortRowsJob {
   i64 rows, length, per_task;
 };
@@ -27,15 +39,22 @@ struct ShortRowsJob {
 KERNEL fold_short_rows(const u64* words, i64 task) {
   BEGIN_TASK(ShortRowsJob);
   const Range rows = piece(task, job.per_task, job.rows);
-  const i64 stacked = BLOCK / job.length;
+  constexpr int width = 2 * NARROW;
+  const bool in_registers = IN_REGISTERS && job.length >= 2 * width &&
+                            (Produce::rank == 1 || job.length == Produce::extents(args)[Produce::rank - 1]);
+  const i64 stacked = BLOCK / (in_registers ? width : job.length);
   Block elements, levels;
   for (i64 row = rows.begin; row < rows.end; row += stacked) {
     const i64 count = min_of(stacked, rows.end - row);
-    Produce::fetch(args, row * job.length + AHEAD, BLOCK);
-    produce(args, row * job.length, count * job.length, &elements);
+    if (!in_registers) {
+      Produce::fetch(args, row * job.length + AHEAD, BLOCK);
+      produce(args, row * job.length, count * job.length, &elements);
+    } else if constexpr (IN_REGISTERS) {
+      produce_narrowed<width>(args, row * job.length, count, job.length, &elements);
+    }
     Values from = &elements;
     Values to = &levels;
-    i64 length = job.length;
+    i64 length = in_registers ? width : job.length;
     if (COMMUTES && length > NARROW && length % NARROW == 0) {
       narrow_rows(args, from, to, count, length);
       length = NARROW;

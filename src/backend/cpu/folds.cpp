@@ -1,6 +1,7 @@
 // Launching folds. The sizes of a run pick the skeleton: short rows, long rows or columns.
 #include <algorithm>
 
+#include "analysis/operators.hpp"
 #include "backend/cpu/launchers.hpp"
 #include "support/host_memory.hpp"
 
@@ -10,13 +11,31 @@ namespace {
 using runtime::BufferPtr;
 using runtime::Invocation;
 
+/// As kernels/cpu/fold_registers.h needs.
+bool suits_registers(const plan::Kernel& kernel) {
+  constexpr int max_cost = 16;
+  const ir::Function& produce = *kernel.produce.function;
+  // The compiler sizes its vectors by the narrowest type, and few lanes of bytes would not fill one.
+  const auto is_bytes = [](const plan::Argument& argument) {
+    return argument.role != plan::Argument::Role::scalar && size_of(argument.type) == 1;
+  };
+  return std::ranges::none_of(kernel.arguments, is_bytes) && kernel.value_types.size() == 1 &&
+         size_of(kernel.value_types[0]) >= 4 && !kernel.interior && !produce.may_fail() &&
+         ir::cost_of(produce) + ir::cost_of(*kernel.combine) <= max_cost &&
+         analysis::OperatorTraits(kernel.combine.get(), 1).commutes;
+}
+
 class FoldLauncher final : public runtime::Launcher {
  public:
   FoldLauncher(const Job& job, const plan::FoldSkeleton& skeleton)
       : job_(job),
         skeleton_(skeleton),
-        short_rows_(job, {{"cpu/fold.h", "cpu/fold_short_rows.h"}, {"fold_short_rows"}}),
-        rows_(job, {{"cpu/fold.h", "cpu/fold_rows.h", "cpu/fold_partials.h"}, {"fold_rows", "fold_partials"}}),
+        short_rows_(job, {{"cpu/fold.h", "cpu/fold_registers.h", "cpu/fold_short_rows.h"},
+                          {"fold_short_rows"},
+                          {{"IN_REGISTERS", suits_registers(job.kernel)}}}),
+        rows_(job, {{"cpu/fold.h", "cpu/fold_registers.h", "cpu/fold_rows.h", "cpu/fold_partials.h"},
+                    {"fold_rows", "fold_partials"},
+                    {{"IN_REGISTERS", suits_registers(job.kernel)}}}),
         columns_(job, {{"cpu/fold.h", "cpu/columns.h", "cpu/fold_columns.h", "cpu/fold_partials.h"},
                        {"fold_columns", "fold_partials"}}) {}
 
