@@ -4,10 +4,11 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 set(untimed_sources main.cpp harness/report.cpp harness/rows.cpp peers/python.cpp
-  rows/host.cpp rows/others.cpp rows/primitives.cpp rows/programs.cpp)
+  rows/host.cpp rows/named.cpp rows/others.cpp rows/primitives.cpp rows/programs.cpp)
 add_executable(keel-bench ${untimed_sources} harness/measure.cpp
   workloads/copies.cpp workloads/example_folds.cpp workloads/example_grids.cpp workloads/folds.cpp workloads/grids.cpp
   workloads/irregular.cpp workloads/latency.cpp workloads/loops.cpp workloads/maps.cpp workloads/nested.cpp
+  workloads/products.cpp
   workloads/permutes.cpp workloads/scans.cpp workloads/selection.cpp workloads/stencils.cpp)
 keel_enable_warnings(keel-bench)
 target_include_directories(keel-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples)
@@ -16,7 +17,7 @@ target_compile_definitions(keel-bench PRIVATE
 target_link_libraries(keel-bench PRIVATE keel::keel CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 # Nothing in these is timed, and their headers are slow to optimise.
 set_source_files_properties(${untimed_sources} PROPERTIES COMPILE_OPTIONS -O0)
-foreach(module IN ITEMS frameworks irregular peer primitives programs)
+foreach(module IN ITEMS frameworks irregular named peer primitives programs)
   configure_file(peers/python/${module}.py python/${module}.py COPYONLY)
 endforeach()
 

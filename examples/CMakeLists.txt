@@ -1,7 +1,7 @@
 include(thrust_interop.cmake)
 
 foreach(program IN ITEMS bfs black_scholes hotspot kmeans mandelbrot mri_q nas_cg nbody pagerank pathfinder
-    reaction_diffusion srad)
+    reaction_diffusion srad turbulence)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE keel::keel)
   keel_enable_warnings(${program})
@@ -55,6 +55,7 @@ foreach(device IN ITEMS interpreter cpu cuda opencl)
     pagerank ${data}/pagerank.mtx)
   keel_example_prints(black_scholes ${device} "40: a call costs 4.7594.*match" black_scholes 20000)
   keel_example_prints(mandelbrot ${device} "area +1.5[0-5]" mandelbrot ${device}.png 96)
+  keel_example_prints(turbulence ${device} "match.*picture" turbulence turbulence_${device}.png 16 1)
 
   if(device STREQUAL interpreter)
     continue()

@@ -39,6 +39,7 @@ std::vector<Row> rows_for(const std::string& backend, int log2_size) {
   add_primitives(table);
   add_irregular(table);
   add_programs(table);
+  add_named(table);
   add_no_cliffs(table);
   add_tenfold_sizes(table);
   add_others(table);

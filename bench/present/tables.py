@@ -8,6 +8,7 @@ SECTIONS = {
     "": "",
     "cliff": "Awkward sizes",
     "scale": "Ten times the size",
+    "named": "Products, transforms and selection",
     "other": "Other programs",
     "copy": "Copies to and from the host",
     "latency": "Latency",

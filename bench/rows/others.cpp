@@ -52,12 +52,9 @@ void add_loops(Table& table) {
 }
 
 void add_tiles(Table& table) {
-  const int64_t n = table.n, half = table.side / 2, quarter = table.side / 4;
+  const int64_t n = table.n, half = table.side / 2;
   add(table, "transpose and add, odd, doubles", [=] { return transposed_sum(half - 1, half + 1); },
       {forcing("transpose", "direct")});
-  add(
-      table, "matmul, side " + to_string(quarter), [=] { return matrix_product(quarter); },
-      {forcing("register_tiles"), versus(Peer::torch)}, Traffic::other);
   add(table, "histogram, 50000 bins", [=] { return even_histogram(n, 50'000); }, {forcing("permute", "atomic")});
 }
 

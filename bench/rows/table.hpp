@@ -50,6 +50,9 @@ void add_tenfold_sizes(Table& table);
 void add_irregular(Table& table);
 void add_programs(Table& table);
 
+// named.cpp
+void add_named(Table& table);
+
 // others.cpp
 void add_others(Table& table);
 

@@ -31,17 +31,4 @@ Workload nbody_forces(std::int64_t n) {
           compiled(program, noise_array(0, n), noise_array(1, n), noise_array(2, n), noise_array(3, n))};
 }
 
-Workload matrix_product(std::int64_t side) {
-  const auto entry = [&](std::int64_t k) {
-    return host_sum(0, side,
-                    [&](auto m) { return double{noise(0, k - k % side + m)} * noise(1, m * side + k % side); });
-  };
-  const auto program = [](const ArrayExpr<float, 2>& a, const ArrayExpr<float, 2>& b) { return matmul(a, b); };
-  // Too tight for TF32, whose error is about twice this.
-  const double tolerance = 1e-5 * std::sqrt(static_cast<double>(side));
-  return {{"matmul", side, side},
-          expect_each(side * side, tolerance, entry),
-          compiled(program, noise_grid(side, side), noise_grid(side, side, 1))};
-}
-
 }  // namespace keel::bench

@@ -1,4 +1,4 @@
-// Filtering and sorting.
+// Filtering, sorting and selecting.
 #include "workloads/keel_side.hpp"
 #include "workloads/oracle.hpp"
 
@@ -32,6 +32,31 @@ Workload sorted(std::int64_t n, bool by_key) {
     return {{"sort", 1, n}, expected, compiled([](const Keys& keys) { return sort(keys); }, bits_array(0, n))};
   const auto program = [](const Keys& keys, const ArrayExpr<float>& values) { return sort_by_key(keys, values); };
   return {{"sort_by_key", 1, n}, expected, compiled(program, bits_array(0, n), noise_array(1, n))};
+}
+
+namespace {
+
+/// The element that a sort would put at `rank`.
+float noise_at_rank(std::int64_t n, std::int64_t rank) {
+  std::vector<float> all(static_cast<std::size_t>(n));
+  for (std::int64_t i = 0; float& x : all) x = noise(0, i++);
+  std::ranges::nth_element(all, all.begin() + rank);
+  return all[static_cast<std::size_t>(rank)];
+}
+
+}  // namespace
+
+Workload greatest(std::int64_t n, int k) {
+  return {{"top_k", 1, n, k},
+          {{{0, 0}, noise_at_rank(n, n - 1)}, {{0, k - 1}, noise_at_rank(n, n - k)}},
+          compiled([=](const ArrayExpr<float>& xs) { return top_k(xs, k); }, noise_array(0, n))};
+}
+
+/// `n` is odd.
+Workload middle(std::int64_t n) {
+  return {{"median", 1, n},
+          {{{0, 0}, noise_at_rank(n, n / 2)}},
+          compiled([](const ArrayExpr<float>& xs) { return unit(median(xs)); }, noise_array(0, n))};
 }
 
 }  // namespace keel::bench

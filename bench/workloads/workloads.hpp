@@ -74,10 +74,21 @@ Workload least_pairs(std::int64_t n, int slots);
 // selection.cpp
 Workload filter_half(std::int64_t n);
 Workload sorted(std::int64_t n, bool by_key);
+Workload greatest(std::int64_t n, int k);
+Workload middle(std::int64_t n);
 
 // nested.cpp
 Workload nbody_forces(std::int64_t n);
-Workload matrix_product(std::int64_t side);
+
+// products.cpp
+struct ProductShape {
+  std::int64_t batches = 1, rows = 1, depth = 1, columns = 1;
+};
+Workload matrix_product(ProductShape shape);
+Workload half_product(std::int64_t side);
+Workload gram_matrix(std::int64_t rows, std::int64_t columns);
+Workload attention(std::int64_t heads, std::int64_t length);
+Workload spectrum(std::int64_t side);
 
 // grids.cpp
 Workload heat(Extent side, int steps);

@@ -28,6 +28,10 @@ TEST_CASE("a program with arrays at namespace scope exits with status 0", "[proc
   CHECK(status_of(start_small_program()) == 0);
 }
 
+TEST_CASE("a program that needs no library opens none", "[process]") {
+  CHECK(status_of(start_small_program("look for libraries")) == 0);
+}
+
 TEST_CASE("a failure that nobody has read is reported at exit, or when its context and results are gone",
           "[process][planned]") {
   const auto warnings_at_exit = [](const char* task) {

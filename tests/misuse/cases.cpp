@@ -203,6 +203,18 @@ auto program(Expr<int> i, Expr<unsigned> u, Expr<float> x, Expr<double> d, Expr<
       [&] { return xs; });
 #elif defined(state_argument_with_another_array_type)  // with Arrays of the same types
   return compile([](std::pair<ArrayExpr<double>, Expr<int>> s) { return s; })(std::pair{Array<float>(), 1});
+#elif defined(einsum_with_no_result)                   // einsum needs its result's letters
+  return einsum<"ij">(grid);
+#elif defined(einsum_with_an_ellipsis)                 // takes no ellipsis
+  return einsum<"...j->j">(grid);
+#elif defined(einsum_with_too_few_letters)             // one letter for each of its axes
+  return einsum<"i,j->ij">(grid, xs);
+#elif defined(einsum_with_a_new_letter)                // stands there once, and in some operand
+  return einsum<"ij->ik">(grid);
+#elif defined(transform_of_integers)                   // convert with keel::cast<float>(xs)
+  return fft(is);
+#elif defined(scan_along_two_axes)                     // a scan goes along one Axis
+  return inclusive_scan(grid, Axes{0, 1}, std::plus<>{});
 #elif defined(zip_with_a_parameter_for_each_part)      // a zip is one operand
   return map(zip(xs, xs), [](auto p, auto q) { return p + q; });
 #elif defined(one_mistake_that_causes_another)         // a floating number cannot stand beside an integer Expr

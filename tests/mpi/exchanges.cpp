@@ -94,7 +94,7 @@ TEST_CASE("the rounds between two exchanges are tiled in time") {
 TEST_CASE("only what has no rule of its own gathers its operand") {
   const auto grid = split_grid(context(), 50);
   const auto line = context().run(flatten(grid));
-  CHECK(exchanges_of(transpose(grid)) == Purposes{gathering});
+  CHECK(exchanges_of(gather(grid, Array<int>{7, 3}, Axis{0})) == Purposes{gathering});
   for (const Purposes& purposes :
        {exchanges_of(sum(grid, Axis{0})), exchanges_of(inclusive_scan(line, std::plus<>{})), exchanges_of(sort(line)),
         exchanges_of(filter(line, [](const auto& x) { return x > 9; })),
@@ -102,6 +102,48 @@ TEST_CASE("only what has no rule of its own gathers its operand") {
     CHECK(!purposes.empty());
     CHECK(std::ranges::count(purposes, gathering) == 0);
   }
+}
+
+TEST_CASE("a batch, and any operation along later axes, exchanges nothing") {
+  const auto grid = split_grid(context(), 300);
+  const auto cubes =
+      context().run(generate({50, 20, 20}, [](auto a, auto b, auto c) { return cast<float>(a ^ b ^ c); }));
+  const Array<float, 2> weights({300, 8}, std::vector<float>(2400, 1));
+  const Array<int> columns{3, 1, 3};
+  CHECK(exchanges_of(matmul(cubes, cubes)).empty());
+  CHECK(exchanges_of(einsum<"bij,bkj,bkl->bil">(cubes, cubes, cubes)).empty());
+  CHECK(exchanges_of(matmul(grid, weights)).empty());
+  CHECK(exchanges_of(irfft(rfft(cubes, Axes{2, 1}), 20, Axes{2, 1})).empty());
+  CHECK(exchanges_of(sort(cubes, Axis{1}, Order::descending)).empty());
+  CHECK(exchanges_of(top_k(grid, 3)).empty());
+  CHECK(exchanges_of(median(grid, Axis{1})).empty());
+  CHECK(exchanges_of(median(cubes, Axes{1, 2})).empty());
+  CHECK(exchanges_of(softmax(grid) + cumsum(grid)).empty());
+  CHECK(exchanges_of(rolling(grid, 7, std::plus<>{})).empty());
+  CHECK(exchanges_of(gather(grid, columns, Axis{1})).empty());
+  CHECK(exchanges_of(scatter(grid, columns, 1, Axis{1}, std::plus<>{})).empty());
+}
+
+TEST_CASE("a sum of products over the first axis exchanges only partial results") {
+  const auto tall = context().run(generate({5000, 10}, [](auto i, auto j) { return cast<float>((i ^ j) & 7); }));
+  const Purposes of_a_fold = exchanges_of(sum(tall, Axis{0}));
+  CHECK(exchanges_of(matmul(transpose(tall), tall)) == of_a_fold);
+  CHECK(exchanges_of(einsum<"ki,k->i">(tall, sum(tall, Axis{1}))) == of_a_fold);
+  CHECK(gives(matmul(transpose(tall), tall),
+              Context({.device = "interpreter"}).run(matmul(transpose(mpi::whole(tall)), mpi::whole(tall)))));
+}
+
+TEST_CASE("a transpose is one all-to-all, and so a transform of a grid is two") {
+  const std::string turning = "the blocks of a transpose";
+  const auto grid = split_grid(context(), 300);
+  CHECK(exchanges_of(transpose(grid)) == Purposes{turning});
+  CHECK(exchanges_of(rfft(grid, Axes{0, 1})) == Purposes{turning, turning});
+  const auto cubes =
+      context().run(generate({7, 5, 1001}, [](auto a, auto b, auto c) { return (a * 5 + b) * 1001 + c; }));
+  CHECK(gives(transpose(slice(cubes, Range{5, 0, -2}, Range{}, Range{}), {2, 1, 0}),
+              tabulate(Shape<3>{1001, 5, 3}, [](auto c, auto b, auto a) { return ((5 - 2 * a) * 5 + b) * 1001 + c; })));
+  CHECK(gives(transpose(cubes, {1, 0, 2}),
+              tabulate(Shape<3>{5, 7, 1001}, [](auto b, auto a, auto c) { return (a * 5 + b) * 1001 + c; })));
 }
 
 TEST_CASE("a rank holds its share of what one process would, and its halos") {

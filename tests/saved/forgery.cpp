@@ -50,6 +50,14 @@ TEST_CASE("a saved program without its checks cannot read outside an array") {
   check_kept_inside([](auto xs, auto ys) { return reshape(xs, ys(0)); }, {4}, {1 << 20});
 }
 
+TEST_CASE("a saved program without its checks cannot give a routine operands that do not fit") {
+  const auto as_matrix = [](auto xs) { return replicate(cast<float>(xs), Axis{0}, 4); };
+  check_kept_inside(
+      [&](auto xs, auto ys) { return cast<int>(flatten(matmul(as_matrix(xs), transpose(as_matrix(ys))))); },
+      {1, 2, 3, 4}, {1});
+  check_kept_inside([](auto xs, auto ys) { return cast<int>(round(irfft(cast<float>(xs), ys(0)))); }, {6}, {1 << 20});
+}
+
 TEST_CASE("a saved program without its checks cannot write outside an array") {
   check_kept_inside([](auto xs, auto ys) { return scatter(xs, ys, 1, std::plus<>{}); }, {3, 0}, {3, 1 << 30});
 }

@@ -20,6 +20,14 @@ TEST_CASE("a program of format 2 runs") {
   CHECK_THROWS_AS(read_back(updates(grid, 2)), IndexError);
 }
 
+TEST_CASE("a program of format 2 with calls runs") {
+  // It gives the cube of a matrix by `einsum`, and the `irfft` of twice the `rfft` of that, over both axes.
+  using Matrix = Array<double, 2>;
+  const auto calls = context().load<std::tuple<Matrix, Matrix>(Matrix)>(KEEL_FIXTURES "/format_2/calls.keel");
+  CHECK(compare(calls(Matrix{{1, 2}, {3, 4}}), std::tuple{Matrix{{37, 54}, {81, 118}}, Matrix{{74, 108}, {162, 236}}},
+                {.relative = 1e-14}));
+}
+
 TEST_CASE("a tuning file of format 1 sets every size that there was") {
   const auto sizes = load_tuning(format_1 / "sizes.tuning");
   CHECK(sizes.at("fold.group_size") == 64);

@@ -13,13 +13,14 @@ import time
 try:
     import irregular
     import numpy as np
+    import named
     import primitives
     import programs
     from frameworks import Array, Call, Framework, Jax, Job, Torch
 except ImportError as error:
     sys.exit(f"no peers in Python: {error}")
 
-VERSIONS = primitives.VERSIONS | irregular.VERSIONS | programs.VERSIONS
+VERSIONS = primitives.VERSIONS | irregular.VERSIONS | named.VERSIONS | programs.VERSIONS
 
 
 def wait_until_idle() -> None:

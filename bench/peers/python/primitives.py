@@ -64,12 +64,6 @@ def transpose(fw: Framework, job: Job) -> list[Call]:
     return fw.call(lambda x: (x.T.contiguous(),), xs)
 
 
-def matmul(fw: Framework, job: Job) -> list[Call]:
-    """One call of the platform's BLAS, so there is nothing to compile."""
-    a, b = fw.noise(0, job.grid), fw.noise(1, job.grid)
-    return [lambda: (a @ b,)]
-
-
 def neighbours(fw: Framework, grid: Array) -> Results:
     """Those above, below, to the left and to the right."""
     padded = fw.clamped(grid)
@@ -116,7 +110,6 @@ VERSIONS: dict[str, Version] = {
     "column_sums": on_noise(lambda x: (x.sum(0),), is_grid=True),
     "softmax": softmax,
     "transpose": transpose,
-    "matmul": matmul,
     "heat": heat,
     "heat_in_plain_loop": lambda fw, job: heat(fw, job)[:1],
     "nbody": nbody,
