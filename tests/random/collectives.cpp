@@ -1,7 +1,8 @@
 // Recipes for folds, scans and permutes.
 #include <fmt/format.h>
 
-#include "keel/permute.hpp"
+#include <algorithm>
+
 #include "random/operands.hpp"
 #include "random/operators.hpp"
 
@@ -43,25 +44,6 @@ Made reduction(Writer& writer, Dice& dice) {
   return Thing{detail::reduce(kind, Values{x}, lines.along, writer.at()), lines.folded};
 }
 
-Made matmul(Writer& writer, Dice& dice) {
-  const Thing a = writer.array(dice, 2, 2);
-  const Type type = dice.one_of({Type::i32, Type::f32, Type::f64});
-  const std::int64_t columns = any_extent(dice, std::min<std::int64_t>(writer.room() / volume(a.shape), 130));
-  if (a.shape[1].most * tame_limit > most_elements) return std::nullopt;  // The sums would not be exact.
-  const auto entry = [&](Fields i) {
-    return Values{tamed(type, compute(Op::add, compute(Op::multiply, i[0], integer(7)), i[1]))};
-  };
-  Values b = detail::generate(Values{extents_of(a)[1], integer(columns)}, entry, writer.at());
-  if (Dice data = dice.fork(); a.shape[1].is_known())
-    b = {any_data(data, type, std::array{a.shape[1].most, columns}, true)};
-
-  const auto dot = [&](Fields x) {
-    return detail::reduce(Reduction::sum, Values{compute(Op::multiply, x[0], x[1])}, {}, writer.at());
-  };
-  const Value left = a.is_tame ? as(type, a.fields[0]) : tamed(type, a.fields[0]);
-  return Thing{detail::matmul(Values{left}, b, dot, writer.at()), {a.shape[0], {columns}}};
-}
-
 Made scan(Writer& writer, Dice& dice) {
   const Operator op = any_operator(writer, dice, writer.array(dice));
   const Lines lines = any_lines(writer, dice, op.operands, false);
@@ -78,20 +60,52 @@ Made scan(Writer& writer, Dice& dice) {
     writer.add(dice, "its totals", {joined(Fields(scanned.fields).last(initial.size())), lines.folded});
     scanned.fields.resize(initial.size());
   } else if (kind == ScanKind::full) {
-    const bool is_segmented = lines.along.kind == detail::Along::Kind::segments;
-    Extent& length = is_segmented ? scanned.shape.back() : scanned.shape[lines.along.axis];
-    length = {length.most + (is_segmented ? lines.folded.back().most : 1), length.is_known() ? 0 : dice.id()};
+    const std::int64_t axis = lines.along.axes[0];
+    Extent& length = scanned.shape[axis];
+    length = {length.most + (lines.are_segments() ? lines.folded[axis].most : 1), length.is_known() ? 0 : dice.id()};
   }
   return scanned;
 }
 
-/// An array of the shape of `xs`, with indices below `extent`, and with `skip` among them.
-Value any_targets(Writer& writer, Dice& dice, const Thing& xs, const Value& extent) {
-  const Value x = compute(Op::add, as(Type::i64, dice.one_of(xs.fields)), operand(writer, dice, xs.shape, Type::i64));
-  const Value place = compute(Op::floor_mod, x, compute(Op::add, extent, integer(1)));
-  const Value target = detail::select(compute(Op::equal, place, integer(0)), integer(skip),
-                                      compute(Op::subtract, place, integer(1)), {});
-  return as(dice.one_of({Type::i32, Type::i64}), target);
+Made cumsum(Writer& writer, Dice& dice) {
+  const Thing xs = writer.array(dice);
+  const Lines lines = any_lines(writer, dice, xs, false);
+  Value x = dice.one_of(xs.fields);
+  const Type type = type_of(x);
+  if (is_floating(type) && !xs.is_tame) x = tamed(type, x);
+  if (!writer.writes_definitions()) return Thing{detail::cumsum(Values{x}, lines.along, writer.at()), xs.shape};
+  const Type wide = is_floating(type) ? std::max(type, Type::f32) : is_unsigned(type) ? Type::u64 : Type::i64;
+  const auto add = [](Fields y) { return Values{compute(Op::add, y[0], y[1])}; };
+  return Thing{detail::scan(ScanKind::inclusive, detail::Direction::from_left, Values{as(wide, x)}, lines.along, {},
+                            add, writer.at()),
+               xs.shape};
+}
+
+Made rolling(Writer& writer, Dice& dice) {
+  const Operator op = any_operator(writer, dice, writer.array(dice, 1, max_rank_with_spare_axis));
+  const Thing& xs = op.operands;
+  const std::int64_t axis = any_axis(writer, dice, xs.rank());
+  const Extent length = xs.shape[axis];
+  Extents overlap{{any_extent(dice, length.most + 1)}};  // One less than the window.
+  writer.note(fmt::format("window of up to {}", overlap[0].most + 1));
+  const Value window = compute(Op::add, varied_extents(writer, dice, overlap)[0], integer(1));
+  const Extents shape = with_item(xs.shape, axis,
+                                  length.is_known() && overlap[0].is_known()
+                                      ? Extent{std::max<std::int64_t>(length.most - overlap[0].most, 0)}
+                                      : Extent{length.most, dice.bits()});
+  if (!writer.writes_definitions() || volume(shape) * overlap[0].most > writer.room())
+    return Thing{detail::rolling(xs.fields, window, axis, op.combine, writer.at()), shape};
+
+  const auto of_window = [&](Fields first) {
+    const auto member = [&](Fields k) {
+      return detail::read(xs.fields, with_item(first, axis, compute(Op::add, first[axis], k[0])), writer.at());
+    };
+    return detail::fold(detail::generate(Values{window}, member, writer.at()), {}, {}, op.combine, writer.at());
+  };
+  const Values extents = extents_of(xs);
+  const Value count = compute(Op::subtract, compute(Op::add, extents[axis], integer(1)), window);
+  return Thing{detail::generate(with_item(extents, axis, compute(Op::max, count, integer(0))), of_window, writer.at()),
+               shape};
 }
 
 Made scatter(Writer& writer, Dice& dice) {
@@ -122,8 +136,9 @@ Made histogram(Writer& writer, Dice& dice) {
 }  // namespace
 
 Recipes collective_recipes() {
-  return {{"fold", fold, {18, 7, 0}}, {"reduction", reduction, {16, 9, 0}}, {"matmul", matmul, {3, 0, 0}},
-          {"scan", scan, {18, 0, 0}}, {"scatter", scatter, {12, 0, 0}},     {"histogram", histogram, {4, 0, 0}}};
+  return {{"fold", fold, {18, 7, 0}},         {"reduction", reduction, {16, 9, 0}}, {"cumsum", cumsum, {2, 0, 0}},
+          {"rolling", rolling, {3, 0, 0}},    {"scan", scan, {18, 0, 0}},           {"scatter", scatter, {12, 0, 0}},
+          {"histogram", histogram, {4, 0, 0}}};
 }
 
 }  // namespace keel::test::generator

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <utility>
 
 namespace keel::test::generator {
 
@@ -39,6 +40,12 @@ class Dice {
   template <class T>
   T one_of(std::initializer_list<T> list) {
     return list.begin()[below(list.size())];
+  }
+
+  template <class Sequence>
+  Sequence shuffled(Sequence items) {
+    for (std::size_t k = items.size(); k > 1; --k) std::swap(items[k - 1], items[below(k)]);
+    return items;
   }
 
  private:

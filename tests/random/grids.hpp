@@ -10,6 +10,9 @@ using detail::Edge;
 
 Edge any_edge(Writer& writer, Dice& dice, const Thing& xs);
 
+/// The element at any index of an array that is not empty, with the boundary's rule written out.
+Values element_at(const Thing& xs, const Edge& edge, Fields wanted, detail::Location at);
+
 /// Of up to three axes, and at times large enough for tiles with an interior.
 Thing any_grid(Writer& writer, Dice& dice, std::int64_t rounds);
 

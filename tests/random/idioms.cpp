@@ -20,8 +20,8 @@ Made row_passes(Writer& writer, Dice& dice) {
     std::optional<Dice> own = writer.part(dice);
     if (!own) continue;
     const Operator op = any_operator(writer, *own, xs);
-    const Values totals = detail::fold(op.operands.fields, {detail::Along::Kind::axis, -1}, op.other(writer, *own),
-                                       op.combine, writer.at());
+    const Values totals =
+        detail::fold(op.operands.fields, along_axis(-1), op.other(writer, *own), op.combine, writer.at());
     const Values beside = detail::replicate(totals, -1, extents_of(xs).back(), writer.at());
     xs = {plain_map(writer, *own, xs.shape, {xs.fields[0], beside.back()}), xs.shape};
   }

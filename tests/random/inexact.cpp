@@ -1,17 +1,12 @@
 // Recipes whose results each device may round in its own way, with the bound within which they must agree.
-#include <limits>
-
 #include "ir/op_table.hpp"
+#include "random/fourier.hpp"
 #include "random/operands.hpp"
 #include "random/operations.hpp"
 #include "random/operators.hpp"
 
 namespace keel::test::generator {
 namespace {
-
-double epsilon_of(Type type) {
-  return type == Type::f32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
-}
 
 Made math(Writer& writer, Dice& dice) {
   const Thing xs = writer.array(dice);
@@ -63,10 +58,48 @@ Made rounded_sums(Writer& writer, Dice& dice) {
                {bound.relative, reduction == Reduction::variance ? bound.relative : 0}};
 }
 
+/// The definition takes no care against overflow, and so works without the shift that would cause it.
+Made logsumexp(Writer& writer, Dice& dice) {
+  const Thing xs = writer.array(dice);
+  const Type type = dice.one_of({Type::f32, Type::f64});
+  const Value x = compute(Op::divide, tame_field(dice, xs, type), integer(8));
+  const Value shift = integer(dice.one_of({0, 0, 1000, -1000}));
+  const Lines lines = any_lines(writer, dice, xs, true);
+  const double bound = static_cast<double>(volume(xs.shape) + 64) * epsilon_of(type);
+  const auto defined = [&] {
+    const Value total =
+        detail::reduce(detail::Reduction::sum, Values{compute(Op::exp, as(Type::f64, x))}, lines.along, writer.at())[0];
+    return as(type, compute(Op::add, compute(Op::log, total), shift));
+  };
+  const Value result =
+      writer.writes_definitions() ? defined() : detail::logsumexp(compute(Op::add, x, shift), lines.along, writer.at());
+  return Thing{{result}, lines.folded, false, {4 * epsilon_of(type), bound}};
+}
+
+Made softmax(Writer& writer, Dice& dice) {
+  const Thing xs = writer.array(dice);
+  const Type type = dice.one_of({Type::f32, Type::f64});
+  const Value x = compute(Op::divide, tame_field(dice, xs, type), integer(8));
+  const Value shift = integer(dice.one_of({0, 0, 1000, -1000}));
+  const std::int64_t axis = any_axis(writer, dice, xs.rank());
+  const Tolerance bound{static_cast<double>(xs.shape[axis].most + 64) * epsilon_of(type)};
+  if (!writer.writes_definitions())
+    return Thing{{detail::softmax(compute(Op::add, x, shift), axis, writer.at())}, xs.shape, false, bound};
+  const Value weights = compute(Op::exp, as(Type::f64, x));
+  Values totals = detail::reduce(detail::Reduction::sum, Values{weights}, along_axis(axis), writer.at());
+  if (xs.rank() > 1) totals = detail::replicate(totals, axis, extents_of(xs)[axis], writer.at());
+  return Thing{{as(type, compute(Op::divide, weights, totals[0]))}, xs.shape, false, bound};
+}
+
 }  // namespace
 
 Recipes inexact_recipes() {
-  return {{"math", math, {4, 0, 0}}, {"random_normal", normal, {1, 0, 0}}, {"rounded sums", rounded_sums, {5, 0, 0}}};
+  return {{"math", math, {4, 0, 0}},
+          {"random_normal", normal, {1, 0, 0}},
+          {"rounded sums", rounded_sums, {5, 0, 0}},
+          {"logsumexp", logsumexp, {2, 0, 0}},
+          {"softmax", softmax, {2, 0, 0}},
+          {"fourier", any_transform, {5, 0, 0}}};
 }
 
 }  // namespace keel::test::generator

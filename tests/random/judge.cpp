@@ -51,8 +51,10 @@ Verdict judge(const Sketch& sketch, const Opener& open_device) {
       return verdict("the interpreter misses a failure", found);
   }
 
+  Sketch respelled = sketch;
+  respelled.respells = true;
   // A second run shows an input that was overwritten, or anything that the first has left behind.
-  const Attempt actual = attempt({sketch.seed, sketch.left_out, sketch.longest, true}, open_device, 2);
+  const Attempt actual = attempt(respelled, open_device, 2);
   if (actual.error)
     return verdict("the device throws",
                    expected.error && is_foreseen(actual) && actual.results.empty() ? "" : *actual.error);
@@ -81,7 +83,9 @@ Sketch shrink(Sketch sketch, const Verdict& verdict, const Opener& open_device) 
     }
   }
   for (const std::int64_t longest : {1, 2, 5, 40, 300, 3000, 20'000}) {
-    if (take_if_alike({sketch.seed, sketch.left_out, longest})) break;
+    Sketch shorter = sketch;
+    shorter.longest = longest;
+    if (take_if_alike(shorter)) break;
   }
   return sketch;
 }

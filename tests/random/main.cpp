@@ -20,6 +20,7 @@ namespace {
 struct Options {
   std::uint64_t first = 0, count = 100;
   std::pair<std::string, std::string> replacement;
+  std::set<std::string> favoured;
   int most_disagreements = 1;
   double seconds = HUGE_VAL;
   bool shrinks = true, shows = false, counts = false;
@@ -87,7 +88,8 @@ int run_programs(const Options& options) {
   };
   for (; seed < options.first + options.count && disagreements < options.most_disagreements && has_time(); ++seed) {
     Watchdog::watch(seed);
-    const Verdict verdict = judge({seed}, open);
+    const Sketch sketch{.seed = seed, .favoured = options.favoured};
+    const Verdict verdict = judge(sketch, open);
     threw += verdict.threw ? 1 : 0;
     for (const std::string& name : joined(verdict.record.recipes, observer->take_seen())) ++programs_with[name];
     if (options.shows) print_program(verdict.record);
@@ -96,7 +98,7 @@ int run_programs(const Options& options) {
     fmt::print("seed {}: {}: {}\n", seed, verdict.kind, verdict.details);
     std::fflush(stdout);
     if (!options.shrinks) continue;
-    const Verdict small = judge(shrink({seed}, verdict, open), open);
+    const Verdict small = judge(shrink(sketch, verdict, open), open);
     fmt::print("shrunk from {} parts to {}: {}\n", verdict.record.parts.size(), small.record.parts.size(),
                small.details);
     print_program(small.record);
@@ -119,6 +121,9 @@ int main(int argc, char** argv) {
   app.add_option("--count", options.count, "How many programs")->capture_default_str();
   app.add_option("--seconds", options.seconds, "Start no further program after that long");
   app.add_option("--most-disagreements", options.most_disagreements, "Stop after that many")->capture_default_str();
+  app.add_option("--favour", options.favoured, "Recipes to choose more often, which changes each seed's program")
+      ->delimiter(',')
+      ->check(CLI::IsMember(keel::test::generator::recipe_names()));
   app.add_flag("!--no-shrinking", options.shrinks, "Give only the seed of a disagreement");
   app.add_flag("--show", options.shows, "Print each program");
   app.add_flag("--counts", options.counts, "Say how many programs had each recipe and each kind of kernel");

@@ -59,6 +59,10 @@ std::vector<Word> edge_values(Type type) {
   return edges;
 }
 
+double epsilon_of(Type type) {
+  return type == Type::f32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
+}
+
 Word word_of(Type type, double number) { return ir::cast_word(Type::f64, type, ir::to_word(number)); }
 
 Type any_type(Dice& dice, detail::Domain domain) {

@@ -21,6 +21,9 @@ inline constexpr std::int64_t most_elements = 150'000;
 /// Zeros, ones, the extremes of a type and their neighbours, and where other types end within it.
 std::vector<Word> edge_values(Type type);
 
+/// Of `f32` or `f64`.
+double epsilon_of(Type type);
+
 Word word_of(Type type, double number);
 Type any_type(Dice& dice, detail::Domain domain = detail::Domain::any);
 Word any_word(Dice& dice, Type type);

@@ -1,7 +1,12 @@
 #include "random/operands.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
+#include <numeric>
+
+#include "keel/permute.hpp"
 #include "trace/library.hpp"
 
 namespace keel::test::generator {
@@ -30,6 +35,11 @@ Value without_nan(const Value& value) {
 Value tamed(Type type, const Value& value) {
   const Type whole = is_unsigned(type) ? Type::u32 : Type::i32;
   return as(type, compute(Op::remainder, as(whole, value), integer(tame_limit)));
+}
+
+Value tame_field(Dice& dice, const Thing& xs, Type type) {
+  const Value field = dice.one_of(xs.fields);
+  return xs.is_tame && !is_unsigned(type) ? as(type, field) : tamed(type, field);
 }
 
 Value blend(Type type, Fields values) {
@@ -75,6 +85,39 @@ Value index_below(Writer& writer, Dice& dice, const Extents& shape, const Value&
   if (dice.one_in(3))
     return compute(Op::min, compute(Op::max, x, integer(0)), compute(Op::subtract, limit, integer(1)));
   return compute(Op::floor_mod, x, limit);
+}
+
+Value any_targets(Writer& writer, Dice& dice, const Thing& xs, const Value& extent) {
+  const Value x = compute(Op::add, as(Type::i64, dice.one_of(xs.fields)), operand(writer, dice, xs.shape, Type::i64));
+  const Value place = compute(Op::floor_mod, x, compute(Op::add, extent, integer(1)));
+  const Value target = detail::select(compute(Op::equal, place, integer(0)), integer(skip),
+                                      compute(Op::subtract, place, integer(1)), {});
+  return as(dice.one_of({Type::i32, Type::i64}), target);
+}
+
+Values any_keys(Dice& dice, const Thing& xs) {
+  const Value key = dice.one_of(xs.fields);
+  const Value coarse = compute(Op::shift_right, as(any_type(dice, Domain::integer), key), integer(dice.between(0, 5)));
+  return dice.one_of({Values{key}, Values{key}, Values{coarse}, Values{coarse, key}});
+}
+
+std::int64_t any_axis(Writer& writer, Dice& dice, std::size_t rank) {
+  const auto axis = static_cast<std::int64_t>(dice.below(rank));
+  writer.note(fmt::format("axis {}", axis));
+  return axis;
+}
+
+std::vector<std::int64_t> any_axes(Writer& writer, Dice& dice, std::size_t rank) {
+  std::vector<std::int64_t> axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  axes = dice.shuffled(axes);
+  axes.resize(1 + dice.below(rank));
+  writer.note(fmt::format("axes {}", fmt::join(axes, ",")));
+  return axes;
+}
+
+Values tabulate(const Writer& writer, Fields extents, detail::Callback element) {
+  return extents.empty() ? element({}) : detail::generate(extents, element, writer.at());
 }
 
 Values spread_like(const Thing& model, Fields fields) {

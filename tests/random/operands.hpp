@@ -5,6 +5,9 @@
 
 namespace keel::test::generator {
 
+/// `top_k`, `rolling` and `quantile` add an axis on the way, and refuse an array that has no room for it.
+inline constexpr std::size_t max_rank_with_spare_axis = detail::max_rank - 1;
+
 Type type_of(const Value& value);
 std::vector<Type> types_of(Fields values);
 Values extents_of(const Thing& array);
@@ -24,6 +27,9 @@ Value without_nan(const Value& value);
 /// A tame number of `type` that depends on the value.
 Value tamed(Type type, const Value& value);
 
+/// Any field of `xs`, as tame numbers of `type`.
+Value tame_field(Dice& dice, const Thing& xs, Type type);
+
 /// A number of `type` that depends on all the values.
 Value blend(Type type, Fields values);
 
@@ -36,6 +42,28 @@ Value condition(Writer& writer, Dice& dice, const Extents& shape);
 
 /// An `int64` operand from 0 to below `limit`, which is at least 1.
 Value index_below(Writer& writer, Dice& dice, const Extents& shape, const Value& limit);
+
+/// An array of the shape of `xs`, with indices below `extent`, and with `skip` among them.
+Value any_targets(Writer& writer, Dice& dice, const Thing& xs, const Value& extent);
+
+/// One or two fields, of which the first often repeats.
+Values any_keys(Dice& dice, const Thing& xs);
+
+std::int64_t any_axis(Writer& writer, Dice& dice, std::size_t rank);
+
+/// From one to all of the axes, in any order.
+std::vector<std::int64_t> any_axes(Writer& writer, Dice& dice, std::size_t rank);
+
+/// A shape or an index with another item for one axis.
+template <class Items>
+auto with_item(const Items& items, std::int64_t axis, const typename Items::value_type& item) {
+  auto changed = joined(items);
+  changed[axis] = item;
+  return changed;
+}
+
+/// `generate`, or with no extents the one element.
+Values tabulate(const Writer& writer, Fields extents, detail::Callback element);
 
 /// The fields as arrays of the shape of `model`.
 Values spread_like(const Thing& model, Fields fields);

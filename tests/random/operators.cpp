@@ -137,16 +137,17 @@ std::vector<Word> any_offsets(Dice& dice, std::int64_t length, std::int64_t most
 }
 
 Lines any_segments(Writer& writer, Dice& dice, const Thing& xs) {
-  Lines lines{{.kind = detail::Along::Kind::segments}, xs.shape, false};
-  const Extent length = xs.shape.back();
+  const std::int64_t axis = dice.one_in(2) ? std::ssize(xs.shape) - 1 : any_axis(writer, dice, xs.rank());
+  Lines lines{{detail::Along::Kind::segments, {axis}}, xs.shape, false};
+  const Extent length = xs.shape[axis];
   const std::int64_t most = std::max<std::int64_t>(writer.room() / (volume(xs.shape) / volume({length})) / 2, 1);
   if (!length.is_known()) {
     const std::int64_t count = std::max<std::int64_t>(any_extent(dice, std::min<std::int64_t>(most, 300)), 1);
     const auto offset = [&](Fields k) {
-      return Values{compute(Op::divide, times(times(k[0], k[0]), extents_of(xs).back()), integer(count * count))};
+      return Values{compute(Op::divide, times(times(k[0], k[0]), extents_of(xs)[axis]), integer(count * count))};
     };
     lines.along.offsets = detail::generate(Values{integer(count + 1)}, offset, writer.at())[0];
-    lines.folded.back() = {count};
+    lines.folded[axis] = {count};
     return lines;
   }
   lines.all_have_elements = dice.one_in(2);
@@ -154,7 +155,7 @@ Lines any_segments(Writer& writer, Dice& dice, const Thing& xs) {
   Type type = any_type(dice, Domain::integer);
   if (static_cast<Word>(length.most) > detail::ir::highest(type)) type = Type::i32;
   std::vector<Word> words = any_offsets(dice, length.most, most, !lines.all_have_elements);
-  lines.folded.back() = {std::ssize(words) - 1};
+  lines.folded[axis] = {std::ssize(words) - 1};
   if (by_lengths) {
     std::adjacent_difference(words.begin(), words.end(), words.begin());
     words.erase(words.begin());
@@ -181,20 +182,28 @@ Operator any_operator(Writer& writer, Dice& dice, const Thing& xs, bool must_com
   return own.one_of({with_capture, least_pair, complex_product, greatest_divisor})(writer, own, xs);
 }
 
-Lines any_lines(Writer& writer, Dice& dice, const Thing& xs, bool may_be_everything) {
+Lines any_lines(Writer& writer, Dice& dice, const Thing& xs, bool is_for_fold) {
   Dice own = dice.fork();
   const std::size_t kind = own.below(4);
   if (kind == 0) {
     Lines lines = any_segments(writer, own, xs);
-    writer.note(fmt::format("{} segments", lines.folded.back().most));
+    writer.note(fmt::format("{} segments", lines.folded[lines.along.axes[0]].most));
     return lines;
   }
-  if (kind == 1 && may_be_everything) return {{}, {}, std::ranges::all_of(xs.shape, &Extent::has_elements)};
-  const auto axis = static_cast<std::int64_t>(own.below(xs.rank()));
-  writer.note(fmt::format("axis {}", axis));
-  Lines lines{{detail::Along::Kind::axis, axis}, xs.shape, xs.shape[axis].has_elements()};
-  lines.folded.erase(lines.folded.begin() + axis);
+  if (kind == 1 && is_for_fold) return {{}, {}, std::ranges::all_of(xs.shape, &Extent::has_elements)};
+  const std::vector<std::int64_t> axes =
+      is_for_fold && own.one_in(2) ? any_axes(writer, own, xs.rank()) : std::vector{any_axis(writer, own, xs.rank())};
+  Lines lines{{detail::Along::Kind::axes, axes}, {}, true};
+  for (std::int64_t k = 0; k < std::ssize(xs.shape); ++k) {
+    if (std::ranges::count(axes, k) == 0) {
+      lines.folded.push_back(xs.shape[k]);
+    } else {
+      lines.all_have_elements &= xs.shape[k].has_elements();
+    }
+  }
   return lines;
 }
+
+detail::Along along_axis(std::int64_t axis) { return {detail::Along::Kind::axes, {axis}}; }
 
 }  // namespace keel::test::generator

@@ -20,8 +20,13 @@ struct Lines {
   detail::Along along;
   Extents folded;  // The shape of a fold's result.
   bool all_have_elements;
+
+  [[nodiscard]] bool are_segments() const { return along.kind == detail::Along::Kind::segments; }
 };
 
-Lines any_lines(Writer& writer, Dice& dice, const Thing& xs, bool may_be_everything);
+/// One axis, counted from the front, or its segments. For a fold, it may also be several axes or everything.
+Lines any_lines(Writer& writer, Dice& dice, const Thing& xs, bool is_for_fold);
+
+detail::Along along_axis(std::int64_t axis);
 
 }  // namespace keel::test::generator

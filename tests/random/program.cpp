@@ -120,6 +120,7 @@ bool is_a(const std::exception& error) {
 
 std::optional<ErrorKind> kind_of(const std::exception& error) {
   if (is_a<ShapeError>(error)) return ErrorKind::shape;
+  if (is_a<UsageError>(error)) return ErrorKind::usage;
   if (is_a<IndexError>(error)) return ErrorKind::index;
   if (is_a<ArithmeticError>(error)) return ErrorKind::arithmetic;
   return is_a<RequirementError>(error) ? std::optional(ErrorKind::requirement) : std::nullopt;

@@ -26,6 +26,16 @@ Made arithmetic(Writer& writer, Dice& dice) {
   return Thing{{apply_safely(op, operands, writer.at())}, x.shape};
 }
 
+Made floor_division(Writer& writer, Dice& dice) {
+  const Thing x = subject(writer, dice);
+  const Op op = dice.one_of({Op::floor_div, Op::floor_mod});
+  writer.note(detail::ir::info(op).name);
+  const Type type = any_type(dice, Domain::floating);
+  Values operands{as(type, dice.one_of(x.fields)), operand(writer, dice, x.shape, type)};
+  if (dice.one_in(3)) std::swap(operands[0], operands[1]);
+  return Thing{{apply_safely(op, operands, writer.at())}, x.shape};
+}
+
 Made convert(Writer& writer, Dice& dice) {
   const Thing x = subject(writer, dice);
   const Value field = dice.one_of(x.fields);
@@ -128,6 +138,7 @@ Made random_bits(Writer& writer, Dice& dice) {
 
 Recipes scalar_recipes() {
   return {{"arithmetic", arithmetic, {24, 60, 60}},
+          {"floor division", floor_division, {2, 2, 2}},
           {"convert", convert, {6, 12, 12}},
           {"tame", tame, {3, 3, 3}},
           {"rounded math", rounded_math, {3, 5, 3}},

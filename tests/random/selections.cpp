@@ -1,4 +1,4 @@
-// Recipes that select, expand and sort.
+// Recipes that select, expand and group.
 #include <algorithm>
 
 #include "random/operands.hpp"
@@ -14,13 +14,6 @@ Thing sequence(Writer& writer, Dice& dice) {
 
 /// The shape of some of the elements.
 Extents some_of(Dice& dice, const Thing& xs) { return {{xs.shape[0].most, dice.bits()}}; }
-
-/// One or two fields, of which the first often repeats.
-Values any_keys(Dice& dice, const Thing& xs) {
-  const Value key = dice.one_of(xs.fields);
-  const Value coarse = compute(Op::shift_right, as(any_type(dice, Domain::integer), key), integer(dice.between(0, 5)));
-  return dice.one_of({Values{key}, Values{key}, Values{coarse}, Values{coarse, key}});
-}
 
 Made filter(Writer& writer, Dice& dice) {
   const Thing xs = sequence(writer, dice);
@@ -53,25 +46,18 @@ Made reduce_by_key(Writer& writer, Dice& dice) {
                some_of(dice, xs)};
 }
 
-Made sort(Writer& writer, Dice& dice) {
-  const Thing xs = writer.array(dice);
-  const Values keys = any_keys(dice, xs);
-  Values values(dice.below(3));
-  for (Value& value : values) value = operand(writer, dice, xs.shape, any_type(dice));
-  return Thing{detail::sort(keys, spread_like(xs, values), writer.at()), xs.shape};
-}
-
-Made argsort(Writer& writer, Dice& dice) {
-  const Thing xs = writer.array(dice);
-  return Thing{{detail::argsort(any_keys(dice, xs), writer.at())}, xs.shape};
-}
-
-Made lower_bound(Writer& writer, Dice& dice) {
+Made group_by(Writer& writer, Dice& dice) {
   const Thing xs = sequence(writer, dice);
-  const Values sorted = detail::sort(Values{without_nan(xs.fields[0])}, {}, writer.at());
-  const Thing sought = subject(writer, dice);
-  return Thing{{detail::lower_bound(sorted, Values{as(type_of(sorted[0]), sought.fields[0])}, writer.at())},
-               sought.shape};
+  const Operator op = any_operator(writer, dice, xs);
+  // All NaNs are one key here, though not to `reduce_by_key`.
+  const bool keeps_nans = dice.one_in(3);
+  const Values keys = keeps_nans ? any_keys(dice, xs) : collect(any_keys(dice, xs), without_nan);
+  if (keeps_nans || !writer.writes_definitions())
+    return Thing{detail::group_by(keys, op.operands.fields, op.combine, writer.at()), some_of(dice, xs)};
+  const Values sorted = detail::sort(keys, op.operands.fields, along_axis(0), Order::ascending, writer.at());
+  return Thing{detail::reduce_by_key(Fields(sorted).first(keys.size()), Fields(sorted).subspan(keys.size()), op.combine,
+                                     writer.at()),
+               some_of(dice, xs)};
 }
 
 }  // namespace
@@ -81,9 +67,7 @@ Recipes selection_recipes() {
           {"expand", expand, {2, 0, 0}},
           {"unique", unique, {2, 0, 0}},
           {"reduce_by_key", reduce_by_key, {2, 0, 0}},
-          {"sort", sort, {3, 0, 0}},
-          {"argsort", argsort, {1, 0, 0}},
-          {"lower_bound", lower_bound, {1, 0, 0}}};
+          {"group_by", group_by, {2, 0, 0}}};
 }
 
 }  // namespace keel::test::generator

@@ -31,8 +31,8 @@ Made line_totals(Writer& writer, Dice& dice) {
   const Thing& xs = op.operands;
   const Values initial = op.other(writer, dice), extents = extents_of(xs);
   const std::size_t axis = dice.one_in(3) ? 0 : 1;
-  const Values totals = detail::fold(xs.fields, {detail::Along::Kind::axis, static_cast<std::int64_t>(axis)}, initial,
-                                     op.combine, writer.at());
+  const Values totals =
+      detail::fold(xs.fields, along_axis(static_cast<std::int64_t>(axis)), initial, op.combine, writer.at());
   const auto nested = [&](Fields index) {
     std::array<AxisSlice, 2> line;
     line[1 - axis] = {AxisSlice::Kind::index, index[1 - axis]};

@@ -1,4 +1,4 @@
-// Recipes that look beyond the edges of arrays: padding, stencils, and the chains and loops of them that can be merged.
+// Recipes that look beyond the edges of arrays: padding, samples, stencils, and their chains and loops.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -10,7 +10,7 @@ namespace {
 Made pad(Writer& writer, Dice& dice) {
   Thing xs = writer.array(dice);
   const Edge edge = any_edge(writer, dice, xs);
-  if (edge.kind < Edge::Kind::constant) xs = with_elements(writer, dice, xs);
+  if (edge.kind < Edge::Kind::constant || edge.kind == Edge::Kind::per_axis) xs = with_elements(writer, dice, xs);
   Values before, after;
   Extents shape = xs.shape;
   for (Extent& extent : shape) {
@@ -21,6 +21,23 @@ Made pad(Writer& writer, Dice& dice) {
   }
   if (volume(shape) > writer.room()) return std::nullopt;
   return Thing{detail::pad(xs.fields, before, after, edge, writer.at()), shape};
+}
+
+Made sample(Writer& writer, Dice& dice) {
+  const Thing xs = with_elements(writer, dice, writer.array(dice));
+  const Edge edge = any_edge(writer, dice, xs);
+  const Thing places = subject(writer, dice);
+  const Values indices = spread_like(places, collect(xs.shape, [&](Extent) {
+                                       const Value i = dice.one_in(2) ? dice.one_of(places.fields)
+                                                                      : operand(writer, dice, places.shape, Type::i64);
+                                       return dice.one_in(2) ? as(Type::i64, i) : tamed(Type::i64, i);
+                                     }));
+  const auto element = [&](Fields index) {
+    return writer.writes_definitions() ? element_at(xs, edge, index, writer.at())
+                                       : detail::sample(xs.fields, edge, index, writer.at());
+  };
+  return Thing{places.rank() == 0 ? element(indices) : detail::map(std::array{Fields(indices)}, element, writer.at()),
+               places.shape};
 }
 
 /// Of one or two arrays. With no `types`, any.
@@ -95,6 +112,7 @@ Made stencil_loop(Writer& writer, Dice& dice) {
 
 Recipes stencil_recipes() {
   return {{"pad", pad, {4, 1, 0}},
+          {"sample", sample, {3, 3, 0}},
           {"stencil", stencil, {12, 0, 0}},
           {"stencil chain", stencil_chain, {4, 0, 0}},
           {"stencil loop", stencil_loop, {7, 0, 0}}};

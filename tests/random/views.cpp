@@ -18,12 +18,6 @@ Made rearranged(Writer& writer, const Thing& xs, Extents shape, const std::funct
   return Thing{fields(), std::move(shape), xs.is_tame};
 }
 
-std::int64_t any_axis(Writer& writer, Dice& dice, std::size_t rank) {
-  const auto axis = static_cast<std::int64_t>(dice.below(rank));
-  writer.note(fmt::format("axis {}", axis));
-  return axis;
-}
-
 /// Another array with the types and the shape of `xs`.
 Thing companion(Writer& writer, Dice& dice, const Thing& xs) {
   const auto like = [&](const Value& field) { return operand(writer, dice, xs.shape, type_of(field)); };
@@ -137,6 +131,13 @@ std::pair<std::vector<AxisSlice>, Extents> any_slices(Writer& writer, Dice& dice
     const Extent whole = xs.shape[slices.size()];
     const std::size_t kind = own.below(8);
     const std::int64_t step = own.one_of({1, 1, 1, 2, 3});
+    const bool falls = own.one_in(4);
+    const auto between = [&](const Value& low, const Value& high) {
+      if (!falls) return AxisSlice{AxisSlice::Kind::range, low, high, integer(step)};
+      writer.note("falling");
+      return AxisSlice{AxisSlice::Kind::range, compute(Op::subtract, high, integer(1)),
+                       compute(Op::subtract, low, integer(1)), integer(-step)};
+    };
     if (kind < 2 && whole.has_elements()) {
       slices.push_back({AxisSlice::Kind::index, index_below(writer, own, {}, length)});
     } else if (kind < 4) {
@@ -145,14 +146,14 @@ std::pair<std::vector<AxisSlice>, Extents> any_slices(Writer& writer, Dice& dice
     } else if (kind < 7 && whole.is_known()) {
       const std::int64_t begin = any_extent(own, whole.most / 2);
       const std::int64_t end = whole.most - any_extent(own, (whole.most - begin) / 2);
-      slices.push_back({AxisSlice::Kind::range, integer(begin), integer(end), integer(step)});
+      slices.push_back(between(integer(begin), integer(end)));
       shape.push_back({detail::ceil_div(end - begin, step)});
       writer.note(fmt::format("{}:{}:{}", begin, end, step));
     } else {
       const Value limit = compute(Op::add, length, integer(1));
       const Value a = index_below(writer, own, {}, limit);
       const Value b = own.one_in(2) ? length : index_below(writer, own, {}, limit);
-      slices.push_back({AxisSlice::Kind::range, compute(Op::min, a, b), compute(Op::max, a, b), integer(step)});
+      slices.push_back(between(compute(Op::min, a, b), compute(Op::max, a, b)));
       shape.push_back({detail::ceil_div(whole.most, step), own.id()});
     }
   }

@@ -12,13 +12,15 @@ namespace keel::test::generator {
 namespace {
 
 constexpr int most_depth = 4;
+constexpr int favoured_factor = 10;
 
 /// Elements times repeats, which keeps the interpreter to about a second.
 constexpr std::int64_t most_work = 400'000;
 
 const Recipes& all_recipes() {
   static const Recipes all =
-      joined(scalar_recipes(), hazard_recipes(), view_recipes(), collective_recipes(), selection_recipes(),
+      joined(scalar_recipes(), compound_recipes(), hazard_recipes(), view_recipes(), collective_recipes(),
+             contraction_recipes(), fourier_recipes(), selection_recipes(), order_recipes(), slice_recipes(),
              stencil_recipes(), spelling_recipes(), time_loop_recipes(), control_recipes(), idiom_recipes());
   return all;
 }
@@ -33,6 +35,12 @@ std::string type_text(const Thing& thing) {
 }
 
 }  // namespace
+
+std::set<std::string> recipe_names() {
+  std::set<std::string> names;
+  for (const Recipe& recipe : joined(all_recipes(), inexact_recipes(), mistake_recipes())) names.insert(recipe.name);
+  return names;
+}
 
 std::int64_t volume(const Extents& shape) {
   std::int64_t product = 1;
@@ -55,7 +63,10 @@ std::optional<Dice> Writer::part(Dice& dice) {
 }
 
 void Writer::write_step(Dice& dice, const Recipes& recipes) {
-  const auto weight = [&](const Recipe& recipe) { return recipe.weights[static_cast<std::size_t>(place_)]; };
+  const auto weight = [&](const Recipe& recipe) {
+    return recipe.weights[static_cast<std::size_t>(place_)] *
+           (sketch_.favoured.contains(recipe.name) ? favoured_factor : 1);
+  };
   std::int64_t total = 0;
   for (const Recipe& recipe : recipes) total += weight(recipe);
   std::int64_t record_key = dice.between(0, total - 1);

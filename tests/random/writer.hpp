@@ -34,7 +34,8 @@ struct Sketch {
   std::uint64_t seed = 0;
   std::set<std::uint64_t> left_out{};
   std::int64_t longest = most_elements;
-  bool respells = false;  // Whether steps are written in other ways, which must give the same results.
+  bool respells = false;             // Whether steps are written in other ways, which must give the same results.
+  std::set<std::string> favoured{};  // Recipes that are chosen more often than their weights say.
 };
 
 /// What the writer knows of an extent: its value or, if that depends on data, a bound and a name.
@@ -123,6 +124,10 @@ class Writer {
   /// Which of a step's equal spellings to write. It is the first, unless the sketch respells.
   std::size_t spelling(Dice& dice, std::initializer_list<std::string_view> names);
 
+  /// Whether to write a named operation as its definition in simpler ones, which the interpreter's program does. Both
+  /// programs would otherwise share any mistake in how the operation is traced.
+  [[nodiscard]] bool writes_definitions() const { return !sketch_.respells; }
+
   [[nodiscard]] Level place() const { return place_; }
   [[nodiscard]] std::int64_t longest() const { return sketch_.longest; }
 
@@ -155,10 +160,15 @@ class Writer {
 
 // The recipes, by the file that has them.
 Recipes scalar_recipes();
+Recipes compound_recipes();
 Recipes hazard_recipes();
 Recipes view_recipes();
 Recipes collective_recipes();
+Recipes contraction_recipes();
+Recipes fourier_recipes();
 Recipes selection_recipes();
+Recipes order_recipes();
+Recipes slice_recipes();
 Recipes stencil_recipes();
 Recipes spelling_recipes();
 Recipes time_loop_recipes();
@@ -168,5 +178,7 @@ Recipes idiom_recipes();
 // These end a program, since their results are not exact, or may be refused as a whole.
 Recipes inexact_recipes();
 Recipes mistake_recipes();
+
+std::set<std::string> recipe_names();
 
 }  // namespace keel::test::generator
