@@ -15,8 +15,10 @@ inline std::span<const Ref> initial(const Node& node) {
 /// The offsets of a segmented fold or scan, or the flags of a `FlaggedScan`.
 inline Ref segments(const Node& node) { return node.extras().back(); }
 
-/// The arrays that a permute or an update writes into.
-inline std::span<const Ref> into(const Node& node) { return node.extras().first(node.types.size()); }
+/// The arrays that a permute or an update writes into. A permute has none if only the elements that it writes are read.
+inline std::span<const Ref> into(const Node& node) {
+  return node.extras().first(node.extras().empty() ? 0 : node.types.size());
+}
 
 inline Ref targets(const Node& permute) { return permute.inputs()[0]; }
 inline std::span<const Ref> values(const Node& permute) { return permute.inputs().subspan(1); }

@@ -195,5 +195,20 @@ TEST_CASE("logsumexp and softmax do not overflow", "[axes]") {
   CHECK(context().run(softmax(fill({3, 0}, 1.0F))).shape() == Shape<2>{3, 0});
 }
 
+TEST_CASE("a narrow result may come from wide numbers that repeat along an axis", "[axes]") {
+  const auto wide = tabulate(16, [](int64_t j) { return j << 40; });
+  const auto rows = tabulate(3, [](int64_t i) { return i << 42; });
+  CHECK(gives(replicate(wide, Axis{0}, 3) < replicate(rows, Axis{1}, 16),
+              tabulate(Shape<2>{3, 16}, [](int64_t i, int64_t j) { return j < 4 * i; })));
+}
+
+TEST_CASE("in a deterministic context the last slice of a vector wins", "[axes]") {
+  const auto f = make_context({.deterministic = true})
+                     .compile([](ArrayExpr<int> into, ArrayExpr<int> targets, ArrayExpr<int> values) {
+                       return scatter(into, targets, values, Axis{0});
+                     });
+  CHECK(compare(f(Array<int>{7, 7, 7}, Array<int>{2, 0, 2}, Array<int>{1, 2, 3}), Array<int>{2, 7, 3}));
+}
+
 }  // namespace
 }  // namespace keel::test

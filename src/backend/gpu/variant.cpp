@@ -23,6 +23,13 @@ constexpr std::size_t max_other_parameters = 10;
 /// In some skeletons each group adds up the results of all before it.
 constexpr std::int64_t max_wanted_groups = 1 << 16;
 
+/// Runs that lie in rows find more streams than the length of a run was chosen for, and each must still fit one access.
+bool gains_in_rows(const plan::Kernel& kernel, int run) {
+  return run > 1 && !kernel.interior && codegen::needs_coordinates(kernel.produce) &&
+         std::ranges::all_of(codegen::streamed_sizes(kernel.produce, true),
+                             [&](int size) { return size * run <= codegen::longest_run; });
+}
+
 }  // namespace
 
 std::int64_t Job::size(std::string_view name, std::int64_t usual, tuning::SizeRange range) const {
@@ -48,7 +55,7 @@ Variant::Variant(const Job& job, Recipe recipe)
     : job_(job),
       recipe_(std::move(recipe)),
       always_wide_(job.runtime.options().forces("index", "wide")),
-      gains_in_rows_(recipe_.tiling.run > 1 && !job.kernel.interior && codegen::needs_coordinates(job.kernel.produce)),
+      gains_in_rows_(gains_in_rows(job.kernel, recipe_.tiling.run)),
       max_small_index_(job.kernel.is_replayable && job.device.limits().overlaps_launches
                            ? job.size("overlap.most_elements", 1 << 22)
                            : -1) {}
