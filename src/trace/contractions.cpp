@@ -78,10 +78,12 @@ class Contractor {
     const Tensor x = reduced(first, letters + second.letters), y = reduced(second, letters + first.letters);
     const std::string summed = those(x.letters, letters, false);
     const Tensor left = with_one_axis(x, summed), right = with_one_axis(y, summed);
+    const Values length =
+        summed.empty() ? Values{} : Values{trace::shape(left.fields, source_)[left.letters.find(summed[0])]};
     const auto of_parts = [&](std::size_t a, std::size_t b) {
       const auto element = [&](Fields index) {
-        const Value terms =
-            apply(Op::multiply, {line(left, a, letters, index), line(right, b, letters, index)}, source_);
+        const Value terms = apply(
+            Op::multiply, {line(left, a, letters, index, length), line(right, b, letters, index, length)}, source_);
         return summed.empty() ? Values{terms} : reduce(Reduction::sum, {&terms, 1}, {}, source_);
       };
       return trace::map_indexed({trace::new_shape(shape_of(letters), source_), checks_}, {}, element, source_)[0];
@@ -108,18 +110,19 @@ class Contractor {
     return {joined_axes, order.insert(place, 1, letters[0])};
   }
 
-  /// One field of an operand at the index of a result with those letters. The axis that the result lacks remains.
-  [[nodiscard]] Value line(const Tensor& x, std::size_t field, std::string_view letters, Fields index) const {
+  /// One field of an operand at the index of a result with those letters. The axis that the result lacks remains,
+  /// with the extent in `length`.
+  [[nodiscard]] Value line(const Tensor& x, std::size_t field, std::string_view letters, Fields index,
+                           Fields length) const {
     const Fields array = Fields(x.fields).subspan(field, 1);
     if (x.letters.empty()) return array[0];
     trace::View view(array, source_);
-    const Values from = std::exchange(view.shape, {});
+    view.shape = joined(length);
     view.checks = checks_;
-    for (std::size_t k = 0; k < from.size(); ++k) {
+    for (std::size_t k = 0; k < x.letters.size(); ++k) {
       const bool is_kept = has(letters, x.letters[k]);
       view.axes[k] = is_kept ? ir::none : 0;
       if (is_kept) view.offset(k) = index[letters.find(x.letters[k])];
-      if (!is_kept) view.shape = {from[k]};
     }
     return view.finish()[0];
   }

@@ -58,7 +58,8 @@ Ref record_terms(Rewriter& out, const ir::Node& node, const analysis::CountedLoo
                                  [](ir::Builder& /*b*/, const Scalars& in) {
                                    return Scalars{in[1] - in[2], in[3]};
                                  });
-      extend(results, out.add(ir::Permute{nullptr, false, true}, out.types_of(tape), {entry, tape, {}, {&rounds, 1}}));
+      extend(results, out.add(ir::Permute{.collides = false, .writes_once = true}, out.types_of(tape),
+                              {entry, tape, {}, {&rounds, 1}}));
     }
     return results;
   });

@@ -33,7 +33,7 @@ TEST_CASE("a value that cannot be used names its variable") {
   CHECK_THAT(refusal_of("KEEL_SIZES", "group_size"),
              contains("KEEL_SIZES: 'group_size' is not of the form name=value"));
   CHECK_THAT(refusal_of("KEEL_SIZES", "group_size=1.5"), contains("KEEL_SIZES: '1.5' is not an integer"));
-  CHECK_THAT(refusal_of("KEEL_DUMP_IR", "fuse"), contains("no pass named 'fuse'; there are trace, lower_stencils"));
+  CHECK_THAT(refusal_of("KEEL_DUMP_IR", "fuse"), contains("no pass named 'fuse'; there are trace, expand_calls"));
   // GB could mean a power of 1000 or of 1024.
   for (const char* bytes : {"2GB", "1.5G", "-1", "M", "9999999999T"})
     CHECK_THAT(refusal_of("KEEL_MEMORY_LIMIT", bytes),

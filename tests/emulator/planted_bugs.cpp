@@ -32,10 +32,10 @@ bool scans_right(const Context& context) {
 }
 
 /// Each row is read whole, by a fold whose length comes from the state of a loop.
-bool multiplies_rows_right(const Context& context) {
+bool masks_rows_right(const Context& context) {
   const ArrayExpr<int, 2> rows = Array<int, 2>({300, 8}, std::vector(2400, 1));
   const auto totals = for_loop(0, 1, slice(rows, 0, Range{}), [&](const auto& /*round*/, const auto& weights) {
-    return generate(rows.extent(0), [&](auto p) { return fold(weights * slice(rows, p, Range{}), 0, std::plus<>{}); });
+    return generate(rows.extent(0), [&](auto p) { return fold(weights & slice(rows, p, Range{}), 0, std::plus<>{}); });
   });
   return context.run(totals).to_vector() == std::vector(300, 8);
 }
@@ -57,8 +57,8 @@ TEST_CASE("a look-back that is right only if blocks run one after another gives 
 }
 
 TEST_CASE("rows that are staged from the wrong place give wrong folds") {
-  CHECK(multiplies_rows_right(make_context({}, {})));
-  CHECK_FALSE(multiplies_rows_right(make_context({}, planted("KERNEL map_own_rows(", "* pitch);", "* pitch + 1);"))));
+  CHECK(masks_rows_right(make_context({}, {})));
+  CHECK_FALSE(masks_rows_right(make_context({}, planted("KERNEL map_own_rows(", "* pitch);", "* pitch + 1);"))));
 }
 
 TEST_CASE("a look-back that never ends is an error") {

@@ -8,8 +8,10 @@ using Matrix = ArrayExpr<float, 2>;
 
 Matrix ones(int64_t rows, int64_t columns) { return context().run(fill({rows, columns}, 1.0F)); }
 
-/// OpenCL has no routine.
-Kernels large_product() { return {context().device().backend == "opencl" ? "nested" : "product"}; }
+Kernels large_product() {
+  const bool has_routine = context().device().backend == "cpu" || context().device().backend == "cuda";
+  return {has_routine ? "product" : "nested"};
+}
 
 std::vector<Matrix> spellings(const Matrix& a, const Matrix& b) {
   const auto m = a.extent(0), k = a.extent(1), n = b.extent(1);

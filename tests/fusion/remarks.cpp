@@ -48,7 +48,10 @@ TEST_CASE("explain names a sweep only at sizes at which one runs") {
 TEST_CASE("explain says why an array is stored") {
   const Grid expensive = exp(sin(context().run(fill({50, 50}, 1.F))));
   const int line = __LINE__ - 1;
-  CHECK_THAT(context().explain(matmul(expensive, expensive)), contains("too much to compute at each" + at_line(line)));
+  const auto distance = [&](auto i, auto j) {
+    return max(slice(expensive, i, Range{}) - slice(expensive, j, Range{}));
+  };
+  CHECK_THAT(context().explain(generate({50, 50}, distance)), contains("too much to compute at each" + at_line(line)));
 }
 
 }  // namespace

@@ -40,8 +40,8 @@ TEST_CASE("a GPU stages each element's own row, also beside the state of a loop"
   const ArrayExpr<float, 2> points = context().run(fill({300, 8}, 1.0F));
   const auto moved =
       for_loop(0, 3, slice(points, Range{0, 2}, Range{}), [&](const auto& /*round*/, const auto& centres) {
-        const auto product = [&](auto p) { return dot(slice(points, p, Range{}), slice(centres, 0, Range{})); };
-        return fill({2, points.extent(1)}, sum(generate(points.extent(0), product)));
+        const auto distance = [&](auto p) { return sum(abs(slice(points, p, Range{}) - slice(centres, 0, Range{}))); };
+        return fill({2, points.extent(1)}, sum(generate(points.extent(0), distance)));
       });
   const bool stages = context().explain(moved).find("with its row in shared memory") != std::string::npos;
   CHECK(stages == (context().device().backend != "cpu"));

@@ -211,7 +211,7 @@ auto program(Expr<int> i, Expr<unsigned> u, Expr<float> x, Expr<double> d, Expr<
   return einsum<"i,j->ij">(grid, xs);
 #elif defined(einsum_with_a_new_letter)                // stands there once, and in some operand
   return einsum<"ij->ik">(grid);
-#elif defined(transform_of_integers)                   // convert with keel::cast<float>(xs)
+#elif defined(transform_of_integers)                   // a Fourier transform takes floats, doubles or complex numbers
   return fft(is);
 #elif defined(scan_along_two_axes)                     // a scan goes along one Axis
   return inclusive_scan(grid, Axes{0, 1}, std::plus<>{});

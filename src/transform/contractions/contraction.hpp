@@ -59,7 +59,10 @@ class Contraction {
 using ContractionRule = std::function<std::optional<Ref>(const Contraction&, Id place)>;
 
 /// What stands for a fold or a map whose sums of products `rule` has replaced. Nothing if it has replaced none.
-std::optional<Refs> replace_contractions(Rewriter& out, const ir::Node& old, const ContractionRule& rule);
+/// `is_true` says whether a scalar of the new graph is known to be true.
+std::optional<Refs> replace_contractions(
+    Rewriter& out, const ir::Node& old, const ContractionRule& rule,
+    const std::function<bool(Ref)>& is_true = [](Ref) { return false; });
 
 // The forms of a contraction.
 

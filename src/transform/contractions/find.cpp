@@ -147,8 +147,12 @@ std::optional<Refs> replace_fold(Rewriter& out, const ir::Node& node, const Cont
 
 class NestedSums {
  public:
-  NestedSums(Rewriter& out, ir::Node map)
-      : out_(out), node_(std::move(map)), function_(*node_.as<ir::Map>()->function), accesses_(function_) {}
+  NestedSums(Rewriter& out, ir::Node map, const std::function<bool(Ref)>& is_true)
+      : out_(out),
+        is_true_(is_true),
+        node_(std::move(map)),
+        function_(*node_.as<ir::Map>()->function),
+        accesses_(function_) {}
 
   std::optional<Refs> replace(const ContractionRule& rule) {
     for (Id id = 0; id < function_.values.size(); ++id) {
@@ -212,6 +216,8 @@ class NestedSums {
     if (value.op == Op::result && totals_.contains(value.operands[0])) return totals_.at(value.operands[0]);
     if (value.op != Op::select || !is_zero(value.operands[2])) return std::nullopt;
     const std::optional<Ref> total = total_of(value.operands[1]);
+    if (const std::optional<Ref> captured = ir::operand_of(node_, value.operands[0]))
+      return total && is_true_(*captured) ? total : std::nullopt;
     const ir::Instruction& test = function_[value.operands[0]];
     const auto tests_its_length = [&](const auto& replaced) {
       return replaced.second == total && test.op == Op::less && is_zero(test.operands[0]) &&
@@ -221,6 +227,7 @@ class NestedSums {
   }
 
   Rewriter& out_;
+  const std::function<bool(Ref)>& is_true_;
   ir::Node node_;
   const ir::Function& function_;
   analysis::Accesses accesses_;
@@ -237,10 +244,12 @@ bool may_contract(const ir::Graph& graph, const ir::Node& node) {
   return is_fold_of_products(graph, node);
 }
 
-std::optional<Refs> replace_contractions(Rewriter& out, const ir::Node& old, const ContractionRule& rule) {
+std::optional<Refs> replace_contractions(Rewriter& out, const ir::Node& old, const ContractionRule& rule,
+                                         const std::function<bool(Ref)>& is_true) {
   if (!may_contract(out.old, old)) return std::nullopt;
-  std::optional<Refs> replaced = old.as<ir::Fold>() != nullptr ? replace_fold(out, out.translated(old), rule)
-                                                               : NestedSums(out, out.translated(old)).replace(rule);
+  std::optional<Refs> replaced = old.as<ir::Fold>() != nullptr
+                                     ? replace_fold(out, out.translated(old), rule)
+                                     : NestedSums(out, out.translated(old), is_true).replace(rule);
   out.checks.clear();
   return replaced;
 }

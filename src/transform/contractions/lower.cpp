@@ -179,7 +179,11 @@ ir::Graph lower_contractions(const ir::Graph& graph, Assumptions& assumptions, c
   const std::vector<int> users = graph.user_counts();
   return Rewriter::run(graph, [&](Rewriter& out, Id /*id*/, const ir::Node& node) {
     const std::optional<Refs> rounded = with_rounding(out, node, users, target);
-    return rounded ? rounded : replace_contractions(out, node, Lowering(out, assumptions, target, options));
+    const auto is_true = [&](Ref condition) {
+      const std::optional<Scalar> known = assumptions.value_of(out.graph, condition);
+      return known && assumptions.holds(*known);
+    };
+    return rounded ? rounded : replace_contractions(out, node, Lowering(out, assumptions, target, options), is_true);
   });
 }
 
