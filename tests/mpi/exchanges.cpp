@@ -8,9 +8,8 @@ namespace {
 using Purposes = std::vector<std::string>;
 
 /// Of the lines of a plan that read `exchange: purpose, from ...`.
-template <class X>
-Purposes exchanges_of(const X& expression) {
-  const std::string plan = context().explain(expression), mark = "exchange: ";
+Purposes exchanges_in(const std::string& plan) {
+  const std::string mark = "exchange: ";
   UNSCOPED_INFO(plan);
   Purposes purposes;
   for (std::size_t at = plan.find(mark); at != std::string::npos; at = plan.find(mark, at)) {
@@ -18,6 +17,11 @@ Purposes exchanges_of(const X& expression) {
     purposes.push_back(plan.substr(at, plan.find(", from b", at) - at));
   }
   return purposes;
+}
+
+template <class X>
+Purposes exchanges_of(const X& expression) {
+  return exchanges_in(context().explain(expression));
 }
 
 Array<float, 2> split_grid(const Context& ranks, int64_t side) {
@@ -65,9 +69,9 @@ TEST_CASE("neighbours exchange only halos, however they are spelled") {
     const auto often = [&](const Grid& u) {
       return for_loop(0, 11, u, [&](const auto& /*step*/, const auto& now) { return step(now); });
     };
-    context().clear_caches();  // An offset that an earlier program of this form had otherwise would be an argument.
     const auto grid = split_grid(context(), 50);
-    CHECK(std::ranges::count(exchanges_of(step(grid)), gathering) == 0);
+    const auto compiled = context().compile([&](const Grid& u) { return step(u); });
+    CHECK(std::ranges::count(exchanges_in(compiled.explain(grid)), gathering) == 0);
     CHECK(std::ranges::count(exchanges_of(often(grid)), "halos for several rounds") == 1);
     for (const int64_t side : {3, 4, 7, 50}) {
       CAPTURE(side);

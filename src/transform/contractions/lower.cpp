@@ -107,10 +107,10 @@ class Lowering {
   }
 
   bool suits_routine(const Contraction& sum, const Roles& roles) {
-    const auto min_side = static_cast<double>(target_.products.min_side);
     return !options_.forces("libraries", "off") &&
            !is_below(sum.extents(), static_cast<double>(target_.products.min_work)) &&
-           !is_below(sum.extents_of(roles.rows), min_side) && !is_below(sum.extents_of(roles.columns), min_side);
+           !is_below(sum.extents_of(joined(roles.rows, roles.columns)),
+                     static_cast<double>(target_.products.min_results));
   }
 
   std::optional<Ref> by_routine(const Contraction& sum, const Roles& roles) {
