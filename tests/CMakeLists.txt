@@ -87,7 +87,7 @@ keel_test_on_device(threads interpreter "~[planned]")
 
 # The conformance suite with every optimisation off that has a switch. A case that forces one still gets it.
 string(JOIN "," unoptimised time_tiles=off stencil_chains=off row_fusion=off sibling_fusion=off register_tiles=off
-  own_rows=off graphs=off segments=merge_path fold_finish=separate
+  libraries=off own_rows=off graphs=off segments=merge_path fold_finish=separate
   compile=serial copies=direct transpose=direct)
 function(keel_test_unoptimised device)
   add_test(NAME conformance.unoptimised.${device} COMMAND keel_conformance_tests ${ARGN})
@@ -97,6 +97,15 @@ function(keel_test_unoptimised device)
 endfunction()
 keel_test_unoptimised(cpu "~[gpu]")
 keel_test_unoptimised(cuda)
+
+# The CPU's matrix products with shorter vectors than this processor's.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  foreach(lacking IN ITEMS avx avx512f)
+    add_test(NAME conformance.no_${lacking}.cpu COMMAND keel_conformance_tests "[contract]")
+    set_tests_properties(conformance.no_${lacking}.cpu PROPERTIES LABELS "cpu;full" ENVIRONMENT
+      "KEEL_DEVICE=cpu;KEEL_CXX_OPTIONS=-mno-${lacking};KEEL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache")
+  endforeach()
+endif()
 
 # One case of each skeleton, with all sizes as small and as large as they go.
 set(smallest_sizes group_size=0,register_tile_size=0,num_groups=0,tile_size=0,shared_memory=0,threshold=0)

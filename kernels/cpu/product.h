@@ -133,13 +133,19 @@ DEVICE void pack_lines(SUM* __restrict to, i64 width, const T* from, i64 stride,
 }
 
 // The same where each line's elements lie `stride` apart, and neighbouring lines are adjacent. It turns squares of 4
-// by 4.
+// by 4, unless a vector is shorter than that, and a line of `to` may then be too.
 template <class Read, class T>
 DEVICE void pack_turned(SUM* __restrict to, i64 width, const T* from, i64 stride, i64 count, i64 length) {
   typedef SUM Four __attribute__((vector_size(4 * sizeof(SUM)), aligned(sizeof(SUM)), may_alias));
   const i64 whole_lines = count / 4 * 4;
   if (length < width) {
     for (i64 line = 0; line < count; ++line) *(Vector*)(to + line * width + width - lanes) = Vector{};
+  }
+  if constexpr (lanes < 4) {
+    for (i64 j = 0; j < length; ++j) {
+      for (i64 line = 0; line < count; ++line) to[line * width + j] = Read()(from[j * stride + line]);
+    }
+    return;
   }
   for (i64 j = 0; j < length; j += 4) {
     const T* columns[4];

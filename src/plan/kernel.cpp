@@ -43,7 +43,7 @@ bool Kernel::has_loop() const { return std::ranges::any_of(functions(), &ir::Fun
 
 std::string_view Kernel::name() const {
   static constexpr std::array<std::string_view, std::variant_size_v<Skeleton>> names{
-      "map", "nested", "fold", "segmented fold", "scan", "permute", "", "filter", "rows", "sweep", "siblings"};
+      "map", "nested", "fold", "segmented fold", "scan", "permute", "call", "filter", "rows", "sweep", "siblings"};
   if (const auto* call = std::get_if<LibraryCall>(&skeleton)) return ir::name_of(call->routine);
   return interior && std::holds_alternative<MapSkeleton>(skeleton) ? "stencil" : names[skeleton.index()];
 }

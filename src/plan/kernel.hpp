@@ -233,7 +233,7 @@ struct Kernel {
   std::vector<Allocation> allocations;
 
   std::vector<Crop> crops;      // If they are all it does. When nothing is cut off, it need not run.
-  bool is_replayable = false;   // Whether it stands in a loop that is.
+  bool is_replayable = false;   // Whether it stands in a loop that can be replayed.
   bool goes_backwards = false;  // Whether a GPU should start at the end of its space.
   Safety safety = Safety::cannot_fail;
   std::size_t first_site = 0;  // Where the sites of `functions()` start among the plan's.

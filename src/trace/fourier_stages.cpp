@@ -54,8 +54,6 @@ class Stages {
     return keel::polar(Expr<T>(1), keel::cast<T>(k) / keel::cast<T>(n) * (sign * std::numbers::pi_v<T>));
   }
 
-  static Int bit_length(const Int& n) { return 64 - keel::cast<std::int64_t>(countl_zero(n)); }
-
   /// Stockham's algorithm, for a length that is a power of two. After round s, each block of 2^(s + 1) elements is the
   /// transform of every (n / 2^(s + 1))-th element.
   [[nodiscard]] Values by_halving(Fields array, T sign) const {

@@ -90,6 +90,12 @@ Int quotient(const Int& a, const Int& b, Location source) {
   return as_int(make(Instruction{Op::divide}, {Type::i64}, {.inputs = std::array{untyped(a), untyped(b)}}, source)[0]);
 }
 
+Int bit_length(const Int& n) { return 64 - keel::cast<std::int64_t>(countl_zero(n)); }
+
+Values with_axes(Fields values, std::size_t axis, std::initializer_list<Int> others, std::size_t count) {
+  return joined(values.first(axis), collect(others, untyped<std::int64_t>), values.subspan(axis + count));
+}
+
 Values new_shape(Fields extents, Location source, ErrorKind too_large) {
   const Values shape = collect(extents, varying);
   Bool valid = true;

@@ -51,6 +51,11 @@ Int product(Fields extents);
 /// `a / b` with no check, for a `b` that is above 0 wherever the result is used.
 Int quotient(const Int& a, const Int& b, Location source);
 
+Int bit_length(const Int& n);
+
+/// An index or a shape, with `others` in the place of `count` of its axes from `axis` on.
+Values with_axes(Fields values, std::size_t axis, std::initializer_list<Int> others, std::size_t count = 1);
+
 Bool is_inside(Fields index, Fields shape);
 
 /// A user's extents, checked. A shape with more elements than can be counted is an error of kind `too_large`.

@@ -57,7 +57,7 @@ Values MovedAxes::transposed(Fields array, std::span<const int> order) const {
   return std::ranges::is_sorted(order) || array.empty() ? joined(array) : transpose(array, order, source_);
 }
 
-// They go to the last of them, so that the array's last axis stays last.
+// The axes move up to the last of them, so that the array's last axis stays last.
 Arranged with_adjacent_axes(Fields array, const Along& along, Location source) {
   if (along.axes.size() == 1) return {joined(array), along};
   const std::size_t rank = shape(array, source).size();

@@ -17,12 +17,6 @@ using trace::reshape_to;
 using trace::untyped;
 using trace::View;
 
-Values with(Fields index, std::size_t axis, const Int& coordinate) {
-  Values changed = joined(index);
-  changed[axis] = untyped(coordinate);
-  return changed;
-}
-
 /// The element of `arrays[which]`, found by halving.
 Values load_from_one(std::span<const Fields> arrays, const Int& which, std::size_t first, Fields index,
                      Location source) {
@@ -128,10 +122,11 @@ Values roll(Fields array, const Value& by, std::int64_t axis, Location source) {
   const auto element = [&](Fields index) {
     if (trace::is_small_offset(by)) {
       const Value from = apply(Op::wrap_index, {untyped(as_int(index[k]) - as_int(by)), shape[k]}, source);
-      return trace::load(array, with(index, k, as_int(from)), source);
+      return trace::load(array, trace::with_axes(index, k, {as_int(from)}), source);
     }
     const Int from = as_int(index[k]) - shift;
-    return trace::load(array, with(index, k, keel::select(from < 0, from + as_int(shape[k]), from)), source);
+    return trace::load(array, trace::with_axes(index, k, {keel::select(from < 0, from + as_int(shape[k]), from)}),
+                       source);
   };
   return trace::map_indexed({shape, {}}, {}, element, source);
 }
@@ -148,13 +143,13 @@ Values concatenate(Fields first, Fields second, std::int64_t axis, Location sour
     return fmt::format("concatenate along axis {0} of arrays that differ on another: {1} and {1}", k,
                        ir::list_format(a.size()));
   };
-  const trace::CommonShape shape{with(a, k, as_int(a[k]) + as_int(b[k])),
+  const trace::CommonShape shape{trace::with_axes(a, k, {as_int(a[k]) + as_int(b[k])}),
                                  trace::check_shape(fits, ErrorKind::shape, source, text, joined(a, b))};
   const auto element = [&](Fields index) {
     const Int beyond = as_int(index[k]) - as_int(a[k]);
     return trace::choose(
         beyond < 0, first.size(), [&] { return trace::load(first, index, source); },
-        [&] { return trace::load(second, with(index, k, beyond), source); }, source);
+        [&] { return trace::load(second, trace::with_axes(index, k, {beyond}), source); }, source);
   };
   return trace::map_indexed(shape, {}, element, source);
 }

@@ -116,16 +116,14 @@ Values rolling(Fields array, const Value& window, std::int64_t axis, Callback co
                                           [] { return "rolling: a window of {} is below 1"; }, {&window, 1});
   const Int n = as_int(shape[k]), wanted = as_int(trace::guard(token, {window})[0]);
   const Int size = as_int(trace::varying(untyped(keel::clamp(wanted, 1, keel::max(n, 1)))));
-  const auto with = [&](Fields values, std::size_t replaced, std::initializer_list<Int> others) {
-    return joined(values.first(k), collect(others, untyped<std::int64_t>), values.subspan(k + replaced));
-  };
 
   const auto in_block = [&](Fields index) {
-    return trace::load(array, with(index, 2, {keel::min(as_int(index[k]) * size + as_int(index[k + 1]), n - 1)}),
-                       source);
+    return trace::load(
+        array, trace::with_axes(index, k, {keel::min(as_int(index[k]) * size + as_int(index[k + 1]), n - 1)}, 2),
+        source);
   };
   const Values blocks = trace::map_indexed(
-      {trace::new_shape(with(shape, 1, {(n + size - 1) / size, size}), source), {}}, {}, in_block, source);
+      {trace::new_shape(trace::with_axes(shape, k, {(n + size - 1) / size, size}), source), {}}, {}, in_block, source);
   const auto scanned = [&](Direction direction) {
     return scan(ScanKind::inclusive, direction, blocks,
                 {.kind = Along::Kind::axes, .axes = {static_cast<std::int64_t>(k + 1)}}, {}, combine, source);
@@ -133,15 +131,16 @@ Values rolling(Fields array, const Value& window, std::int64_t axis, Callback co
   const Values suffixes = scanned(Direction::from_right), prefixes = scanned(Direction::from_left);
   const auto of_window = [&](Fields index) {
     const Int block = trace::quotient(as_int(index[k]), size, source), skipped = as_int(index[k]) - block * size;
-    const Values suffix = trace::load(suffixes, with(index, 1, {block, skipped}), source);
+    const Values suffix = trace::load(suffixes, trace::with_axes(index, k, {block, skipped}), source);
     const auto both = [&] {
-      return combine(joined(suffix, trace::load(prefixes, with(index, 1, {block + 1, skipped - 1}), source)));
+      return combine(
+          joined(suffix, trace::load(prefixes, trace::with_axes(index, k, {block + 1, skipped - 1}), source)));
     };
     return trace::choose(
         skipped > 0, array.size(), both, [&] { return joined(suffix); }, source);
   };
-  return trace::map_indexed({trace::new_shape(with(shape, 1, {keel::max(n - wanted + 1, 0)}), source), {}}, {},
-                            of_window, source);
+  return trace::map_indexed({trace::new_shape(trace::with_axes(shape, k, {keel::max(n - wanted + 1, 0)}), source), {}},
+                            {}, of_window, source);
 }
 
 Value offsets_from_lengths(const Value& lengths, Location source) {

@@ -18,7 +18,7 @@ Along last_axis() { return {.kind = Along::Kind::axes}; }
 
 /// An index or a shape with something else for its last axis.
 Values with_last(Fields values, std::initializer_list<Int> others) {
-  return joined(values.first(values.size() - 1), collect(others, untyped<std::int64_t>));
+  return trace::with_axes(values, values.size() - 1, others);
 }
 
 Values generate_unchecked(Fields shape, Callback element, Location source) {
@@ -37,7 +37,7 @@ Values first_of_rows(Fields array, const Int& count, Location source) {
 Values greatest_positions(const Value& array, const Int& k, Location source) {
   const Values shape = shape_of(array, source);
   const Int n = as_int(shape.back());
-  const Int balanced = Int(1) << ((63 - keel::cast<std::int64_t>(countl_zero(n / keel::max(k, 1) | 1))) >> 1);
+  const Int balanced = Int(1) << ((trace::bit_length(n / keel::max(k, 1) | 1) - 1) >> 1);
   const Int size = as_int(trace::varying(untyped(keel::select(balanced < 4, keel::max(n, 1), balanced))));
   const Int groups = (n + size - 1) / size;
   // Complemented, so that an ascending sort puts the greatest first.

@@ -11,19 +11,14 @@ using trace::as_int;
 using trace::Int;
 using trace::untyped;
 
-Values with(Fields values, std::size_t axis, const Value& other) {
-  Values changed = joined(values);
-  changed[axis] = other;
-  return changed;
-}
-
 /// `positions` are inside.
 Values slices_at(Fields array, const Value& positions, std::size_t axis, Location source) {
   const auto element = [&](Fields index) {
-    return trace::load(array, with(index, axis, trace::load({&positions, 1}, index.subspan(axis, 1), source)[0]),
-                       source);
+    return trace::load(
+        array, trace::with_axes(index, axis, {as_int(trace::load({&positions, 1}, index.subspan(axis, 1), source)[0])}),
+        source);
   };
-  const Values shape = with(trace::shape(array, source), axis, shape_of(positions, source)[0]);
+  const Values shape = trace::with_axes(trace::shape(array, source), axis, {as_int(shape_of(positions, source)[0])});
   return trace::map_indexed({trace::new_shape(shape, source), {}}, {}, element, source);
 }
 
@@ -82,7 +77,7 @@ Values scatter_slices(Fields into, const Value& targets, Fields values, std::int
   Values slices = trace::map_mixed({&targets, 1}, checked, source);
   if (!combine) slices = last_of_each(slices[0], shape[k], source);
 
-  const Values space = trace::new_shape(with(shape, k, shape_of(targets, source)[0]), source);
+  const Values space = trace::new_shape(trace::with_axes(shape, k, {as_int(shape_of(targets, source)[0])}), source);
   const Fields given = trace::shape(values, source);
   const Values checks =
       given.empty()
@@ -90,7 +85,8 @@ Values scatter_slices(Fields into, const Value& targets, Fields values, std::int
           : trace::check_equal(space, given, "scatter of slices needs values of shape {0}, and these have {1}", source);
   const auto target = [&](Fields index) {
     const Value slice = trace::load(slices, index.subspan(k, 1), source)[0];
-    return Values{untyped(keel::select(as_int(slice) < 0, -1, trace::flat_index(with(index, k, slice), shape)))};
+    return Values{untyped(
+        keel::select(as_int(slice) < 0, -1, trace::flat_index(trace::with_axes(index, k, {as_int(slice)}), shape)))};
   };
   return trace::permute({.collides = combine.has_value(), .keeps_rows = k > 0}, into,
                         trace::map_indexed({space, checks}, {}, target, source)[0], values, combine, checks, source);

@@ -8,6 +8,8 @@
 
 #include <bit>
 #include <map>
+#include <optional>
+#include <utility>
 
 #include "backend/product.hpp"
 
@@ -108,6 +110,7 @@ class ProductLauncher final : public LibraryLauncher {
     if (runtime().is_dry_run()) return;
     const backend::ProductSizes sizes = backend::product_sizes(call(), invocation);
     const std::int64_t area = sizes.rows * sizes.columns, pieces = backend::piece_count(sizes);
+    if (!std::in_range<std::int32_t>(std::max({sizes.batches, sizes.rows, sizes.columns}))) refuse(sizes);
     if (sizes.depth == 0)
       return runtime().clear(invocation.arguments[call().to[0]].word, sizes.batches * area * size_of(product_.result));
     const Stream::Current current(stream());
@@ -119,7 +122,8 @@ class ProductLauncher final : public LibraryLauncher {
       return part;
     };
 
-    // The library has one level of batches. The fewer of the batches and the whole pieces take a call each.
+    // The library has one level of batches. So each batch takes a call for all its pieces or, if that needs more calls,
+    // each piece takes one for all batches.
     const std::int64_t whole = sizes.depth / sizes.piece;
     const bool batches_pieces = whole > sizes.batches;
     for (std::int64_t batch = 0; batches_pieces && batch < sizes.batches; ++batch) {
@@ -134,6 +138,12 @@ class ProductLauncher final : public LibraryLauncher {
 
  private:
   static constexpr std::size_t max_prepared = 256;
+
+  [[noreturn]] static void refuse(const backend::ProductSizes& sizes) {
+    throw DeviceError(fmt::format(
+        "cuBLASLt cannot multiply {} matrices of {} by {} with as many of {} by {}; set the strategy libraries=off",
+        sizes.batches, sizes.rows, sizes.depth, sizes.depth, sizes.columns));
+  }
 
   /// A batch of whole products, whose results start at element `first` and lie `apart`.
   void multiply(const runtime::Invocation& invocation, const backend::ProductSizes& sizes, std::int64_t first,
@@ -168,9 +178,12 @@ class ProductLauncher final : public LibraryLauncher {
     }
 
     if (prepared_.size() >= max_prepared) prepared_.clear();
-    Prepared& ready =
-        (prepared_.contains(problem) ? prepared_.find(problem) : prepared_.emplace(problem, prepare(problem)).first)
-            ->second;
+    if (!prepared_.contains(problem)) {
+      const std::optional<Prepared> made = prepare(problem);
+      if (!made) refuse(sizes);
+      prepared_.emplace(problem, *made);
+    }
+    Prepared& ready = prepared_.at(problem);
     const double wide_one = 1, zero = 0;  // The bytes of this zero are a `float`'s too.
     const float one = 1;
     launch(ready.choice.workspaceSize, 1, [&](void* workspace) {
@@ -181,7 +194,7 @@ class ProductLauncher final : public LibraryLauncher {
     });
   }
 
-  [[nodiscard]] Prepared prepare(const Problem& problem) const {
+  [[nodiscard]] std::optional<Prepared> prepare(const Problem& problem) const {
     Prepared made;
     const bool takes_tf32 = state_.fast_math && product_.left == Type::f32;
     const cublasComputeType_t arithmetic = product_.sum == Type::f64 ? CUBLAS_COMPUTE_64F
@@ -224,8 +237,7 @@ class ProductLauncher final : public LibraryLauncher {
     check(api()->cublasLtMatmulAlgoGetHeuristic(state_.handle(), &made.operation, made.layouts.data(), &made.layouts[1],
                                                 &made.layouts[2], &made.layouts[2], &preference, 1, &made.choice,
                                                 &found));
-    check(found > 0 ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_SUPPORTED);
-    return made;
+    return found > 0 ? std::optional(made) : std::nullopt;
   }
 
   Cublas::State& state_;

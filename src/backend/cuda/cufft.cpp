@@ -93,8 +93,8 @@ class FourierLauncher final : public LibraryLauncher {
     const Stream::Current current(*stream_);
     const std::vector sizes = collect(
         call().sizes, [&](ir::Id size) { return ir::from_word<std::int64_t>(invocation.arguments[size].word); });
-    // A recorded loop may still hold any plan that it has used.
-    if (plans_.size() >= max_plans && !plans_.contains(sizes) && !kernel().is_replayable) drop_plans();
+    // The recording of a loop holds every plan that it has used, until that loop ends.
+    if (plans_.size() >= max_plans && !plans_.contains(sizes) && !runtime().pool().is_recording()) drop_plans();
     const Plan& plan = plans_.try_emplace(sizes, type_of(routine_), sizes).first->second;
 
     // The library wants real arrays aligned as complex ones, which a caller's own memory need not be.

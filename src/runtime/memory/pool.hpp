@@ -104,6 +104,11 @@ class Pool final : public Reclaimable, public std::enable_shared_from_this<Pool>
     std::scoped_lock<Mutex> lock_;
   };
 
+  [[nodiscard]] bool is_recording() {
+    const std::scoped_lock lock(mutex_);
+    return mode_ == Mode::recording;
+  }
+
   /// Unless it is recording, it gives up its unused blocks before it throws `OutOfMemory`. For 0 bytes the address is
   /// 0.
   BufferPtr allocate(std::int64_t bytes, Location source);

@@ -195,7 +195,7 @@ class NestedSums {
     return std::move(expander).finish({f.builder(), product}, joined(node_.shape(), Refs{*length}), node_.rank());
   }
 
-  /// If it is the same for all elements. A saved program may claim a negative one, which counts as 0.
+  /// The number of a nested fold's terms, if all elements have as many. A negative one in a saved program counts as 0.
   std::optional<Ref> length_of(const ir::Instruction& fold) {
     const Id length = function_.unguarded(fold.operands[0]);
     if (function_[length].op == Op::constant)
