@@ -12,7 +12,9 @@ namespace detail {
 
 template <ArrayLike A>
 auto sequence_of(const A& xs) {
-  static_assert(A::rank == 1, "keel: this operation takes an array of rank 1; use flatten");
+  static_assert(
+      A::rank == 1,
+      "keel: this operation takes an array of rank 1; use flatten, or filter rows by filter(xs, keep, Axis{0})");
   return fields_of(xs);
 }
 

@@ -47,7 +47,8 @@ template <class X, class... Fs>
 auto match_with(Location source, const X& x, Fs... fs) {
   using T = element_t<X>;
   static_assert(Choice<T> && !ArrayLike<X>,
-                "keel: match takes one std::optional or std::variant; for an array of them, use it inside map");
+                "keel: match takes one std::optional or std::variant; for an array of them use it inside map, "
+                "and for an enumeration use select or cond");
   static_assert(sizeof...(Fs) == alternative_count<T>, "keel: match takes one function for each alternative");
   const Expr<T> choice = make_expr<T>(to_values<T>(x, source));
   std::tuple<Fs&...> functions(fs...);

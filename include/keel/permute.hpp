@@ -21,7 +21,9 @@ template <class Into, class Targets, class X>
 auto scatter_array(const Into& into, const Targets& targets, const X& values, std::optional<Callback> combine,
                    Location source) {
   using Target = unwrap_t<Targets>;
-  static_assert(field_count<Target> == Into::rank, "keel: a target has one integer for each axis of the array");
+  static_assert(
+      field_count<Target> == Into::rank,
+      "keel: a target has one integer for each axis of the array; to scatter rows, give Axis{0} after the values");
   static_assert(common_rank<Targets, X> == Targets::rank);
   for_each_index<field_count<Target>>([](auto k) {
     static_assert(is_integer(field_types<Target>[k]),

@@ -217,7 +217,8 @@ auto backpermute(const A& xs, const detail::BracedShape<R>& shape, F f, detail::
 /// `IndexError`.
 template <detail::ArrayLike A, detail::ArrayLike I>
 auto gather(const A& xs, const I& indices, detail::Location source = detail::here()) {
-  static_assert(detail::field_count<detail::unwrap_t<I>> == A::rank, "keel: give one index for each axis of the array");
+  static_assert(detail::field_count<detail::unwrap_t<I>> == A::rank,
+                "keel: give one index for each axis of the array, or take rows by gather(xs, indices, Axis{0})");
   const auto element = [&](const auto& index) {
     return detail::make_expr<detail::unwrap_t<A>>(
         detail::read(detail::fields_of(xs), detail::index_values(index, source), source));

@@ -91,7 +91,9 @@ Edge adapt(const LooseEdge& edge, std::span<const Type> types, std::size_t rank,
   if (edge.axes->size() != rank ||
       std::ranges::any_of(*edge.axes, [](const LooseEdge& rule) { return rule.axes != nullptr; })) {
     fail(ErrorKind::usage, source,
-         fmt::format("Boundary::per_axis needs one plain rule for each of the array's {} axes", rank));
+         fmt::format("Boundary::per_axis has {} rules for an array of rank {}. It needs one for each axis, none of "
+                     "which is itself per_axis",
+                     edge.axes->size(), rank));
   }
   adapted.axes = collect(*edge.axes, [&](const LooseEdge& rule) { return adapt(rule, types, rank, source); });
   return adapted;

@@ -60,8 +60,9 @@ Values filter_slices(Fields array, const Value& keep, std::int64_t axis, Locatio
   const Fields shape = trace::shape(array, source);
   const std::size_t k = resolve_axis(axis, shape.size(), source);
   if (shape.size() == 1) return filter(array, keep, false, source);
-  const Values checks = trace::check_equal(shape.subspan(k, 1), shape_of(keep, source),
-                                           "filter along an axis of extent {0} by an array of shape {1}", source);
+  const Values checks =
+      trace::check_equal(shape.subspan(k, 1), shape_of(keep, source),
+                         "filter of slices needs an array of bool of shape {0}, and this has {1}", source);
   const Values positions = trace::positions(trace::guard(checks, {shape[k]}), 0, source);
   return slices_at(array, filter(positions, keep, false, source)[0], k, source);
 }

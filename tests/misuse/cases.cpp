@@ -213,6 +213,12 @@ auto program(Expr<int> i, Expr<unsigned> u, Expr<float> x, Expr<double> d, Expr<
   return einsum<"ij->ik">(grid);
 #elif defined(transform_of_integers)                   // a Fourier transform takes floats, doubles or complex numbers
   return fft(is);
+#elif defined(einsum_with_a_string_argument)           // write einsum<
+  return einsum("ij->j", grid);
+#elif defined(sort_with_a_comparison)                  // Order::descending
+  return sort(xs, std::greater<>{});
+#elif defined(median_along_an_integer)                 // write median
+  return median(grid, 0);
 #elif defined(scan_along_two_axes)                     // a scan goes along one Axis
   return inclusive_scan(grid, Axes{0, 1}, std::plus<>{});
 #elif defined(zip_with_a_parameter_for_each_part)      // a zip is one operand
