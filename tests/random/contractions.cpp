@@ -124,7 +124,7 @@ Made einsum(Writer& writer, Dice& dice) {
   std::string all;
   for (std::int64_t count = dice.one_of({1, 2, 2, 2, 2, 3, 3, 4, 5}); count > 0; --count) {
     std::string letters = dice.shuffled(alphabet).substr(0, dice.one_of<std::size_t>({1, 2, 2, 2, 3, 3, 4}));
-    if (dice.one_in(8)) letters = dice.shuffled(letters + letters[0]);
+    if (dice.one_in(8)) letters = dice.shuffled(letters.append(1, letters[0]));
     all += pattern.factors.emplace_back(letters);
   }
   // As in a matrix product, a letter that stands once is mostly kept, and any other mostly summed.
