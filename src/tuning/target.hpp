@@ -27,7 +27,7 @@ struct Target {
 
   /// The matrix products that its routine does faster than fused code.
   struct Products {
-    std::int64_t min_results = 17;      // In each matrix.
+    std::int64_t min_side = 5;          // Of the result.
     std::int64_t min_work = 1 << 25;    // Multiplications in all.
     std::int64_t min_unrolled_row = 1;  // A sum of few terms is written out, if the result's rows are this long.
     std::int64_t wanted_tiles = 512;    // Long sums are cut into pieces until there are this many tiles of results.

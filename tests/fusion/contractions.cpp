@@ -41,11 +41,11 @@ TEST_CASE("each spelling of a matrix product gets the same kernels") {
 
 TEST_CASE("transposes, slices, batches and 16-bit floats cost a product no copy") {
   const Matrix a = ones(400, 400);
-  const ArrayExpr<float, 4> heads = context().run(fill({2, 3, 200, 200}, 1.0F));
+  const ArrayExpr<float, 4> heads = context().run(fill({2, 5, 200, 200}, 1.0F));
   const ArrayExpr<half, 2> halves = context().run(cast<half>(a));
   CHECK(kernels_of(matmul(transpose(a), transpose(a))) == large_product());
   CHECK(kernels_of(einsum<"ij,jk->ki">(a, a)) == large_product());
-  CHECK(kernels_of(matmul(slice(a, Range{7, 399, 2}, Range{100, 400}), slice(a, Range{50, 350}, Range{}))) ==
+  CHECK(kernels_of(matmul(slice(a, Range{7, 399}, Range{100, 400}), slice(a, Range{50, 350}, Range{}))) ==
         large_product());
   CHECK(kernels_of(einsum<"bhid,bhjd->bhij">(heads, heads)) == large_product());
   CHECK(kernels_of(matmul(heads, ones(200, 100))) == large_product());

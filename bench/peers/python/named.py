@@ -1,4 +1,4 @@
-"""Matrix products, transforms and selection. PyTorch calls a library for each, and has nothing to compile."""
+"""Matrix products, transforms and selection, for which PyTorch has nothing to compile."""
 
 import functools
 
@@ -30,7 +30,9 @@ def attention(fw: Framework, job: Job) -> list[Call]:
     if isinstance(fw, Jax):
         return fw.call(lambda q, k, v: (fw.jax.nn.softmax(q @ k.mT) @ v,), *inputs)
     attend = fw.xp.nn.functional.scaled_dot_product_attention
-    return library_call(fw, lambda q, k, v: (attend(q, k, v, scale=1).contiguous(),), *(x[None] for x in inputs))
+    return library_call(
+        fw, lambda q, k, v: (attend(q, k, v, scale=1).contiguous(),), *(x[None] for x in inputs)
+    )
 
 
 def spectrum(fw: Framework, job: Job) -> list[Call]:

@@ -12,8 +12,8 @@ import time
 
 try:
     import irregular
-    import numpy as np
     import named
+    import numpy as np
     import primitives
     import programs
     from frameworks import Array, Call, Framework, Jax, Job, Torch

@@ -20,6 +20,21 @@ Scalar term_at(ir::FunctionWriter& f, const Contraction& sum, const Scalars& var
   return sum.factor_at(f, 0, variables) * sum.factor_at(f, 1, variables);
 }
 
+Ids kept_of(const Contraction& sum, Ids order) {
+  std::erase_if(order, [&](Id variable) { return variable >= sum.kept().size(); });
+  return order;
+}
+
+/// Adds up `terms`, whose axes are those of `order`, over the summed variables.
+Refs summed(Rewriter& out, const Contraction& sum, const Ids& order, const Refs& terms) {
+  const Ids kept = kept_of(sum, order);
+  const auto first = static_cast<Id>(std::ranges::mismatch(order, kept).in1 - order.begin());
+  const std::vector types(terms.size(), sum.type());
+  const ir::Fold fold{
+      {Rewriter::basic_operator(Op::add, types), first, static_cast<Id>(first + order.size() - kept.size()), true}};
+  return out.add(fold, types, {terms, Refs(terms.size(), out.constant(sum.type(), 0)), {}, sum.extents_of(kept)});
+}
+
 }  // namespace
 
 Contraction::Contraction(ir::FunctionWriter::Written factors, Refs extents, Id rank)
@@ -95,17 +110,29 @@ Ref in_own_order(Rewriter& out, const Contraction& sum, Ref array, const Ids& or
 }
 
 Ref as_fold(Rewriter& out, const Contraction& sum, const Ids& order) {
-  const auto is_summed = [&](Id variable) { return variable >= sum.kept().size(); };
-  const auto first = static_cast<Id>(std::ranges::find_if(order, is_summed) - order.begin());
-  Ids kept = order;
-  const auto end = static_cast<Id>(first + std::erase_if(kept, is_summed));
   const Refs terms = out.map(sum.extents_of(order), [&](ir::FunctionWriter& f) {
     return Scalars{term_at(f, sum, sum.variables_of(f, order))};
   });
-  const ir::Fold fold{{Rewriter::basic_operator(Op::add, std::array{sum.type()}), first, end, true}};
-  return in_own_order(
-      out, sum, out.add(fold, {sum.type()}, {terms, Refs{out.constant(sum.type(), 0)}, {}, sum.extents_of(kept)})[0],
-      kept);
+  return in_own_order(out, sum, summed(out, sum, order, terms)[0], kept_of(sum, order));
+}
+
+Ref as_fold_of_fields(Rewriter& out, const Contraction& sum, const Ids& order, Id few, std::int64_t count) {
+  const Refs terms = out.map(sum.extents_of(order), [&](ir::FunctionWriter& f) {
+    Scalars variables = sum.variables_of(f, order), fields;
+    for (std::int64_t k = 0; k < count; ++k) {
+      variables[few] = {f.builder(), f.builder().integer(k)};
+      fields.push_back(term_at(f, sum, variables));
+    }
+    return fields;
+  });
+  const Refs totals = summed(out, sum, order, terms);
+  return out.map(sum.extents_of(sum.kept()), [&](ir::FunctionWriter& f) {
+    const Scalars index = collect(kept_of(sum, order), [&](Id variable) { return f.leading()[variable]; });
+    Scalar total = f.load(totals[0], index);
+    for (std::int64_t k = 1; k < count; ++k)
+      total = select(equal(f.leading()[few], k), f.load(totals[k], index), total);
+    return Scalars{total};
+  })[0];
 }
 
 Ref as_nested_fold(Rewriter& out, const Contraction& sum) {

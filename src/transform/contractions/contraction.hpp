@@ -70,6 +70,9 @@ std::optional<Refs> replace_contractions(
 /// whose extent is 1.
 Ref as_fold(Rewriter& out, const Contraction& sum, const Ids& order);
 
+/// The same, but the variable `few` is not in `order`: the fold has a field for each of its `count` values.
+Ref as_fold_of_fields(Rewriter& out, const Contraction& sum, const Ids& order, Id few, std::int64_t count);
+
 /// A map with a nested fold. There is one summed variable.
 Ref as_nested_fold(Rewriter& out, const Contraction& sum);
 

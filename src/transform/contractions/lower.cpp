@@ -61,6 +61,9 @@ class Lowering {
     return size && assumptions_.holds(*size < assumptions_.real(number));
   }
 
+  /// An extent that is known, which the plan then depends on.
+  std::int64_t pinned(Ref extent) { return assumptions_.pin(*assumptions_.value_of(out_.graph, extent)); }
+
   std::optional<Ref> with_few_terms(const Contraction& sum, const Roles& roles) {
     const auto is_within = [&](const Ids& variables, std::int64_t limit) {
       return is_below(sum.extents_of(variables), static_cast<double>(limit + 1));
@@ -69,11 +72,11 @@ class Lowering {
     if (sum.summed().size() > 1 || !is_within(roles.depth, is_tiny ? max_tiny_side : max_unrolled_terms) ||
         is_below(sum.extents_of({{sum.kept().back()}}), static_cast<double>(target_.products.min_unrolled_row)))
       return std::nullopt;
-    return as_terms(out_, sum, assumptions_.pin(*assumptions_.value_of(out_.graph, sum.extents().back())));
+    return as_terms(out_, sum, pinned(sum.extents().back()));
   }
 
-  /// The fold goes through the larger operand in its own order. The few vectors that it meets take turns on each of its
-  /// rows, which is then in the cache. A factor that is computed for each term is left alone, since memory is then not
+  /// The fold goes through the larger operand in its own order. It has a field for each of the few vectors that it
+  /// meets. A factor that is computed for each term is left alone, since memory is then not
   /// what takes the time.
   std::optional<Ref> by_fold(const Contraction& sum, const Roles& roles, Id place) {
     const bool has_few_columns =
@@ -82,7 +85,8 @@ class Lowering {
     const int large = has_few_columns ? roles.left : 1 - roles.left;
     const std::optional<Contraction::Operand> matrix = sum.operand(out_.graph, large),
                                               vectors = sum.operand(out_.graph, 1 - large);
-    if (!matrix || !vectors || !is_below(sum.extents_of(few), max_thin_side + 1) || sum.extents().size() > max_rank)
+    if (!matrix || !vectors || few.size() > 1 || !is_below(sum.extents_of(few), max_thin_side + 1) ||
+        sum.extents().size() > max_rank)
       return std::nullopt;
 
     const Ids wanted = joined(roles.batch, has_few_columns ? roles.rows : roles.columns, roles.depth);
@@ -93,24 +97,24 @@ class Lowering {
         order.push_back(axis.variable);
     }
     const auto is_summed = [&](Id variable) { return variable >= sum.kept().size(); };
-    const bool ends_with_sum = is_summed(order.back());
-    order.insert(ends_with_sum ? std::ranges::find_if(order, is_summed) : order.end() - 1, few.begin(), few.end());
     const auto first = std::ranges::find_if(order, is_summed);
     if (!std::ranges::is_permutation(std::span(first, order.end()).first(roles.depth.size()), roles.depth) ||
         (few.empty() && order == with_sum_at(sum, place)))
       return std::nullopt;
-    if (few.empty() || !ends_with_sum || vectors->axes.back().variable == order.back())
-      return as_fold(out_, sum, order);
-    Ids own = order;
+    if (few.empty()) return as_fold(out_, sum, order);
+    const std::int64_t count = pinned(sum.extents()[few[0]]);
+    if (!is_summed(order.back()) || vectors->axes.back().variable == order.back())
+      return as_fold_of_fields(out_, sum, order, few[0], count);
+    Ids own = joined(few, order);
     std::erase_if(own, [&](Id variable) { return !sum.depends(1 - large, variable); });
-    return as_fold(out_, with_stored_factor(out_, sum, 1 - large, own, sum.type()), order);
+    return as_fold_of_fields(out_, with_stored_factor(out_, sum, 1 - large, own, sum.type()), order, few[0], count);
   }
 
   bool suits_routine(const Contraction& sum, const Roles& roles) {
+    const auto min_side = static_cast<double>(target_.products.min_side);
     return !options_.forces("libraries", "off") &&
            !is_below(sum.extents(), static_cast<double>(target_.products.min_work)) &&
-           !is_below(sum.extents_of(joined(roles.rows, roles.columns)),
-                     static_cast<double>(target_.products.min_results));
+           !is_below(sum.extents_of(roles.rows), min_side) && !is_below(sum.extents_of(roles.columns), min_side);
   }
 
   std::optional<Ref> by_routine(const Contraction& sum, const Roles& roles) {
