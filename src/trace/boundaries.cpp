@@ -13,6 +13,7 @@ using trace::Bool;
 using trace::untyped;
 
 const Edge& on_axis(const Edge& edge, std::size_t axis) { return edge.axes.empty() ? edge : edge.axes[axis]; }
+const Edge& on_axis(Edge&& edge, std::size_t axis) = delete;
 bool repeats(const Edge& edge) { return edge.kind != Edge::Kind::constant && edge.kind != Edge::Kind::function; }
 
 /// Whether each axis whose rule repeats its elements has any.

@@ -66,7 +66,7 @@ class Contractor {
 
   /// Summed over each letter that is not `wanted`.
   [[nodiscard]] Tensor reduced(const Tensor& operand, std::string_view wanted) const {
-    const Tensor x = arranged(operand, those(operand.letters, operand.letters));
+    Tensor x = arranged(operand, those(operand.letters, operand.letters));
     const std::string summed = those(x.letters, wanted, false);
     if (summed.empty()) return x;
     const Along along{Along::Kind::axes,

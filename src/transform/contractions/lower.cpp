@@ -110,11 +110,18 @@ class Lowering {
     return as_fold_of_fields(out_, with_stored_factor(out_, sum, 1 - large, own, sum.type()), order, few[0], count);
   }
 
+  /// A routine's tiles stay mostly empty if both sides are thin, or if one is very thin and the sums are long.
   bool suits_routine(const Contraction& sum, const Roles& roles) {
-    const auto min_side = static_cast<double>(target_.products.min_side);
+    constexpr double long_sum = 4096;
+    const auto thin_sides = [&](std::int64_t limit) {
+      return std::ranges::count_if(std::array{roles.rows, roles.columns}, [&](const Ids& side) {
+        return is_below(sum.extents_of(side), static_cast<double>(limit));
+      });
+    };
     return !options_.forces("libraries", "off") &&
            !is_below(sum.extents(), static_cast<double>(target_.products.min_work)) &&
-           !is_below(sum.extents_of(roles.rows), min_side) && !is_below(sum.extents_of(roles.columns), min_side);
+           thin_sides(target_.products.min_side) < 2 &&
+           (thin_sides(target_.products.min_side - 1) == 0 || is_below(sum.extents_of(roles.depth), long_sum));
   }
 
   std::optional<Ref> by_routine(const Contraction& sum, const Roles& roles) {
