@@ -241,7 +241,7 @@ Value quantile(const Value& array, const Value& q, const Along& along, Location 
   const trace::Arranged rows = trace::along_last_axis({&array, 1}, along, source);
   const Type type = trace::type_of(array, source);
   Value found = is_floating(type) && type != Type::f64 ? Quantiles<float>(rows, share, source).find()
-                                                             : Quantiles<double>(rows, share, source).find();
+                                                       : Quantiles<double>(rows, share, source).find();
   if (along.kind != Along::Kind::segments) return found;
   return trace::MovedAxes({&array, 1}, along.axes[0], source).moved_back({&found, 1})[0];
 }
