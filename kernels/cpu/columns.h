@@ -29,10 +29,43 @@ struct Panel {
   }
 };
 
+// Takes the place of `Values` for a producer, and combines what it is given with one total.
+struct Total {
+  const Args* args;
+  Value* total;
+
+  INLINE void set(i64 /*j*/, Value value) const { *total = combine(args, *total, value); }
+};
+
+enum { BAND = 4 };
+
+// Adds BAND rows of a block to its totals, which then go through the cache once. The rows are that many streams, which
+// a core reads faster than one. Each must be a row of the space, and IN_REGISTERS is as in fold_registers.h.
+template <class Stage = Produce>
+ROUTINE void accumulate_band(const Args* shared, Values totals, i64 first, i64 pitch, i64 count) {
+  const Args args = *shared;
+  Position<Stage::rank> starts[BAND];
+  for (int k = 0; k < BAND; ++k) starts[k] = locate<Stage::rank>(Stage::extents(&args), first + k * pitch);
+  INDEPENDENT for (i64 j = 0; j < count; ++j) {
+    Value total = totals[j];
+#pragma GCC unroll BAND
+    for (int k = 0; k < BAND; ++k) Stage::template at<false>(&args, starts[k], j, j, Total{&args, &total});
+    totals.set(j, total);
+  }
+}
+
 // If the operator commutes, narrow rows are taken several at a time, as if they were one.
 DEVICE void fold_panel(const Args* args, const ColumnsJob& job, const Panel& panel, Block* totals) {
   const i64 stacked = COMMUTES ? min_of(max_of(BLOCK / job.inner, 1), panel.rows.size()) : 1;
+  const bool takes_bands =
+      IN_REGISTERS && stacked == 1 && (Produce::rank == 1 || job.inner == Produce::extents(args)[Produce::rank - 1]);
   for (i64 row = panel.rows.begin; row < panel.rows.end; row += stacked) {
+    if constexpr (IN_REGISTERS) {
+      for (; takes_bands && row > panel.rows.begin && row + BAND < panel.rows.end; row += BAND) {
+        for (i64 b = 0; b < panel.blocks(); ++b)
+          accumulate_band(args, totals + b, panel.start(job, job.length, row, b), job.inner, panel.width(b));
+      }
+    }
     for (i64 b = 0; b < panel.blocks(); ++b) {
       const i64 first = panel.start(job, job.length, row, b);
       const i64 count = min_of(stacked, panel.rows.end - row) * panel.width(b);

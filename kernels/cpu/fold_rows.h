@@ -8,7 +8,8 @@ struct RowsJob {
 template <class Stage = Produce>
 DEVICE Value fold_chunk(const Args* args, i64 first, i64 size) {
   if constexpr (IN_REGISTERS) {
-    constexpr int width = BLOCK < 256 / sizeof(Value) ? BLOCK : 256 / sizeof(Value);
+    constexpr int lanes = sizeof(Value) <= 4 ? 64 : sizeof(Value) <= 16 ? 32 : 16;
+    constexpr int width = BLOCK < lanes ? BLOCK : lanes;
     const auto start = locate<Stage::rank>(Stage::extents(args), first);
     if (size >= width && rest_of_row(Stage::extents(args), start, first + size) == size) {
       const Args copy = *args;  // No store can change a copy, so it stays in registers.

@@ -1,5 +1,5 @@
 // Sweep on a tile in shared memory. A thread keeps the same few cells throughout, so it works out where they lie just
-// once. With PROBES, a group takes one probe's tile.
+// once. With PROBES, each group after the first `tiles` takes one probe's tile.
 
 #define OWN (CELLS / THREADS)
 
@@ -42,19 +42,21 @@
 #define IN_REACH(span, axis, side) REACH(phase, axis, side)
 #define CORE(span, axis, side) (side == BEFORE ? span.before : span.after)
 
-KERNEL sweep_tiles(PARAMETERS, i64 depth, i64 height, i64 width, i64 rounds
+KERNEL sweep_tiles(PARAMETERS, i64 depth, i64 height, i64 width, i64 rounds, i64 tiles
 #if FOLDS
                    ,
-                   GLOBAL Value* partials
+                   GLOBAL Value* partials, GLOBAL u32* arrivals
 #endif
 ) {
   FOR_EACH_TILE_FIELD(DECLARE_CELLS)
-#if FOLDS && !PROBES
+#if FOLDS
   SHARED_VARIABLE Value scratch[FOLD_SCRATCH];
 #endif
   BIND_ARGUMENTS();
-  const Box box = PROBES ? box_of_probe(args, group_id(), depth, height, width, (int)rounds)
-                         : box_of_tile(group_id(), depth, height, width, (int)rounds);
+  const bool is_probe = PROBES && group_id() >= tiles;
+  const Box box = is_probe ? box_of_probe(args, group_id() - tiles, depth, height, width, (int)rounds)
+                           : box_of_tile(group_id(), depth, height, width, (int)rounds);
+  const int team = (int)min_of(FOLD_TEAM, THREADS);
   Index places[OWN][3];
   UNROLL
   for (int k = 0; k < OWN; ++k) {
@@ -75,22 +77,36 @@ KERNEL sweep_tiles(PARAMETERS, i64 depth, i64 height, i64 width, i64 rounds
       FOR_EACH_CELL(IN_REACH, STEP_EDGE(phase))
       REJOIN();
     }
+    if (FOLDS || is_probe) group_barrier();
 #if PROBES
-    group_barrier();
-    const int cell = CELL_AT(box.z.before, box.y.before, box.x.before);
-    if (thread_id() == 0) RECORD_PROBE(group_id())
+    if (is_probe && thread_id() == 0) {
+      const int cell = CELL_AT(box.z.before, box.y.before, box.x.before);
+      RECORD_PROBE(group_id() - tiles)
+    }
     REJOIN();
-#elif FOLDS
-    group_barrier();
+#endif
+#if FOLDS
     FOR_EACH_CELL(CORE, STEP_EDGE(PHASES - 1))
-    total = fold_threads(args, total, THREADS, THREADS, scratch);
-    if (thread_id() == 0) partials[done * group_count() + group_id()] = total;
+    total = fold_threads(args, total, team, team, scratch);
+    if (!is_probe && thread_id() % team == 0)
+      partials[((done * tiles + group_id()) * THREADS + thread_id()) / team] = total;
     REJOIN();
 #endif
     FOR_EACH_SWAP(SWAP_CELLS)
   }
-  if (!PROBES) {
+  if (!is_probe) {
     FOR_EACH_CELL(CORE, FOR_EACH_STORED(STORE_CELL))
   }
+#if FOLDS && defined(HAS_LAST_GROUP)
+  group_barrier();
+  if (!arrivals || !is_last_group(arrivals, group_count())) return;
+  const Index count = (Index)tiles * (THREADS / team);
+  const int width = (int)min_of(THREADS, 128);
+  for (int first = 0; first < rounds; first += THREADS / width) {
+    const int round = first + thread_id() / width;
+    const Value total = fold_stored(args, partials + round * count, round < rounds ? count : 0, width, scratch);
+    if (round < rounds && thread_id() % width == 0) record_totals(args, round, total);
+  }
+#endif
   REJOIN();
 }

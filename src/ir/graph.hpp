@@ -87,6 +87,7 @@ struct Constant {
 struct Map {
   FunctionPtr function;
   bool is_stencil = false;  // Whether the user wrote it as one. Only `explain` asks.
+  bool is_stored = false;   // Set by the planner: its layout is its purpose, so it is never inlined.
 };
 
 /// The inputs' elements at coordinates offset + step * i, where i is the coordinate of result axis `axes[k]`, or 0

@@ -1,5 +1,6 @@
 #include "ir/verify.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 
 namespace keel::detail::ir {
@@ -73,14 +74,21 @@ void verify_node(const Graph& graph, const Node& node) {
     }
     verify_control(control->op, types(node.inputs()), parameters, results);
   } else if (const Function* function = function_of(node.operation)) {
-    Types leading = joined(node.types, node.types);
-    if (node.as<Map>() != nullptr) leading = joined(Types(node.rank(), Type::i64), types(node.inputs()));
+    Types given;
+    given.reserve(function->parameters().size());
     if (const auto* stencil = node.as<Stencil>()) {
-      leading.assign(node.rank(), Type::i64);
-      for (const Stencil::Tap& tap : stencil->taps) leading.push_back(graph.type_of(node.inputs()[tap.input]));
+      given.assign(node.rank(), Type::i64);
+      for (const Stencil::Tap& tap : stencil->taps) given.push_back(graph.type_of(node.inputs()[tap.input]));
+    } else if (node.as<Map>() != nullptr) {
+      given.assign(node.rank(), Type::i64);
+      for (const Ref input : node.inputs()) given.push_back(graph.type_of(input));
+    } else {
+      given = joined(node.types, node.types);
     }
-    ensure(types_of(*function, function->parameters()) == joined(leading, types(node.captures())) &&
-               types_of(*function, function->results()) == node.types,
+    for (const Ref capture : node.captures()) given.push_back(graph.type_of(capture));
+    const auto type_of = [&](Id value) { return (*function)[value].type; };
+    ensure(std::ranges::equal(function->parameters(), given, {}, type_of) &&
+               std::ranges::equal(function->results(), node.types, {}, type_of),
            "a node whose function has another type");
   } else if (node.as<Reindex>() != nullptr || node.as<Reshape>() != nullptr || node.as<Sort>() != nullptr) {
     ensure(types(node.inputs()) == node.types, "a view or sort of another type than its source");

@@ -16,7 +16,7 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
   using namespace transform;
   ir::Graph graph = traced;
   const auto run = [&](std::string_view pass, bool applies, const auto& rewrite, auto&&... more) {
-    if (applies) graph = rewrite(graph, more...);
+    if (applies) graph = rewrite(std::move(graph), more...);
     observer(pass, [&] { return ir::to_string(graph); });
     return applies;
   };

@@ -6,6 +6,12 @@
 
 #include "keel/error.hpp"
 
+// For a list of a library's functions: one declares a pointer to each, and the other sets that member of `api` from
+// `library`. A name that is itself a macro, as many of CUDA's are, is expanded first.
+#define KEEL_LIBRARY_MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+#define KEEL_LIBRARY_BIND(name) library.bind(api.name, KEEL_LIBRARY_SYMBOL(name));
+#define KEEL_LIBRARY_SYMBOL(name) #name
+
 namespace keel::detail {
 
 /// The machine has no such library or hardware, as opposed to one that fails. That is usual, and worth no warning.

@@ -1,6 +1,7 @@
 #include "trace/flatten.hpp"
 
 #include <algorithm>
+#include <memory_resource>
 #include <optional>
 #include <unordered_map>
 
@@ -10,6 +11,9 @@
 
 namespace keel::detail::trace {
 namespace {
+
+/// Room for this many is made at once, since a small program is flattened for each run.
+constexpr std::size_t usual_nodes = 32;
 
 bool is_array(const Value& value) { return value.term()->rank() > 0; }
 
@@ -39,6 +43,8 @@ ir::FunctionPtr plain_function(const Term& term, Op op) {
 class Flattener {
  public:
   Flattened run(Fields results, std::span<const Declared> parameters) && {
+    graph().nodes.reserve(usual_nodes);
+    stack_.reserve(usual_nodes);
     for (const Declared& parameter : parameters) {
       const ir::Ref ref = visit(parameter.value);
       graph().nodes[ref.node].operation = ir::Parameter{parameter.on_host};
@@ -100,6 +106,8 @@ class Flattener {
     const auto* instruction = term.as<Instruction>();
     const bool plain = instruction != nullptr && instruction->op != Op::check && instruction->op != Op::load &&
                        !(instruction->op == Op::select && term.may_fail);
+    if (plain && std::ranges::all_of(term.inputs(), is_array))
+      return {&term, ir::Map{plain_function(term, instruction->op)}};
     Cut code;
     if (plain) {
       code.function = plain_function(term, instruction->op);
@@ -148,8 +156,9 @@ class Flattener {
   }
 
   Flattened flattened_;
-  std::vector<Pending> stack_;
-  std::unordered_map<const Term*, ir::Id> nodes_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::vector<Pending> stack_{&arena_};
+  std::pmr::unordered_map<const Term*, ir::Id> nodes_{usual_nodes, &arena_};
   std::unordered_map<std::uint64_t, ir::Id> regions_;
 };
 

@@ -37,7 +37,7 @@ struct StencilTrace::State {
   trace::ScopeId scope;
 };
 
-StencilTrace::StencilTrace(std::vector<Input> inputs, Location source) : state_(std::make_shared<State>()) {
+StencilTrace::StencilTrace(const std::vector<Input>& inputs, Location source) : state_(std::make_shared<State>()) {
   using Rule = ir::Stencil::Rule;
   state_->source = source;
   state_->shape = trace::smallest_shape(collect(inputs, &Input::array), source);

@@ -94,6 +94,11 @@ class Liveness {
   /// Empty for a node that nothing needs.
   [[nodiscard]] const Mask& results(Id node) const { return live_[node]; }
 
+  [[nodiscard]] bool is_all_needed() const {
+    return narrow_nodes.empty() && std::ranges::none_of(live_, &Mask::empty) &&
+           std::ranges::all_of(items, [](const auto& carried) { return all_set(carried.second); });
+  }
+
   std::unordered_map<Id, ir::Node> narrow_nodes;
   std::unordered_map<Id, Mask> items;  // Of what each branch or loop carries.
 
@@ -155,8 +160,9 @@ class Liveness {
 
 }  // namespace
 
-ir::Graph prune(const ir::Graph& graph) {
+ir::Graph prune(ir::Graph graph) {
   const Liveness liveness(graph);
+  if (liveness.is_all_needed()) return graph;
   return Rewriter::run(graph, [&](Rewriter& out, Id id, const ir::Node& node) -> std::optional<Refs> {
     if (liveness.results(id).empty()) return Refs{};
     if (node.as<ir::Control>() != nullptr) return Refs{out.keep_control(id, liveness.items.at(id))};

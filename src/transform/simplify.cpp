@@ -13,7 +13,9 @@ namespace keel::detail::transform {
 namespace {
 
 Digest identity_of(const ir::Node& node) {
-  std::vector<ir::Word> words(node.starts().begin(), node.starts().end());
+  std::vector<ir::Word> words;
+  words.reserve(32);
+  extend(words, node.starts());
   for (const Ref operand : node.all) words.push_back(std::bit_cast<ir::Word>(operand));
   ir::encode(node.operation, words);
   for (const Type type : node.types) words.push_back(static_cast<ir::Word>(type));
@@ -46,12 +48,20 @@ std::unordered_map<Id, Ref> unchanging_state(const ir::Graph& graph) {
 
 /// Drops the checks that are known to have passed, and leaves a map no operand that is a constant or is repeated.
 ir::Node with_fewer_operands(const ir::Graph& graph, ir::Node node) {
-  Refs inputs = joined(node.inputs()), captures = joined(node.captures()), checks = joined(node.checks());
-  std::erase_if(checks, [&](Ref token) { return graph.is_given(token); });
+  const auto has_passed = [&](Ref token) { return graph.is_given(token); };
   const auto is_constant = [&](Ref value) { return graph[value].as<ir::Constant>() != nullptr; };
-  const auto repeats = [](const Refs& refs) { return std::set(refs.begin(), refs.end()).size() < refs.size(); };
+  const auto repeats = [](std::span<const Ref> refs) {
+    return refs.size() > 2 ? std::set(refs.begin(), refs.end()).size() < refs.size()
+                           : refs.size() == 2 && refs[0] == refs[1];
+  };
   auto* map = std::get_if<ir::Map>(&node.operation);
-  if (map != nullptr && (std::ranges::any_of(captures, is_constant) || repeats(inputs) || repeats(captures))) {
+  const bool is_rewritten = map != nullptr && (std::ranges::any_of(node.captures(), is_constant) ||
+                                               repeats(node.inputs()) || repeats(node.captures()));
+  if (!is_rewritten && std::ranges::none_of(node.checks(), has_passed)) return node;
+
+  Refs inputs = joined(node.inputs()), captures = joined(node.captures()), checks = joined(node.checks());
+  std::erase_if(checks, has_passed);
+  if (is_rewritten) {
     ir::FunctionWriter f(graph, std::vector(node.rank(), Type::i64));
     const Scalars results = ir::call(f.builder(), *map->function, f.arguments_of(node));
     auto written = std::move(f).finish(results);
@@ -82,12 +92,12 @@ ir::Graph simplify(const ir::Graph& graph) {
     if (const auto same = same_as.find(id); same != same_as.end()) return out.keep(id), Refs{out(same->second)};
     if (old.as<ir::Parameter>() != nullptr || old.as<ir::Control>() != nullptr || old.as<ir::Constant>() != nullptr)
       return std::nullopt;
-    const ir::Node node = with_fewer_operands(out.graph, out.translated(old));
+    ir::Node node = with_fewer_operands(out.graph, out.translated(old));
     const auto [twin, is_new] = known.try_emplace(identity_of(node));
     if (is_new || !out.graph.encloses(out.graph.nodes[twin->second].home, out.home))
-      twin->second = out.put(node)[0].node;
+      twin->second = out.put(std::move(node))[0].node;
     return collect(out.graph.results_of(twin->second),
-                   [&](Ref result) { return same_value(out, node, result.result).value_or(result); });
+                   [&](Ref result) { return same_value(out, out[result], result.result).value_or(result); });
   });
 }
 

@@ -134,20 +134,26 @@ class KnownScalars {
       }
     }
     const auto is_array = [&](Ref capture) { return graph_[capture].rank() > 0; };
-    if (node.as<ir::Map>() != nullptr && node.rank() > 0 && std::ranges::any_of(node.captures(), is_array))
-      unify_loaded(node);
+    if (node.as<ir::Map>() != nullptr && std::ranges::any_of(node.captures(), is_array)) unify_loaded(node);
   }
 
-  /// An axis that a map walks along with one of its own is likely to have that one's extent.
+  /// An axis that a map walks along with one of its own, or with a nested fold, is likely to have that one's extent.
   void unify_loaded(const ir::Node& node) {
     const ir::Function& function = *node.as<ir::Map>()->function;
+    std::map<Id, Ref> extents;  // By variable.
+    for (std::size_t axis = 0; axis < node.rank(); ++axis) extents[function.parameters()[axis]] = node.shape()[axis];
+    for (const ir::Instruction& fold : function.values) {
+      const std::optional<Ref> length =
+          fold.op == Op::reduce ? ir::operand_of(node, function.unguarded(fold.operands[0])) : std::nullopt;
+      if (length) extents[function.regions[fold.regions[0]].parameters[0]] = *length;
+    }
+    if (extents.empty()) return;
     const analysis::Accesses accesses(function);
     for (const ir::Instruction& load : function.values) {
       for (std::size_t k = 1; load.op == Op::load && k < load.operands.size(); ++k) {
-        for (std::size_t axis = 0; axis < node.rank(); ++axis) {
-          if (!accesses.is_gathered(load.operands[k]) &&
-              accesses.depends(load.operands[k], function.parameters()[axis]))
-            unify(graph_[*ir::operand_of(node, load.operands[0])].shape()[k - 1], node.shape()[axis]);
+        for (const auto& [variable, extent] : extents) {
+          if (!accesses.is_gathered(load.operands[k]) && accesses.depends(load.operands[k], variable))
+            unify(graph_[*ir::operand_of(node, load.operands[0])].shape()[k - 1], extent);
         }
       }
     }

@@ -30,7 +30,7 @@ ir::Graph expand_calls(const ir::Graph& graph, const Expansion& expansion);
 ir::Graph simplify(const ir::Graph& graph);
 
 /// Drops the nodes, the fields and the state of loops that no result needs.
-ir::Graph prune(const ir::Graph& graph);
+ir::Graph prune(ir::Graph graph);
 
 /// Writes stencils as maps that load their neighbours.
 ir::Graph lower_stencils(const ir::Graph& graph);

@@ -49,6 +49,7 @@ struct Other {
 
 constexpr std::array others{
     Other{"transpose.tile_size", "The side of a tile of a map that reads across rows"},
+    Other{"stencil.most_spread", "A stencil of up to this many elements gets a thread for each"},
     Other{"stencil.tile_size", "The most steps in which a thread of a stencil of rank 3 goes from plane to plane"},
     Other{"fold_columns.num_groups", "Groups wanted for a fold down columns"},
     Other{"fold_cub.small_up_to", "A plain fold goes to CUB with up to this many elements"},

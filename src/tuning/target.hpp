@@ -28,6 +28,8 @@ struct Target {
   /// The matrix products that its routine does faster than fused code.
   struct Products {
     std::int64_t min_side = 5;          // Of the result.
+    std::int64_t min_long_side = 4;     // If the sums are long, of each side of it.
+    std::int64_t long_sum = 1024;       // The terms from which a sum is long.
     std::int64_t min_work = 1 << 25;    // Multiplications in all.
     std::int64_t min_unrolled_row = 1;  // A sum of few terms is written out, if the result's rows are this long.
     std::int64_t wanted_tiles = 512;    // Long sums are cut into pieces until there are this many tiles of results.

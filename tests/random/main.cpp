@@ -77,7 +77,7 @@ int run_programs(const Options& options) {
   std::uint64_t seed = options.first;
   const Opener open = [&](const Config& config) {
     Watchdog::watch(seed);
-    const bool is_observed = options.counts || !options.replacement.first.empty();
+    const bool is_observed = (options.counts || !options.replacement.first.empty()) && config.device != "interpreter";
     return is_observed ? make_intercepted_context(config, observer) : make_context(config);
   };
   std::map<std::string, int> programs_with;

@@ -176,7 +176,7 @@ class StencilTrace {
     Edge edge;
   };
 
-  StencilTrace(std::vector<Input> inputs, Location source);
+  StencilTrace(const std::vector<Input>& inputs, Location source);
 
   /// `f` is called once, with no arguments, and may call `read` and `index`.
   Values run(Callback f);

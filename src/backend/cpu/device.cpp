@@ -64,7 +64,12 @@ class Device final : public runtime::Device {
     };
     return {.permutes_with_atomics = false,
             .offers = offers,
-            .products = {.min_side = 2, .min_work = 1 << 12, .min_unrolled_row = 32, .wanted_tiles = 64}};
+            .products = {.min_side = 2,
+                         .min_long_side = 5,
+                         .long_sum = 96,
+                         .min_work = 1 << 12,
+                         .min_unrolled_row = 32,
+                         .wanted_tiles = 64}};
   }
   [[nodiscard]] bool uses_host_memory() const override { return true; }
 

@@ -13,16 +13,17 @@ using runtime::Invocation;
 
 /// As kernels/cpu/fold_registers.h needs.
 bool suits_registers(const plan::Kernel& kernel) {
-  constexpr int max_cost = 16;
+  constexpr std::size_t max_fields = 4;
+  const auto max_cost = static_cast<int>(16 * kernel.value_types.size());
   const ir::Function& produce = *kernel.produce.function;
   // The compiler sizes its vectors by the narrowest type, and few lanes of bytes would not fill one.
   const auto is_bytes = [](const plan::Argument& argument) {
     return argument.role != plan::Argument::Role::scalar && size_of(argument.type) == 1;
   };
-  return std::ranges::none_of(kernel.arguments, is_bytes) && kernel.value_types.size() == 1 &&
-         size_of(kernel.value_types[0]) >= 4 && !kernel.interior && !produce.may_fail() &&
-         ir::cost_of(produce) + ir::cost_of(*kernel.combine) <= max_cost &&
-         analysis::OperatorTraits(kernel.combine.get(), 1).commutes;
+  return std::ranges::none_of(kernel.arguments, is_bytes) && kernel.value_types.size() <= max_fields &&
+         std::ranges::all_of(kernel.value_types, [](Type type) { return size_of(type) >= 4; }) && !kernel.interior &&
+         !produce.may_fail() && ir::cost_of(produce) + ir::cost_of(*kernel.combine) <= max_cost &&
+         analysis::OperatorTraits(kernel.combine.get(), kernel.value_types.size()).commutes;
 }
 
 class FoldLauncher final : public runtime::Launcher {
@@ -30,14 +31,16 @@ class FoldLauncher final : public runtime::Launcher {
   FoldLauncher(const Job& job, const plan::FoldSkeleton& skeleton)
       : job_(job),
         skeleton_(skeleton),
+        in_registers_(suits_registers(job.kernel)),
         short_rows_(job, {{"cpu/fold.h", "cpu/fold_registers.h", "cpu/fold_short_rows.h"},
                           {"fold_short_rows"},
-                          {{"IN_REGISTERS", suits_registers(job.kernel)}}}),
+                          {{"IN_REGISTERS", in_registers_}}}),
         rows_(job, {{"cpu/fold.h", "cpu/fold_registers.h", "cpu/fold_rows.h", "cpu/fold_partials.h"},
                     {"fold_rows", "fold_partials"},
-                    {{"IN_REGISTERS", suits_registers(job.kernel)}}}),
+                    {{"IN_REGISTERS", in_registers_}}}),
         columns_(job, {{"cpu/fold.h", "cpu/columns.h", "cpu/fold_columns.h", "cpu/fold_partials.h"},
-                       {"fold_columns", "fold_partials"}}) {}
+                       {"fold_columns", "fold_partials"},
+                       {{"IN_REGISTERS", in_registers_}}}) {}
 
   void run(const Invocation& invocation) override {
     const Geometry geometry(invocation.space, skeleton_.first_axis, skeleton_.end_axis);
@@ -87,6 +90,7 @@ class FoldLauncher final : public runtime::Launcher {
 
   Job job_;
   plan::FoldSkeleton skeleton_;
+  bool in_registers_;
   Variant short_rows_, rows_, columns_;
 };
 

@@ -52,7 +52,9 @@ class ColumnScanLauncher final : public runtime::Launcher {
   ColumnScanLauncher(const Job& job, std::size_t axis)
       : job_(job),
         axis_(axis),
-        variant_(job, {{"cpu/columns.h", "cpu/scan_columns.h"}, {"total_columns", "carry_columns", "scan_columns"}}) {}
+        variant_(job, {{"cpu/columns.h", "cpu/scan_columns.h"},
+                       {"total_columns", "carry_columns", "scan_columns"},
+                       {{"IN_REGISTERS", 0}}}) {}
 
   void run(const Invocation& invocation) override {
     const Geometry geometry(invocation.space, axis_, axis_ + 1);

@@ -26,11 +26,10 @@ namespace {
 // clang-format on
 
 struct Nvrtc {
-#define KEEL_NVRTC_MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
-  KEEL_NVRTC_FUNCTIONS(KEEL_NVRTC_MEMBER)
+  KEEL_NVRTC_FUNCTIONS(KEEL_LIBRARY_MEMBER)
 };
 
-const SharedLibrary& library() {
+const SharedLibrary& nvrtc_library() {
   try {
     static const SharedLibrary& opened = open_toolkit_library(fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000));
     return opened;
@@ -42,9 +41,9 @@ const SharedLibrary& library() {
 
 const Nvrtc& nvrtc() {
   static const Nvrtc opened = [] {
+    const SharedLibrary& library = nvrtc_library();
     Nvrtc api;
-#define KEEL_NVRTC_BIND(name) library().bind(api.name, #name);
-    KEEL_NVRTC_FUNCTIONS(KEEL_NVRTC_BIND)
+    KEEL_NVRTC_FUNCTIONS(KEEL_LIBRARY_BIND)
     return api;
   }();
   return opened;
@@ -56,7 +55,7 @@ void check(nvrtcResult result) {
 
 /// The updates of a toolkit mend its compiler, and `nvrtcVersion` does not tell them apart.
 const std::string& nvrtc_build() {
-  static const auto* const stamp = new std::string(build_stamp(library().path()));
+  static const auto* const stamp = new std::string(build_stamp(nvrtc_library().path()));
   return *stamp;
 }
 
@@ -111,7 +110,7 @@ void load_builtins() {
   [[gnu::used]] static const auto* const builtins = []() -> const SharedLibrary* {
     const int version = nvrtc_version();
     const std::filesystem::path beside =
-        std::filesystem::path(library().path())
+        std::filesystem::path(nvrtc_library().path())
             .replace_filename(fmt::format("libnvrtc-builtins.so.{}.{}", version / 1000, version % 1000 / 10));
     if (std::filesystem::exists(beside)) return new SharedLibrary(beside);
     static_cast<void>(Program("", "empty.cu").compile({}, true));  // It may find one elsewhere, or need none.

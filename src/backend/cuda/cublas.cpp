@@ -26,15 +26,13 @@ namespace {
 // clang-format on
 
 struct Api {
-#define KEEL_CUBLAS_MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
-  KEEL_CUBLAS_FUNCTIONS(KEEL_CUBLAS_MEMBER)
+  KEEL_CUBLAS_FUNCTIONS(KEEL_LIBRARY_MEMBER)
 };
 
 Api open_api() {
   const SharedLibrary& library = open_toolkit_library(fmt::format("libcublasLt.so.{}", CUBLAS_VER_MAJOR));
   Api api;
-#define KEEL_CUBLAS_BIND(name) library.bind(api.name, #name);
-  KEEL_CUBLAS_FUNCTIONS(KEEL_CUBLAS_BIND)
+  KEEL_CUBLAS_FUNCTIONS(KEEL_LIBRARY_BIND)
   return api;
 }
 

@@ -22,15 +22,13 @@ namespace {
 // clang-format on
 
 struct Api {
-#define KEEL_CUFFT_MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
-  KEEL_CUFFT_FUNCTIONS(KEEL_CUFFT_MEMBER)
+  KEEL_CUFFT_FUNCTIONS(KEEL_LIBRARY_MEMBER)
 };
 
 Api open_api() {
   const SharedLibrary& library = open_toolkit_library(fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR));
   Api api;
-#define KEEL_CUFFT_BIND(name) library.bind(api.name, #name);
-  KEEL_CUFFT_FUNCTIONS(KEEL_CUFFT_BIND)
+  KEEL_CUFFT_FUNCTIONS(KEEL_LIBRARY_BIND)
   return api;
 }
 

@@ -33,19 +33,17 @@ void Driver::check(CUresult result, std::string_view doing) const {
 const Driver& driver() {
   static const Driver opened = [] {
     // Never closed: its threads and exit handlers outlive everything of ours.
-    static const auto* const library = new SharedLibrary("libcuda.so.1");
+    static const SharedLibrary& library = *new SharedLibrary("libcuda.so.1");
     Driver api;
-#define KEEL_CUDA_TEXT(name) #name
-#define KEEL_CUDA_BIND(name) library->bind(api.name, KEEL_CUDA_TEXT(name));
     // The version comes first, since an old driver also lacks some of the functions.
-    KEEL_CUDA_BIND(cuDriverGetVersion)
+    KEEL_LIBRARY_BIND(cuDriverGetVersion)
     if (api.cuDriverGetVersion(&api.version) == CUDA_SUCCESS) check_version(api.version);
-    KEEL_CUDA_FUNCTIONS(KEEL_CUDA_BIND)
+    KEEL_CUDA_FUNCTIONS(KEEL_LIBRARY_BIND)
     const CUresult started = api.cuInit(0);
     if (started == CUDA_ERROR_NO_DEVICE) throw NotInstalled("CUDA's driver finds no GPU");
     api.check(started, "starting");
     if (api.version >= KEEL_CUDA_RECENT_VERSION) {
-      KEEL_CUDA_RECENT_FUNCTIONS(KEEL_CUDA_BIND)
+      KEEL_CUDA_RECENT_FUNCTIONS(KEEL_LIBRARY_BIND)
     }
     return api;
   }();

@@ -5,6 +5,8 @@
 
 #include <string_view>
 
+#include "support/shared_library.hpp"
+
 namespace keel::detail::cuda {
 
 // cuda.h makes many of these names macros for versioned ones, such as cuMemAlloc_v2. They expand alike where a member
@@ -34,10 +36,8 @@ namespace keel::detail::cuda {
 // clang-format on
 
 struct Driver {
-#define KEEL_CUDA_MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
-  KEEL_CUDA_FUNCTIONS(KEEL_CUDA_MEMBER)
-  KEEL_CUDA_RECENT_FUNCTIONS(KEEL_CUDA_MEMBER)  // Null if the driver is too old for them.
-#undef KEEL_CUDA_MEMBER
+  KEEL_CUDA_FUNCTIONS(KEEL_LIBRARY_MEMBER)
+  KEEL_CUDA_RECENT_FUNCTIONS(KEEL_LIBRARY_MEMBER)  // Null if the driver is too old for them.
 
   int version = 0;  // The latest CUDA that it supports, written as CUDA_VERSION is.
 

@@ -28,6 +28,7 @@ class FoldLauncher final : public runtime::Launcher {
                            !job.runtime.options().forces("fold_finish", "separate")),
         row_groups_(job.groups("fold", row_groups_per_processor(job.kernel))),
         column_groups_(job.groups("fold_columns", 4)),  // No more than are resident at once.
+        max_short_runs_(may_run_in_rows(job.kernel) ? 4 : 16),
         short_rows_(job, fold_recipe(job, "skeleton/fold_short_rows.h", {"fold_short_rows"})),
         rows_(job, fold_recipe(job, "skeleton/fold_rows.h", {"fold_rows", "fold_partials"})),
         columns_(job, fold_recipe(job, "skeleton/fold_columns.h", {"fold_columns", "fold_partials"})),
@@ -38,7 +39,7 @@ class FoldLauncher final : public runtime::Launcher {
     const Geometry geometry(invocation.space, skeleton_.first_axis, skeleton_.end_axis);
     const std::int64_t results = geometry.outer * geometry.inner;
     const std::int64_t largest = results * std::max<std::int64_t>(geometry.length, 1);
-    const std::int64_t short_length = std::int64_t{rows_.tiling().run} * std::min(rows_.tiling().threads, 32);
+    const std::int64_t short_length = std::int64_t{rows_.tiling().run} * max_short_runs_;
     if (geometry.length == 0 || (geometry.inner == 1 && geometry.length <= short_length && results > 1)) {
       fold_short_rows(short_rows_.compiled(largest, invocation.space, geometry.length), invocation, results,
                       geometry.length);
@@ -103,6 +104,9 @@ class FoldLauncher final : public runtime::Launcher {
   plan::FoldSkeleton skeleton_;
   bool can_finish_itself_;
   std::int64_t row_groups_, column_groups_;  // Enough that the last wave is a small part of the work.
+
+  // A longer row has fewer threads with several runs each. Those share their coordinates, and shuffle less.
+  int max_short_runs_;
   Variant short_rows_, rows_, columns_;
   std::optional<Stencil> stencil_;
 };

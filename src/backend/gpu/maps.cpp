@@ -11,7 +11,12 @@ namespace {
 class MapLauncher final : public runtime::Launcher {
  public:
   MapLauncher(const Job& job, const Tiling& usual)
-      : plain_(job, {job.tuned("map", usual), {"skeleton/map.h"}, {"map_tiles"}}), stencil_(Stencil::of(job)) {
+      : plain_(job, {job.tuned("map", usual), {"skeleton/map.h"}, {"map_tiles"}}),
+        spread_(job, {{.threads = plain_.tiling().threads, .run = 1, .runs = 1}, {"skeleton/map.h"}, {"map_tiles"}}),
+        max_spread_(job.kernel.interior
+                        ? job.size("stencil.most_spread", 8192 * job.device.limits().processors, {0, 1 << 24})
+                        : -1),
+        stencil_(Stencil::of(job)) {
     const std::int64_t bytes = codegen::gathered_bytes(job.kernel);
     if (bytes == 0 || job.runtime.options().forces("transpose", "direct")) return;
     std::int64_t longest = 128;
@@ -32,8 +37,9 @@ class MapLauncher final : public runtime::Launcher {
   }
 
   void run(const runtime::Invocation& invocation) override {
-    if (stencil_ && stencil_->run(invocation)) return;
     const std::int64_t size = element_count(invocation.space, {});
+    if (size <= max_spread_) return launch(spread_.compiled(size), invocation, size);
+    if (stencil_ && stencil_->run(invocation)) return;
     if (transposed_) {
       const auto [planes, rows, columns] =
           Geometry(invocation.space, invocation.space.size() - 2, invocation.space.size() - 1);
@@ -43,8 +49,7 @@ class MapLauncher final : public runtime::Launcher {
                                                   invocation, {number(rows), number(columns)});
       }
     }
-    Variant::Compiled& code = plain_.compiled(size, invocation.space, size);
-    code.launch(0, ceil_div(size, code.tiling().tile()), invocation, {number(size)});
+    launch(plain_.compiled(size, invocation.space, size), invocation, size);
   }
 
   [[nodiscard]] std::string describe() const override {
@@ -52,7 +57,16 @@ class MapLauncher final : public runtime::Launcher {
   }
 
  private:
+  static void launch(Variant::Compiled& code, const runtime::Invocation& invocation, std::int64_t size) {
+    code.launch(0, ceil_div(size, code.tiling().tile()), invocation, {number(size)});
+  }
+
   Variant plain_;
+
+  // A stencil too small to fill the device takes as long as its slowest thread, so each thread gets one element.
+  Variant spread_;
+  std::int64_t max_spread_;
+
   std::optional<Stencil> stencil_;
   std::int64_t side_ = 0;
   std::optional<Variant> transposed_;
@@ -64,8 +78,7 @@ LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& /*skeleton*/)
   Tiling tiling = map_tiling(traffic_of(job.kernel), job.device.limits());
   // Runs that lie in rows may load far more ahead, and then leave no registers for a second.
   constexpr std::size_t max_streams = 4;
-  if (!job.kernel.interior && codegen::needs_coordinates(job.kernel.produce) &&
-      codegen::streamed_sizes(job.kernel.produce, true).size() > max_streams)
+  if (may_run_in_rows(job.kernel) && codegen::streamed_sizes(job.kernel.produce, true).size() > max_streams)
     tiling.runs = 1;
   return std::make_unique<MapLauncher>(job, tiling);
 }

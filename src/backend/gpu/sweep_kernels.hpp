@@ -16,7 +16,7 @@ inline constexpr double operations_per_cycle = 128;
 
 inline double real(std::int64_t n) { return static_cast<double>(n); }
 
-/// What a launch leaves of a sweep's folds: `count` partial results for each round.
+/// What a launch leaves of a sweep's folds: `count` partial results for each round, or no buffer if it has finished.
 struct Partials {
   runtime::BufferPtr buffer;
   std::int64_t count = 0;
@@ -28,8 +28,8 @@ Variant::Recipe sweep_recipe(const Job& job, const Sweep& sweep, const Tiling& t
 
 class SweepTiles {
  public:
-  /// Those `for_probes` are small, and there is one for each probe.
-  SweepTiles(const Job& job, const Sweep& sweep, bool for_probes);
+  /// Each probe has a tile of its own. If those are all that is launched, they are small.
+  SweepTiles(const Job& job, const Sweep& sweep, bool only_probes);
 
   [[nodiscard]] std::int64_t max_rounds() const;
   [[nodiscard]] double cycles(const runtime::Invocation& invocation) const;
@@ -37,11 +37,12 @@ class SweepTiles {
 
  private:
   [[nodiscard]] std::int64_t tiles(const runtime::Invocation& invocation) const;
+  [[nodiscard]] std::int64_t fold_team() const;
   [[nodiscard]] Variant::Recipe recipe() const;
 
   Job job_;
   const Sweep& sweep_;
-  bool for_probes_;
+  bool only_probes_;
   Axes sides_;
   Variant variant_;
 };

@@ -47,8 +47,9 @@ class SweepLauncher final : public runtime::Launcher {
   [[nodiscard]] std::int64_t rounds_to_take(const Invocation& offer) const override {
     const auto cycles_of_trip = [&](std::int64_t rounds) {
       const Invocation trip{.space = offer.space, .rounds = rounds, .probes = offer.probes};
-      std::optional<double> cycles = choose(trip).cycles;
-      if (cycles) *cycles += (probes_ ? probes_->cycles(trip) : 0) + (totals_ ? launch_cycles : 0);
+      auto [streams, cycles] = choose(trip);
+      if (cycles)
+        *cycles += (probes_ && streams != nullptr ? probes_->cycles(trip) : 0) + (totals_ ? launch_cycles : 0);
       return cycles;
     };
     return sweep_.best_rounds(std::min(offer.rounds, max_rounds()),
@@ -58,10 +59,10 @@ class SweepLauncher final : public runtime::Launcher {
   void run(const Invocation& invocation) override {
     SweepStreams* const streams = choose(invocation).streams;
     const Partials partials = streams != nullptr ? streams->launch(invocation) : tiles_.launch(invocation);
-    if (totals_)
+    if (partials.buffer)
       totals_->compiled(partials.count)
           .launch(0, invocation.rounds, invocation, {number(partials.count), partials.buffer->parameter()});
-    if (probes_) probes_->launch(invocation);
+    if (probes_ && streams != nullptr) probes_->launch(invocation);
   }
 
   [[nodiscard]] std::string describe() const override {

@@ -25,12 +25,16 @@ constexpr std::int64_t max_wanted_groups = 1 << 16;
 
 /// Runs that lie in rows find more streams than the length of a run was chosen for, and each must still fit one access.
 bool gains_in_rows(const plan::Kernel& kernel, int run) {
-  return run > 1 && !kernel.interior && codegen::needs_coordinates(kernel.produce) &&
+  return run > 1 && may_run_in_rows(kernel) &&
          std::ranges::all_of(codegen::streamed_sizes(kernel.produce, true),
                              [&](int size) { return size * run <= codegen::longest_run; });
 }
 
 }  // namespace
+
+bool may_run_in_rows(const plan::Kernel& kernel) {
+  return !kernel.interior && codegen::needs_coordinates(kernel.produce);
+}
 
 std::int64_t Job::size(std::string_view name, std::int64_t usual, tuning::SizeRange range) const {
   return runtime.options().sizes.get(name, usual, range);

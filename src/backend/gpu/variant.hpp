@@ -31,6 +31,9 @@ struct Job {
 
 inline runtime::Parameter number(std::int64_t value) { return {ir::to_word(value)}; }
 
+/// Whether the code may be compiled for runs that lie in rows, which saves it divisions.
+bool may_run_in_rows(const plan::Kernel& kernel);
+
 class Variant {
  public:
   struct Recipe {

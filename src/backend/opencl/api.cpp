@@ -32,12 +32,11 @@ const Api& api() {
   }
   static const Api opened = [] {
     // Never closed: the drivers' threads and exit handlers outlive everything of ours.
-    static const auto* const library = new SharedLibrary("libOpenCL.so.1");
+    static const SharedLibrary& library = *new SharedLibrary("libOpenCL.so.1");
     watch_for_forks();
-    Api functions;
-#define KEEL_OPENCL_BIND(name) library->bind(functions.name, #name);
-    KEEL_OPENCL_FUNCTIONS(KEEL_OPENCL_BIND)
-    return functions;
+    Api api;
+    KEEL_OPENCL_FUNCTIONS(KEEL_LIBRARY_BIND)
+    return api;
   }();
   return opened;
 }

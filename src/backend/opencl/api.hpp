@@ -10,6 +10,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "support/shared_library.hpp"
+
 namespace keel::detail::opencl {
 
 // clang-format off
@@ -24,9 +26,7 @@ namespace keel::detail::opencl {
 // clang-format on
 
 struct Api {
-#define KEEL_OPENCL_MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
-  KEEL_OPENCL_FUNCTIONS(KEEL_OPENCL_MEMBER)
-#undef KEEL_OPENCL_MEMBER
+  KEEL_OPENCL_FUNCTIONS(KEEL_LIBRARY_MEMBER)
 };
 
 /// Opens the loader on first use. Throws `DeviceError` if it is missing, or in a child that was forked after that.

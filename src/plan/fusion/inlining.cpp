@@ -112,6 +112,7 @@ Inlining::Inlining(const ir::Graph& graph, const Placement& placement, const Use
     if (const auto* control = node.as<ir::Control>(); control != nullptr && ir::is_loop(control->op)) {
       is_loop[control->regions[0]] = is_loop[control->body()] = true;
     }
+    demands[id].stored = node.as<ir::Map>() != nullptr && node.as<ir::Map>()->is_stored;
     if (!analysis::is_view(node)) continue;
     for (const Ref input : node.inputs()) view_chain[id] = std::max(view_chain[id], view_chain[input.node] + 1);
     demands[id].stored = view_chain[id] % max_view_chain == 0;

@@ -168,6 +168,7 @@ Contraction with_stored_factor(Rewriter& out, const Contraction& sum, int factor
     return Scalars{operand ? f.load(operand->array, sum.index_at(f, *operand, variables))
                            : sum.factor_at(f, factor, variables)};
   })[0];
+  std::get<ir::Map>(out.graph.nodes[array.node].operation).is_stored = true;
   ir::FunctionWriter f(out.graph, std::vector(sum.extents().size(), Type::i64));
   Scalars factors(2, sum.factor_at(f, 1 - factor, f.leading()));
   factors[factor] = f.load(array, collect(order, [&](Id variable) { return f.leading()[variable]; })).as(sum.type());

@@ -112,7 +112,6 @@ class Lowering {
 
   /// A routine's tiles stay mostly empty if both sides are thin, or if one is very thin and the sums are long.
   bool suits_routine(const Contraction& sum, const Roles& roles) {
-    constexpr double long_sum = 4096;
     const auto thin_sides = [&](std::int64_t limit) {
       return std::ranges::count_if(std::array{roles.rows, roles.columns}, [&](const Ids& side) {
         return is_below(sum.extents_of(side), static_cast<double>(limit));
@@ -121,7 +120,8 @@ class Lowering {
     return !options_.forces("libraries", "off") &&
            !is_below(sum.extents(), static_cast<double>(target_.products.min_work)) &&
            thin_sides(target_.products.min_side) < 2 &&
-           (thin_sides(target_.products.min_side - 1) == 0 || is_below(sum.extents_of(roles.depth), long_sum));
+           (thin_sides(target_.products.min_long_side) == 0 ||
+            is_below(sum.extents_of(roles.depth), static_cast<double>(target_.products.long_sum)));
   }
 
   std::optional<Ref> by_routine(const Contraction& sum, const Roles& roles) {
