@@ -101,11 +101,11 @@ KERNEL sweep_tiles(PARAMETERS, i64 depth, i64 height, i64 width, i64 rounds, i64
   group_barrier();
   if (!arrivals || !is_last_group(arrivals, group_count())) return;
   const Index count = (Index)tiles * (THREADS / team);
-  const int width = (int)min_of(THREADS, 128);
-  for (int first = 0; first < rounds; first += THREADS / width) {
-    const int round = first + thread_id() / width;
-    const Value total = fold_stored(args, partials + round * count, round < rounds ? count : 0, width, scratch);
-    if (round < rounds && thread_id() % width == 0) record_totals(args, round, total);
+  const int sharers = (int)min_of(THREADS, 128);
+  for (int first = 0; first < rounds; first += THREADS / sharers) {
+    const int round = first + thread_id() / sharers;
+    const Value total = fold_stored(args, partials + round * count, round < rounds ? count : 0, sharers, scratch);
+    if (round < rounds && thread_id() % sharers == 0) record_totals(args, round, total);
   }
 #endif
   REJOIN();
