@@ -45,7 +45,7 @@
 KERNEL sweep_tiles(PARAMETERS, i64 depth, i64 height, i64 width, i64 rounds, i64 tiles
 #if FOLDS
                    ,
-                   GLOBAL Value* partials, GLOBAL u32* arrivals
+                   GLOBAL Value* partials
 #endif
 ) {
   FOR_EACH_TILE_FIELD(DECLARE_CELLS)
@@ -97,16 +97,5 @@ KERNEL sweep_tiles(PARAMETERS, i64 depth, i64 height, i64 width, i64 rounds, i64
   if (!is_probe) {
     FOR_EACH_CELL(CORE, FOR_EACH_STORED(STORE_CELL))
   }
-#if FOLDS && defined(HAS_LAST_GROUP)
-  group_barrier();
-  if (!arrivals || !is_last_group(arrivals, group_count())) return;
-  const Index count = (Index)tiles * (THREADS / team);
-  const int sharers = (int)min_of(THREADS, 128);
-  for (int first = 0; first < rounds; first += THREADS / sharers) {
-    const int round = first + thread_id() / sharers;
-    const Value total = fold_stored(args, partials + round * count, round < rounds ? count : 0, sharers, scratch);
-    if (round < rounds && thread_id() % sharers == 0) record_totals(args, round, total);
-  }
-#endif
   REJOIN();
 }

@@ -16,7 +16,7 @@ inline constexpr double operations_per_cycle = 128;
 
 inline double real(std::int64_t n) { return static_cast<double>(n); }
 
-/// What a launch leaves of a sweep's folds: `count` partial results for each round, or no buffer if it has finished.
+/// What a launch leaves of a sweep's folds: `count` partial results for each round.
 struct Partials {
   runtime::BufferPtr buffer;
   std::int64_t count = 0;

@@ -12,9 +12,6 @@ namespace {
 constexpr double shared_cost = 4;
 constexpr std::int64_t max_threads = 1024, max_probe_threads = 256;
 
-/// The last group folds up to so many partial results sooner than another launch does.
-constexpr std::int64_t max_finished_partials = 1 << 15;
-
 Axes sides_for(const Job& job, const Sweep& sweep, bool only_probes) {
   const Limits& limits = job.device.limits();
   const std::int64_t scratch =
@@ -64,13 +61,9 @@ Partials SweepTiles::launch(const runtime::Invocation& invocation) {
   std::vector own{number(extents[0]), number(extents[1]), number(extents[2]), number(invocation.rounds),
                   number(groups)};
   const Partials partials{sweep_.folds ? job_.allocate_values(invocation.rounds * teams) : nullptr, teams};
-  const bool finishes_itself = job_.device.limits().has_cuda_skeletons && !only_probes_ &&
-                               invocation.rounds * teams <= max_finished_partials &&
-                               !job_.runtime.options().forces("fold_finish", "separate");
-  if (partials.buffer)
-    own.insert(own.end(), {partials.buffer->parameter(), {finishes_itself ? job_.runtime.arrivals() : 0, true}});
+  if (partials.buffer) own.push_back(partials.buffer->parameter());
   code.launch(0, groups + invocation.probes, invocation, own);
-  return finishes_itself ? Partials{} : partials;
+  return partials;
 }
 
 // A warp folds without a barrier, so each gives a partial result of its own.

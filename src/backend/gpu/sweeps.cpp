@@ -59,7 +59,7 @@ class SweepLauncher final : public runtime::Launcher {
   void run(const Invocation& invocation) override {
     SweepStreams* const streams = choose(invocation).streams;
     const Partials partials = streams != nullptr ? streams->launch(invocation) : tiles_.launch(invocation);
-    if (partials.buffer)
+    if (totals_)
       totals_->compiled(partials.count)
           .launch(0, invocation.rounds, invocation, {number(partials.count), partials.buffer->parameter()});
     if (probes_ && streams != nullptr) probes_->launch(invocation);
