@@ -87,6 +87,33 @@ auto for_loop(const detail::Integer& begin, const detail::Integer& end, const In
       source));
 }
 
+/// A `for_loop` whose body gives a `std::pair` of the next state and an output, which is a state too. The result is a
+/// `std::pair` of the last state and the outputs, stacked along a new first axis.
+template <class Initial, class Body>
+auto collect_loop(const detail::Integer& begin, const detail::Integer& end, const Initial& state, Body body,
+                  detail::Location source = detail::here()) {
+  using State = detail::state_t<Initial>;
+  static_assert(std::is_invocable_v<Body&, Expr<std::int64_t>&, State&>,
+                "keel: collect_loop's body takes the index and the whole state, as in [&](auto i, auto state) {...}");
+  using Result = std::invoke_result_t<Body&, Expr<std::int64_t>&, State&>;
+  static_assert(
+      requires(Result given) { given.first, given.second; },
+      "keel: collect_loop's body gives a std::pair of the next state and an output");
+  using Output = detail::state_t<typename Result::second_type>;
+  return detail::make_state<std::pair<State, detail::stacked_t<Output, 1>>>(detail::collect_loop(
+      begin.value, end.value, detail::state_values<State>(state, source), detail::layout_of<State>(),
+      detail::layout_of<Output>(),
+      [&](detail::Fields values) {
+        auto i = detail::take<Expr<std::int64_t>>(values);
+        auto now = detail::make_state<State>(values);
+        const Result given = body(i, now);
+        detail::Values next = detail::state_values<State>(given.first, source);
+        detail::append_state<Output>(next, given.second, source);
+        return next;
+      },
+      source));
+}
+
 /// `value`, or a `RequirementError` if `c` is false. Each `{}` in `text` shows one of the numbers in `arguments`.
 template <detail::ScalarLike X, detail::ScalarLike... Arguments>
 auto require(const detail::Condition& c, const X& value, std::string_view text, const Arguments&... arguments) {

@@ -27,6 +27,7 @@
 #include "keel/random.hpp"
 #include "keel/rearrange.hpp"
 #include "keel/scan.hpp"
+#include "keel/solve.hpp"
 #include "keel/sort.hpp"
 #include "keel/stencil.hpp"
 #include "keel/struct.hpp"

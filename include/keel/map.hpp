@@ -13,15 +13,25 @@
 namespace keel {
 
 /// `f(i, j, ...)` at each index. A shape is `{n, m}`, a `Shape`, an `Index`, or a bare extent; a negative extent is a
-/// `ShapeError`.
+/// `ShapeError`. If `f` gives arrays they are stacked, with their axes last, and must all have one shape.
 template <detail::IndexLike S, class F>
 auto generate(const S& shape, F f, detail::Location source = detail::here()) {
   constexpr std::size_t rank = detail::index_rank<S>;
-  using T = detail::returned_t<decltype(detail::call_with_index<rank>(f, {}))>;
-  return detail::make_array_expr<T, rank>(detail::generate(
-      detail::index_values(shape, source),
-      [&](detail::Fields index) { return detail::to_values<T>(detail::call_with_index<rank>(f, index), source); },
-      source));
+  using Result = decltype(detail::call_with_index<rank>(f, {}));
+  if constexpr (detail::exceeds_element<Result>()) {
+    return detail::stack_results<rank>([&](detail::Fields index) { return detail::call_with_index<rank>(f, index); },
+                                       [&](const detail::StateLayout& layout, detail::Callback state) {
+                                         return detail::generate_states(detail::index_values(shape, source), layout,
+                                                                        state, source);
+                                       },
+                                       source);
+  } else {
+    using T = detail::returned_t<Result>;
+    return detail::make_array_expr<T, rank>(detail::generate(
+        detail::index_values(shape, source),
+        [&](detail::Fields index) { return detail::to_values<T>(detail::call_with_index<rank>(f, index), source); },
+        source));
+  }
 }
 
 template <std::size_t R, class F>
@@ -76,10 +86,38 @@ auto with_last_first(const F& f, const Arguments&... arguments) {
 template <class F, class... As>
 auto map_arrays(Location source, F f, const As&... arrays) {
   static_assert((ArrayLike<As> && ...), "keel: map takes arrays and then a function; capture a scalar in the function");
-  using T = returned_t<decltype(detail::call<Expr<unwrap_t<As>>...>(f, {}))>;
-  return make_array_expr<T, common_rank<As...>>(detail::map(
-      std::array{fields_of(arrays)...},
-      [&](Fields elements) { return to_values<T>(detail::call<Expr<unwrap_t<As>>...>(f, elements), source); }, source));
+  using Result = decltype(detail::call<Expr<unwrap_t<As>>...>(f, {}));
+  if constexpr (exceeds_element<Result>()) {
+    return stack_results<common_rank<As...>>(
+        [&](Fields elements) { return detail::call<Expr<unwrap_t<As>>...>(f, elements); },
+        [&](const StateLayout& layout, Callback state) {
+          return map_states(std::array{fields_of(arrays)...}, layout, state, source);
+        },
+        source);
+  } else {
+    using T = returned_t<Result>;
+    return make_array_expr<T, common_rank<As...>>(detail::map(
+        std::array{fields_of(arrays)...},
+        [&](Fields elements) { return to_values<T>(detail::call<Expr<unwrap_t<As>>...>(f, elements), source); },
+        source));
+  }
+}
+
+/// A slice along the first axis.
+template <class A>
+using SliceOf = std::conditional_t<(rank_of<A> > 1), ArrayExpr<unwrap_t<A>, (rank_of<A> > 1 ? rank_of<A> - 1 : 0)>,
+                                   Expr<unwrap_t<A>>>;
+
+template <class F, class... As>
+auto map_slices(Location source, F f, const As&... arrays) {
+  static_assert(
+      ((ArrayLike<As> && rank_of<As> > 0) && ...),
+      "keel: vmap takes arrays with at least one axis and then a function; capture anything else in the function");
+  return stack_results<1>([&](Fields slices) { return detail::call<SliceOf<As>...>(f, slices); },
+                          [&](const StateLayout& layout, Callback state) {
+                            return detail::vmap(std::array{fields_of(arrays)...}, layout, state, source);
+                          },
+                          source);
 }
 
 template <ArrayLike... As>
@@ -91,6 +129,12 @@ auto zip_arrays(Location source, const As&... arrays) {
 struct Map {
   static auto call(Location source, const auto&... arguments) {
     return with_last_first([&](const auto&... all) { return map_arrays(source, all...); }, arguments...);
+  }
+};
+
+struct Vmap {
+  static auto call(Location source, const auto&... arguments) {
+    return with_last_first([&](const auto&... all) { return map_slices(source, all...); }, arguments...);
   }
 };
 
@@ -130,6 +174,9 @@ struct ZipWith {
 /// `map(xs, ys, ..., f)`: `f(x, y, ...)` at each index. Arrays of different shapes are a `ShapeError`.
 KEEL_DETAIL_VARIADIC(map, Map)
 
+/// `vmap(xs, ys, ..., f)`: `f` of the slices along the first axis, stacked. Different extents there are a `ShapeError`.
+KEEL_DETAIL_VARIADIC(vmap, Vmap)
+
 /// `zip(xs, ys, ...)`: the array of tuples, over the smallest extent of each axis.
 KEEL_DETAIL_VARIADIC(zip, Zip)
 
@@ -137,6 +184,19 @@ KEEL_DETAIL_VARIADIC(zip, Zip)
 KEEL_DETAIL_VARIADIC(zip_with, ZipWith)
 
 #undef KEEL_DETAIL_VARIADIC
+
+/// A `std::tuple` of the arrays `f(x)` one after another, and the `xs.size() + 1` offsets at which they start and end.
+template <detail::ArrayLike A, class F>
+auto flat_map(const A& xs, F f, detail::Location source = detail::here()) {
+  using X = Expr<detail::unwrap_t<A>>;
+  using Result = decltype(detail::call<X>(f, {}));
+  static_assert(A::rank == 1 && detail::ArrayLike<Result> && detail::rank_of<Result> == 1,
+                "keel: flat_map takes an array of rank 1, and a function that gives one");
+  using Part = ArrayExpr<detail::element_t<Result>>;
+  return detail::make_state<std::tuple<Part, ArrayExpr<std::int64_t>>>(detail::flat_map(
+      detail::fields_of(xs),
+      [&](detail::Fields x) { return detail::state_values<Part>(detail::call<X>(f, x), source); }, source));
+}
 
 /// A `std::tuple` with an array for each part of the elements. It costs nothing.
 template <detail::ArrayLike A>

@@ -102,6 +102,14 @@ class Neighbourhood {
     return {};
   }
 
+  /// The neighbours within a distance on each axis, as an array: `window(2, 2)` is 5 by 5.
+  template <class... Radii>
+  ArrayExpr<T, R> window(const Radii&... radii) const {
+    static_assert(sizeof...(Radii) == R && (detail::HostInteger<Radii> && ...),
+                  "keel: give a host int for each axis of the array, as in at.window(1, 1)");
+    return detail::make_array_expr<T, R>(trace_.window(input_, Shape<R>{static_cast<std::int64_t>(radii)...}));
+  }
+
   /// The position of the centre.
   [[nodiscard]] Index<R> index() const { return detail::make_index<R>(trace_.index()); }
 

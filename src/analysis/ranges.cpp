@@ -245,7 +245,10 @@ Ranges::Ranges(const ir::Graph& graph, Assumptions& assumptions) : graph_(graph)
   for (Id id = 0; id < graph.nodes.size(); ++id) {
     const auto* loop = graph.nodes[id].as<ir::Control>();
     if (loop != nullptr && loop->op == Op::for_loop)
-      loop_of_index_[graph.regions[loop->body()].parameters[0].node] = id;
+      bounds_[graph.regions[loop->body()].parameters[0].node] = joined(ir::bounds(graph.nodes[id]));
+    if (!ir::is_nest(graph.nodes[id])) continue;
+    for (std::size_t k = 0; const Ref index : graph.regions[loop->body()].parameters)
+      bounds_[index.node] = {ir::index_space(graph.nodes[id])[k++]};
   }
 }
 
@@ -283,9 +286,10 @@ Ranges::Interval Ranges::of(Ref value) {
     value = graph_[value].inputs()[value.result];
   if (const std::optional<Scalar> given = assumptions_.value_of(graph_, value))
     return fitted({given->as(Type::f64), given->as(Type::f64)}, type);
-  if (const auto loop = loop_of_index_.find(value.node); loop != loop_of_index_.end()) {
-    const ir::Node& node = graph_.nodes[loop->second];
-    return {of(ir::first_round(node)).low, of(ir::end_round(node)).high - assumptions_.real(1)};
+  if (const auto known = bounds_.find(value.node); known != bounds_.end()) {
+    const ir::Refs& bounds = known->second;
+    return {bounds.size() == 1 ? assumptions_.real(0) : of(bounds[0]).low,
+            of(bounds.back()).high - assumptions_.real(1)};
   }
   const auto* map = graph_[value].as<ir::Map>();
   return map != nullptr ? InFunction(*this, value.node).of(map->function->results()[value.result]) : of_type(type);

@@ -32,11 +32,17 @@ class Ranges {
   /// Whether a condition in the function of a map holds for all its elements where the `given` ones do.
   bool proves(ir::Id map, ir::Id condition, const Literals& given);
 
- private:
+  /// The least and the greatest value of an integer, or of any element of an array of them.
   struct Interval {
     ir::Scalar low, high;
   };
 
+  Interval bounds_of(ir::Ref value) {
+    steps_ = 0;
+    return of(value);
+  }
+
+ private:
   class InFunction;
 
   /// What is known of the values of one map's function where no conditions are given.
@@ -54,7 +60,7 @@ class Ranges {
 
   const ir::Graph& graph_;
   Assumptions& assumptions_;
-  std::unordered_map<ir::Id, ir::Id> loop_of_index_;
+  std::unordered_map<ir::Id, ir::Refs> bounds_;  // Of the index of a loop, or only the end for that of a nest.
   std::unordered_map<ir::Id, Known> known_;
   int depth_ = 0, steps_ = 0;
 };

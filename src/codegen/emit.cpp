@@ -149,7 +149,7 @@ void Emitter::emit_value(Id id) {
     case Op::load:
       if (const auto reader = setting_.readers.find(function_[value.operands[0]].immediate);
           reader != setting_.readers.end()) {
-        return define(id, reader->second(std::span(x).subspan(1)));
+        return define(id, unless(tag, "0", reader->second(std::span(x).subspan(1))));
       }
       return define(id, unless(tag, "0", fmt::format("LOAD({} + {})", x[0], x[1])));
     case Op::sin:

@@ -2,12 +2,25 @@
 
 #include "interpreter/operations.hpp"
 #include "ir/operands.hpp"
+#include "support/host_memory.hpp"
 #include "support/stop.hpp"
 
 namespace keel::detail::interpreter {
 namespace {
 
 using Data = std::vector<std::shared_ptr<const void>>;
+
+/// The elements of all the parts, as an array of rank 1.
+HostArray concatenated(Type type, std::span<const HostArray> parts, Location source) {
+  std::int64_t count = 0;
+  for (const HostArray& part : parts) count += element_count(part.shape, source);
+  const std::shared_ptr<void> data = allocate_host(count * size_of(type), source);
+  auto* next = static_cast<std::byte*>(data.get());
+  for (const HostArray& part : parts)
+    next = std::copy_n(static_cast<const std::byte*>(part.data.get()),
+                       element_count(part.shape, source) * size_of(type), next);
+  return {type, {count}, data};
+}
 
 class Interpreter {
  public:
@@ -52,9 +65,33 @@ class Interpreter {
       return std::vector<HostArray>{{node.types[0], collect(node.shape(), integer), raw.data}};
     };
     if (node.as<ir::Parameter>() != nullptr) return shaped(values_[id][0]);
-    if (const auto* result = node.as<ir::Result>()) return shaped(values_[ir::source_of(node).node][result->index]);
+    if (const auto* result = node.as<ir::Result>()) {
+      const HostArray& given = values_[ir::source_of(node).node][result->index];
+      if (ir::is_nest(graph_[ir::source_of(node)]) &&
+          element_count(shaped(given)[0].shape, node.source) != given.shape[0])
+        fail(ErrorKind::shape, node.source, ir::wrong_nest_result);
+      return shaped(given);
+    }
+    if (ir::is_nest(node)) return run_nest(node);
     if (const auto* control = node.as<ir::Control>()) return run_control(node, *control);
     return compute(node, [&](ir::Ref ref) -> const HostArray& { return value_of(ref); });
+  }
+
+  std::vector<HostArray> run_nest(const ir::Node& node) {
+    const ir::Id body = node.as<ir::Control>()->body();
+    const std::vector shape =
+        collect(ir::index_space(node), [&](ir::Ref extent) { return integer_of(value_of(extent)); });
+    std::vector<std::vector<HostArray>> parts(graph_.regions[body].results.size());
+    for (std::int64_t i = 0, count = element_count(shape, node.source); i < count; ++i) {
+      Data index(shape.size());
+      for (std::int64_t k = std::ssize(shape), rest = i; k-- > 0; rest /= shape[k])
+        index[k] = std::make_shared<std::int64_t>(rest % shape[k]);
+      for (std::size_t k = 0; HostArray & part : run_region(body, index)) parts[k++].push_back(std::move(part));
+    }
+    std::vector<HostArray> results;
+    for (const ir::Ref result : graph_.regions[body].results)
+      results.push_back(concatenated(graph_.type_of(result), parts[results.size()], node.source));
+    return results;
   }
 
   std::vector<HostArray> run_control(const ir::Node& node, const ir::Control& control) {

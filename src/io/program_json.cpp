@@ -34,7 +34,7 @@ Names names_of(Type /*any*/) {
   return names_up_to(Type::f64, [](Type type) { return ir::name_of(type); });
 }
 Names names_of(Op /*any*/) {
-  return names_up_to(Op::result, [](Op op) { return ir::info(op).name; });
+  return names_up_to(Op::nest, [](Op op) { return ir::info(op).name; });
 }
 Names names_of(ErrorKind /*any*/) { return {"usage", "shape", "index", "arithmetic", "requirement", "out_of_memory"}; }
 Names names_of(ir::Stencil::Rule /*any*/) { return {"clamp", "mirror", "wrap", "constant"}; }
@@ -102,7 +102,7 @@ void describe(auto& io, ir::Scan& x) {
 void describe(auto& io, ir::Permute& x) { io("function", x.combine)("collides", x.collides)("keeps_rows", x.keeps_rows); }
 void describe(auto& io, ir::Sort& x) { io("keys", x.keys); }
 void describe(auto& /*io*/, ir::Filter& /*x*/) {}
-void describe(auto& io, ir::Control& x) { io("op", x.op)("regions", x.regions); }
+void describe(auto& io, ir::Control& x) { io("op", x.op)("regions", x.regions)("is_static", x.is_static); }
 void describe(auto& io, ir::Result& x) { io("index", x.index); }
 void describe(auto& io, ir::Update& x) { io("axes", x.axes); }
 void describe(auto& /*io*/, ir::Precomputed& /*x*/) {}

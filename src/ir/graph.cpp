@@ -21,7 +21,7 @@ void encode(const Routine& routine, std::vector<Word>& words) {
                             add(operand.is_complex), add_text(operand.letters);
                           add_text(op.result);
                         },
-                        [](const RadixSort&) {},
+                        [](const RadixSort&) {}, [](const WordSort&) {}, [&](const Tile& op) { add(op.program); },
                         [&](const InterleavedFourier& op) { add(op.fourier.transform, op.fourier.axes, op.real); },
                         [&](const Product& op) { add(op.left, op.right, op.sum); }},
              routine);
@@ -37,6 +37,8 @@ bool Graph::is_constant(Ref ref, Word word) const {
   const auto* constant = (*this)[ref].as<Constant>();
   return constant != nullptr && constant->word == word;
 }
+
+bool Graph::has_nest() const { return std::ranges::any_of(nodes, is_nest); }
 
 bool Graph::encloses(Id outer, Id inner) const {
   while (inner != none && inner != outer) inner = regions[inner].parent;
@@ -113,7 +115,7 @@ void encode(const Operation& operation, std::vector<Word>& words) {
                  },
                  [&](const Scan& op) { add(op.exclusive, op.from_right); },
                  [&](const Permute& op) { add(op.collides, op.keeps_rows, op.writes_once); },
-                 [&](const Control& op) { add(op.op, op.regions[0], op.regions[1]); },
+                 [&](const Control& op) { add(op.op, op.regions[0], op.regions[1], op.is_static); },
                  [&](const Result& op) { add(op.index); }, [&](const Map& op) { add(op.is_stored); },
                  [](const Reshape&) {}, [](const Fold&) {}, [&](const Sort& op) { add(op.keys); }, [](const Filter&) {},
                  [&](const Update& op) { extend(words, op.axes); }, [&](const Precomputed& op) { add(op.value); },

@@ -146,6 +146,9 @@ struct Permute {
 
   /// Set by the planner: it writes into a loop's state, and no element of that is written twice in the whole loop.
   bool writes_once = false;
+
+  /// Cleared by the planner if no index is -1.
+  bool may_skip = true;
 };
 
 /// The inputs, with each row in stable ascending order of the first `keys` of them. NaN is greatest, and the two zeros
@@ -160,6 +163,9 @@ struct Filter {};
 
 /// A branch (extra: the condition), a while loop (inputs: the state) or a counted loop (the same, and extras: begin and
 /// end), as in a scalar function. It has no results itself: `Result` nodes give them their shapes.
+///
+/// A *nest* runs its one region at each index of the shape that its extras give. Each result has the elements that the
+/// region gives, one index after another, in whatever shape its `Result` node says.
 struct Control {
   Op op = Op::branch;
   std::array<Id, 2> regions{none, none};
@@ -167,9 +173,15 @@ struct Control {
   /// Set by the planner on a counted loop: kernels, and not the host, run the scalar code that depends on its index.
   bool index_on_device = false;
 
+  /// Of a branch: its condition follows from sizes, so a plan that knows those has only one side.
+  bool is_static = false;
+
   /// The region whose results are the node's.
   [[nodiscard]] Id body() const { return regions[op == Op::while_loop ? 1 : 0]; }
 };
+
+/// The message if a `Result` of a nest claims another number of elements, as only a forged file can.
+inline constexpr const char* wrong_nest_result = "this saved program stacks arrays that do not fill their result";
 
 struct Result {
   Id index = 0;
@@ -256,6 +268,8 @@ struct Graph {
     return (*this)[ref].as<Constant>() != nullptr || (*this)[ref].as<Precomputed>() != nullptr;
   }
 
+  [[nodiscard]] bool has_nest() const;
+
   template <class T>
   [[nodiscard]] bool has() const {
     return std::ranges::any_of(nodes, [](const Node& node) { return node.as<T>() != nullptr; });
@@ -274,6 +288,8 @@ struct Graph {
   Refs add(Node node);
   [[nodiscard]] Refs results_of(Id node) const;
 };
+
+inline bool is_nest(const Node& node) { return node.as<Control>() != nullptr && node.as<Control>()->op == Op::nest; }
 
 /// The scalar function of an operation, or null.
 const Function* function_of(const Operation& operation);

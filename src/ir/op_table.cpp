@@ -170,12 +170,11 @@ constexpr std::array table{
   OpInfo{Op::check, "check", 1}, OpInfo{Op::guard, "guard"}, OpInfo{Op::load, "load"},
   OpInfo{Op::constant, "constant"}, OpInfo{Op::parameter, "parameter"}, OpInfo{Op::argument, "argument"},
   OpInfo{Op::branch, "branch", 1}, OpInfo{Op::while_loop, "while_loop", 100}, OpInfo{Op::for_loop, "for_loop", 100},
-  OpInfo{Op::reduce, "reduce", 100}, OpInfo{Op::result, "result"},
+  OpInfo{Op::reduce, "reduce", 100}, OpInfo{Op::result, "result"}, OpInfo{Op::nest, "nest"},
 };
 // clang-format on
 
-static_assert(std::ranges::is_sorted(table, {}, &OpInfo::op) &&
-                  table.size() == static_cast<std::size_t>(Op::result) + 1,
+static_assert(std::ranges::is_sorted(table, {}, &OpInfo::op) && table.size() == static_cast<std::size_t>(Op::nest) + 1,
               "the table follows the enumeration");
 
 }  // namespace

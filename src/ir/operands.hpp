@@ -48,7 +48,9 @@ inline std::span<const Ref> bounds(const Node& counted_loop) { return counted_lo
 inline Ref first_round(const Node& counted_loop) { return bounds(counted_loop)[0]; }
 inline Ref end_round(const Node& counted_loop) { return bounds(counted_loop)[1]; }
 
-/// The branch, loop or filter that a `Result` node is of.
+inline std::span<const Ref> index_space(const Node& nest) { return nest.extras(); }
+
+/// The branch, loop, nest or filter that a `Result` node is of.
 inline Ref source_of(const Node& result) { return result.inputs()[0]; }
 
 /// The operand that a parameter of a map's function stands for. Nothing for a coordinate, or for any other value.

@@ -65,14 +65,24 @@ struct Product {
   Type result = Type::f32;
 };
 
-using Routine = std::variant<Fourier, Einsum, RadixSort, InterleavedFourier, Product>;
+/// Only in a tile program: sorts elements by all their fields, which are unsigned, with the first the most significant.
+struct WordSort {};
+
+/// Runs one of the plan's tile programs (plan/tiles/program.hpp) at each index of the node's shape. `Result` nodes give
+/// its results their shapes.
+struct Tile {
+  std::size_t program = 0;
+};
+
+using Routine = std::variant<Fourier, Einsum, RadixSort, InterleavedFourier, Product, WordSort, Tile>;
 
 inline bool has_body(const Routine& routine) {
   return std::holds_alternative<Fourier>(routine) || std::holds_alternative<Einsum>(routine);
 }
 
 inline std::string_view name_of(const Routine& routine) {
-  constexpr std::array<std::string_view, std::variant_size_v<Routine>> names{"fft", "einsum", "sort", "fft", "product"};
+  constexpr std::array<std::string_view, std::variant_size_v<Routine>> names{"fft",     "einsum", "sort", "fft",
+                                                                             "product", "sort",   "tile"};
   return names[routine.index()];
 }
 

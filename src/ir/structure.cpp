@@ -54,7 +54,7 @@ class RegionTree {
   Ids parents_, owners_;
 };
 
-std::size_t region_count(Op op) { return !is_control(op) ? 0 : op == Op::for_loop ? 1 : 2; }
+std::size_t region_count(Op op) { return op == Op::for_loop || op == Op::nest ? 1 : is_control(op) ? 2 : 0; }
 
 bool is_word_of(Type type, Word word) { return type == Type::boolean ? word <= 1 : load_word(type, &word) == word; }
 
@@ -71,7 +71,8 @@ bool is_complete(const Function& function, const Instruction& value) {
     if (!is_scalar(operand(k))) return false;
   }
   switch (value.op) {
-    case Op::argument: return false;
+    case Op::argument:
+    case Op::nest: return false;
     case Op::constant: return operands.empty() && is_word_of(value.type, value.immediate);
     case Op::parameter: return operands.empty() && value.immediate <= (value.home == 0 ? max_rank : 0);
     case Op::load:
@@ -206,11 +207,18 @@ class NodeCheck {
   bool operator()(const RadixSort& /*sort*/) const { return false; }
   bool operator()(const InterleavedFourier& /*fourier*/) const { return false; }
   bool operator()(const Product& /*product*/) const { return false; }
+  bool operator()(const WordSort& /*sort*/) const { return false; }
+  bool operator()(const Tile& /*tile*/) const { return false; }
   bool operator()(const Exchange& /*exchange*/) const { return types_of(inputs_) == node_.types; }
 
   bool operator()(const Control& control) const {
     if (control.op == Op::branch)
       return inputs_.empty() && are_scalars(extras_, {Type::boolean}) && has_no_parameters(control);
+    if (control.op == Op::nest) {
+      const Types index(extras_.size(), Type::i64);
+      return inputs_.empty() && !index.empty() && index.size() <= max_rank && are_scalars(extras_, index) &&
+             are_scalars(graph_.regions[control.body()].parameters, index);
+    }
     const bool is_counted = control.op == Op::for_loop;
     if (!(is_counted || control.op == Op::while_loop) || !are_scalars(extras_, Types(is_counted ? 2 : 0, Type::i64)))
       return false;
@@ -229,7 +237,8 @@ class NodeCheck {
     if (const auto* control = source.as<Control>()) given = graph_.regions[control->body()].results;
     if (source.as<Filter>() != nullptr) given = joined(source.inputs(), source.inputs().subspan(1));
     return result.index < given.size() && (result.index > 0 || source.as<Filter>() == nullptr) &&
-           graph_.type_of(given[result.index]) == node_.types[0] && graph_[given[result.index]].rank() == node_.rank();
+           graph_.type_of(given[result.index]) == node_.types[0] &&
+           (is_nest(source) ? node_.rank() > 0 : graph_[given[result.index]].rank() == node_.rank());
   }
 
  private:

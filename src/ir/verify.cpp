@@ -27,7 +27,7 @@ void verify_control(Op op, const Types& state, const std::array<Types, 2>& param
     ensure(
         parameters[0] == state && parameters[1] == state && results[0] == Types{Type::boolean} && results[1] == state,
         "an ill-typed while loop");
-  } else {
+  } else if (op == Op::for_loop) {
     ensure(parameters[0] == joined(Types{Type::i64}, state) && results[0] == state, "an ill-typed counted loop");
   }
 }

@@ -1,4 +1,5 @@
 #include "plan/kernel.hpp"
+#include "plan/tiles/program.hpp"
 #include "support/utility.hpp"
 
 #include <algorithm>
@@ -27,6 +28,14 @@ std::vector<const ir::Function*> Kernel::functions() const {
     }
     for (const SweepSkeleton::Record& record : sweep->records) all.push_back(record.stage.function.get());
   }
+  if (const auto* tile = std::get_if<TileSkeleton>(&skeleton)) {
+    for (const Kernel& step : tile->program->plan.kernels) extend(all, step.functions());
+    for (const Block& block : tile->program->plan.blocks) {
+      for (const Step& step : block.steps) {
+        if (const auto* compute = std::get_if<Compute>(&step.action)) all.push_back(compute->function.get());
+      }
+    }
+  }
   return all;
 }
 
@@ -39,11 +48,14 @@ std::vector<const PermuteSkeleton*> Kernel::permutes() const {
 }
 
 bool Kernel::may_fail() const { return std::ranges::any_of(functions(), &ir::Function::may_fail); }
-bool Kernel::has_loop() const { return std::ranges::any_of(functions(), &ir::Function::has_loop); }
+bool Kernel::has_loop() const {
+  return std::holds_alternative<TileSkeleton>(skeleton) || std::ranges::any_of(functions(), &ir::Function::has_loop);
+}
 
 std::string_view Kernel::name() const {
   static constexpr std::array<std::string_view, std::variant_size_v<Skeleton>> names{
-      "map", "nested", "fold", "segmented fold", "scan", "permute", "call", "filter", "rows", "sweep", "siblings"};
+      "map",  "nested", "fold", "segmented fold", "scan",     "permute",
+      "call", "filter", "rows", "sweep",          "siblings", "tile"};
   if (const auto* call = std::get_if<LibraryCall>(&skeleton)) return ir::name_of(call->routine);
   return interior && std::holds_alternative<MapSkeleton>(skeleton) ? "stencil" : names[skeleton.index()];
 }

@@ -103,7 +103,7 @@ struct PermuteSkeleton {
   ir::Ids targets;
   Slots into;   // What the targets hold at first. Empty if that does not matter.
   Slots shape;  // Of the targets.
-  bool collides = true;
+  bool collides = true, may_skip = true;
 };
 
 /// A routine on whole buffers, with no fused code. All are arguments: a `Call` node's inputs, results and extras.
@@ -190,9 +190,19 @@ struct SiblingSkeleton {
   std::vector<Part> parts{};
 };
 
+struct TileProgram;
+
+/// A team runs a tile program at each index of the space. The producer gives it its scalars. All else are arguments.
+struct TileSkeleton {
+  std::shared_ptr<const TileProgram> program;
+  ir::Ids extents;  // Of the space.
+  ir::Ids inputs, outputs;
+  ir::Ids sizes;  // Of each output, for one index.
+};
+
 using Skeleton =
     std::variant<MapSkeleton, NestedSkeleton, FoldSkeleton, SegmentedFoldSkeleton, ScanSkeleton, PermuteSkeleton,
-                 LibraryCall, FilterSkeleton, RowSkeleton, SweepSkeleton, SiblingSkeleton>;
+                 LibraryCall, FilterSkeleton, RowSkeleton, SweepSkeleton, SiblingSkeleton, TileSkeleton>;
 
 /// What a kernel does about failures.
 enum class Safety : std::uint8_t {

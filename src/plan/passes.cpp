@@ -3,8 +3,11 @@
 
 #include "ir/print.hpp"
 #include "ir/verify.hpp"
+#include "plan/fusion/decide.hpp"
 #include "plan/fusion/merge.hpp"
 #include "plan/schedule/schedule.hpp"
+#include "plan/tiles/plan_nests.hpp"
+#include "transform/batch/nests.hpp"
 #include "transform/transforms.hpp"
 
 namespace keel::detail::plan {
@@ -12,7 +15,7 @@ namespace {
 
 /// The graph that is fused. A pass that has nothing to work on is skipped, since graphs can be very large.
 ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumptions, const tuning::Target& target,
-                      const tuning::Options& options, const Observer& observer) {
+                      const tuning::Options& options, TilePrograms& tiles, const Observer& observer) {
   using namespace transform;
   ir::Graph graph = traced;
   const auto run = [&](std::string_view pass, bool applies, const auto& rewrite, auto&&... more) {
@@ -31,6 +34,22 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
   };
   const auto has_writes = [&] { return graph.has<ir::Update>() || graph.has<ir::Permute>(); };
 
+  const auto has_nested_fold = [&] { return std::ranges::any_of(graph.nodes, analysis::is_nesting); };
+
+  if (graph.has_nest()) {
+    graph = lower_stencils(
+        expand_calls(specialise(graph, assumptions), {.assumptions = &assumptions, .only_in_nests = true}), true);
+    for (bool is_first = true; graph.has_nest(); is_first = false) {
+      clean_up(run("specialise", true, specialise, assumptions));
+      clean_up(run("remove_checks", may_fail(), remove_checks, assumptions));
+      clean_up(run("hoist_folds", is_first && has_nested_fold(), hoist_folds, assumptions));
+      clean_up(run("split_nests", true, split_nests, assumptions));
+      run("specialise", true, specialise, assumptions);
+      run("plan_nests", true, plan_nests, assumptions, target, options, tiles);
+    }
+    graph = prune(std::move(graph));
+  }
+
   // The best order of an einsum depends on its extents.
   const bool has_einsum = std::ranges::any_of(graph.nodes, ir::routine_of<ir::Einsum>);
   if (has_einsum) graph = specialise(graph, assumptions);
@@ -40,16 +59,22 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
   run("expand_calls", graph.has<ir::Call>(), expand_calls, Expansion{.assumptions = &assumptions, .offers = offers});
   const bool has_control = graph.has<ir::Control>();
 
-  run("lower_stencils", graph.has<ir::Stencil>(), lower_stencils);
+  run("lower_stencils", graph.has<ir::Stencil>(), lower_stencils, false);
   run("specialise", true, specialise, assumptions);
   clean_up(true);
   clean_up(run("remove_checks", may_fail(), remove_checks, assumptions));
+  if (run("nest_rows", !options.forces("tiles", "off") && has_row_work(graph), nest_rows, assumptions, target,
+          options)) {
+    clean_up(true);
+    run("plan_nests", true, plan_nests, assumptions, target, options, tiles);
+    clean_up(run("specialise", true, specialise, assumptions));
+  }
   if (run("predicate_writes", has_writes(), predicate_writes, assumptions)) {
     run("remove_checks", has_control && may_fail(), remove_checks, assumptions);
     clean_up(true);
   }
   clean_up(run("lower_updates", graph.has<ir::Update>(), lower_updates, &assumptions));
-  clean_up(run("hoist_folds", std::ranges::any_of(graph.nodes, analysis::is_nesting), hoist_folds, assumptions));
+  clean_up(run("hoist_folds", has_nested_fold(), hoist_folds, assumptions));
   clean_up(run("lower_contractions",
                std::ranges::any_of(graph.nodes, [&](const ir::Node& node) { return may_contract(graph, node); }),
                lower_contractions, assumptions, target, options));
@@ -70,15 +95,11 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
 Plan make_plan(const ir::Graph& traced, std::span<const ir::Word> arguments, const tuning::Target& target,
                const tuning::Options& options, const Observer& observer) {
   analysis::Assumptions assumptions(traced, arguments);
-  const ir::Graph graph = transformed(traced, assumptions, target, options, observer);
+  TilePrograms tiles;
+  const ir::Graph graph = transformed(traced, assumptions, target, options, tiles, observer);
 
-  const analysis::Placement placement(graph, target.replays_loops);
-  const analysis::Equalities equalities(graph, placement, &assumptions);
-  const analysis::Uses uses(graph, equalities, assumptions);
-  const analysis::Updates updates(graph);
-  const Inlining inlining(graph, placement, uses, updates);
-  const Grouping grouping(graph, placement, equalities, uses, updates, inlining, options);
-  const Decisions decisions{graph, placement, equalities, inlining, grouping, target, options};
+  const Fusion fusion(graph, assumptions, target, options, tiles);
+  const Decisions& decisions = fusion.decisions;
 
   Plan plan;
   const auto refine = [&](std::string_view pass, const auto& change, auto&&... more) {
@@ -94,7 +115,7 @@ Plan make_plan(const ir::Graph& traced, std::span<const ir::Word> arguments, con
   refine("assign_safety", assign_safety);
 
   const auto value_in = [&](Slot slot) {
-    return graph[placement.numbering().value(slot)].as<ir::Precomputed>()->value;
+    return graph[fusion.placement.numbering().value(slot)].as<ir::Precomputed>()->value;
   };
   plan.entry = std::move(assumptions).finish(collect(plan.precomputed, value_in));
   return plan;

@@ -40,6 +40,23 @@ ir::FunctionPtr plain_function(const Term& term, Op op) {
   return function = std::move(builder).finish({result});
 }
 
+/// Scalar code that a function shares with an array that is computed beforehand moves out of the function's region.
+void lift_shared_values(ir::Graph& graph) {
+  const auto lift = [&](ir::Ref value, ir::Id user) {
+    ir::Node& node = graph.nodes[value.node];
+    while (!graph.encloses(node.home, user)) node.home = graph.regions[node.home].parent;
+  };
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    for (const ir::Ref operand : node->all) lift(operand, node->home);
+    if (node->as<ir::Control>() == nullptr) continue;
+    for (const ir::Id region : node->as<ir::Control>()->regions) {
+      if (region == ir::none) continue;
+      graph.regions[region].parent = node->home;
+      for (const ir::Ref result : graph.regions[region].results) lift(result, region);
+    }
+  }
+}
+
 class Flattener {
  public:
   Flattened run(Fields results, std::span<const Declared> parameters) && {
@@ -52,6 +69,7 @@ class Flattener {
     }
     ir::Refs refs = collect(results, [&](const Value& result) { return visit(result); });
     graph().regions[0].results = std::move(refs);
+    if (has_scalar_regions_) lift_shared_values(graph());
     return std::move(flattened_);
   }
 
@@ -68,11 +86,17 @@ class Flattener {
   };
 
   ir::Graph& graph() { return flattened_.graph; }
-  [[nodiscard]] ir::Ref ref_of(const Value& value) const { return {nodes_.at(value.term()), value.result()}; }
+  [[nodiscard]] const Value& resolve(const Value& value) const {
+    return definitions_.contains(value.term()) ? definitions_.at(value.term()) : value;
+  }
+  [[nodiscard]] ir::Ref ref_of(const Value& value) const {
+    return {nodes_.at(resolve(value).term()), resolve(value).result()};
+  }
 
   /// A term whose scope is not part of this graph does not depend on it, and goes to the top.
   [[nodiscard]] ir::Id region_of(const Term& term) const {
-    const auto known = regions_.find(term.region);
+    auto known = regions_.find(term.home.serial);
+    if (known == regions_.end()) known = regions_.find(term.region);
     return known != regions_.end() ? known->second : 0;
   }
 
@@ -87,7 +111,7 @@ class Flattener {
         continue;
       }
       const std::size_t k = top.next++;
-      const Term* needed = (k < operands.size() ? operands[k] : top.inner[k - operands.size()]).term();
+      const Term* needed = resolve(k < operands.size() ? operands[k] : top.inner[k - operands.size()]).term();
       if (!nodes_.contains(needed)) stack_.push_back(start(*needed));
     }
     return ref_of(root);
@@ -122,11 +146,12 @@ class Flattener {
   }
 
   Pending start_control(const Term& term, const Control& control) {
-    ir::Control operation{control.op};
+    ir::Control operation{.op = control.op, .is_static = control.is_static};
     Values inner;
     for (std::size_t k = 0; k < control.blocks.size(); ++k) {
       regions_[control.blocks[k].scope] = operation.regions[k] = static_cast<ir::Id>(graph().regions.size());
       graph().regions.push_back({.parent = region_of(term)});
+      for (const auto& [parameter, value] : control.blocks[k].definitions) definitions_[parameter.term()] = value;
       extend(inner, joined(control.blocks[k].parameters, control.blocks[k].results));
     }
     return {&term, operation, std::nullopt, std::move(inner)};
@@ -146,6 +171,8 @@ class Flattener {
     graph().nodes.push_back(
         {{pending.operands(), to_ref}, std::move(pending.operation), term.types, term.source, region_of(term)});
     nodes_[&term] = id;
+    has_scalar_regions_ =
+        has_scalar_regions_ || (term.home.serial != term.region && regions_.contains(term.home.serial));
 
     const auto* stored = term.as<Stored>();
     const auto* instruction = term.as<Instruction>();
@@ -160,6 +187,8 @@ class Flattener {
   std::pmr::vector<Pending> stack_{&arena_};
   std::pmr::unordered_map<const Term*, ir::Id> nodes_{usual_nodes, &arena_};
   std::unordered_map<std::uint64_t, ir::Id> regions_;
+  std::unordered_map<const Term*, Value> definitions_;
+  bool has_scalar_regions_ = false;
 };
 
 }  // namespace

@@ -80,15 +80,17 @@ class GraphInliner {
   }
 
   Values write_control(const ir::Node& node, const ir::Control& control) {
-    Control traced{control.op, true};
+    Control traced{.op = control.op, .of_arrays = true, .is_static = control.is_static};
     for (const Id region : control.regions) {
       if (region == ir::none) continue;
       const Scope scope(Scope::Level::arrays, node.source);
       Values results = write_region(region, scope.id());
       traced.blocks.push_back({scope.id().serial, values_of(graph_.regions[region].parameters), std::move(results)});
     }
-    return make(std::move(traced), {}, {.inputs = values_of(node.inputs()), .extras = values_of(node.extras())},
-                node.source);
+    return make(
+        std::move(traced), {},
+        {.inputs = values_of(node.inputs()), .extras = values_of(node.extras()), .checks = values_of(node.checks())},
+        node.source);
   }
 
   const ir::Graph& graph_;

@@ -8,6 +8,7 @@
 #include "keel/control.hpp"
 #include "support/host_memory.hpp"
 #include "trace/nested.hpp"
+#include "trace/nests.hpp"
 
 namespace keel::detail::trace {
 namespace {
@@ -167,14 +168,23 @@ Values load(Fields array, Fields index, Location source) {
 
 Values map_indexed(const CommonShape& shape, Fields arrays, Callback f, Location source) {
   if (shape.extents.empty()) return guard(shape.checks, f(arrays));
-  const Cut code = [&] {
-    const Scope scope(Scope::Level::scalars, source);
-    const Values index = scope.parameters(std::vector(shape.extents.size(), Type::i64));
-    const Values parameters = scope.parameters(types_of(arrays, source));
-    std::vector<Element> elements;
-    for (std::size_t k = 0; k < arrays.size(); ++k) elements.push_back({parameters[k], arrays[k]});
-    return cut(scope, index, f(joined(index, parameters)), source, elements);
-  }();
+  std::optional<Scope> scope(std::in_place, Scope::Level::scalars, source);
+  const ScopeId id = scope->id();
+  const Values index = scope->parameters(std::vector(shape.extents.size(), Type::i64));
+  const Values parameters = scope->parameters(types_of(arrays, source));
+  const Values results = f(joined(index, parameters));
+  if (scope->must_be_region(results)) {
+    Control::Block block{id.serial, index, results};
+    for (const Value& element : load(arrays, index, source))
+      block.definitions.emplace_back(parameters[block.definitions.size()], element);
+    scope.reset();
+    return stacked_scalars(shape, id, std::move(block), source);
+  }
+
+  std::vector<Element> elements;
+  for (std::size_t k = 0; k < arrays.size(); ++k) elements.push_back({parameters[k], arrays[k]});
+  const Cut code = cut(*scope, index, results, source, elements);
+  scope.reset();
   return make(ir::Map{code.function}, code.types(),
               {.inputs = code.inputs,
                .captures = code.captures,
@@ -220,7 +230,13 @@ Values choose(const Bool& condition, std::size_t width, const std::function<Valu
 Cut trace_operator(std::span<const Type> types, Callback combine, Location source) {
   const Scope scope(Scope::Level::scalars, source);
   const Values operands = scope.parameters(joined(types, types));
-  return cut(scope, operands, combine(operands), source);
+  const Values results = combine(operands);
+  if (scope.must_be_region(results)) {
+    fail(ErrorKind::usage, users_line(source),
+         "the operator of a fold, a scan or a scatter may hold maps, rearrangements and folds, but no other array "
+         "operation on its operands. Use for_loop or collect_loop.");
+  }
+  return cut(scope, operands, results, source);
 }
 
 }  // namespace keel::detail::trace

@@ -96,6 +96,10 @@ Values reduce_loop(const Value& length, Callback produce, Callback combine, Loca
 Values choose(const Bool& condition, std::size_t width, const std::function<Values()>& if_true,
               const std::function<Values()>& if_false, Location source);
 
+/// A branch whose condition follows from sizes. A plan that knows those has only one side.
+Values branch_on_sizes(const Bool& condition, const StateLayout& layout, Callback if_true, Callback if_false,
+                       Location source);
+
 /// An operator on elements of `types`, as a function.
 Cut trace_operator(std::span<const Type> types, Callback combine, Location source);
 

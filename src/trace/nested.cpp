@@ -32,7 +32,14 @@ Values carried_over(Fields index, Fields from, Fields to, Location source) {
   return moved;
 }
 
-/// Traces each array at each index once, which keeps sharing. One that is not nested is computed beforehand and loaded
+/// Whether an array is a nested producer that cannot be a node. One with a failure that a guard may prevent cannot.
+bool is_traced_anew(const Term& term) {
+  return is_nested(term) && term.is_producer() &&
+         (!is_region(term.home) || term.may_fail || term.rank() == 0 || any_nested(term.checks()) ||
+          std::ranges::any_of(term.shape(), [](const Value& extent) { return extent.term()->may_fail; }));
+}
+
+/// Traces each array at each index once, which keeps sharing. Any other is computed beforehand and loaded
 /// from, unless it has a failure that a nested `select` is to hold back.
 class Expansion {
  public:
@@ -44,9 +51,9 @@ class Expansion {
  private:
   Value element(const Value& array, const Values& index, bool is_guarded) {
     const Term& term = *array.term();
-    const bool is_view = term.as<ir::Operation>() != nullptr && is_nested(term);
+    const bool is_view = term.as<ir::Operation>() != nullptr && term.is_producer() && is_nested(term);
     if (term.rank() == 0 && !is_view) return array;
-    if (!is_nested(term) && !is_guarded) {
+    if (term.rank() > 0 && !is_traced_anew(term) && !is_guarded) {
       return make(Instruction{Op::load}, {term.types[array.result()]}, {.inputs = index, .captures = {&array, 1}},
                   term.source)[0];
     }
@@ -58,10 +65,10 @@ class Expansion {
       if (++depth_ > max_chain || known_.size() > max_traced) {
         fail(ErrorKind::usage, term.source,
              fmt::format("an element of an array inside a scalar function takes at most {} array operations in a "
-                         "chain, and {} in all. Use for_loop, or give the outer array another axis.",
+                         "chain, and {} in all. Use for_loop or vmap.",
                          max_chain, max_traced));
       }
-      known = {index, guard(is_nested(term) ? Fields() : term.checks(), compute(term, index, is_guarded))};
+      known = {index, guard(is_traced_anew(term) ? Fields() : term.checks(), compute(term, index, is_guarded))};
       --depth_;
     }
     return known.element[array.result()];
@@ -108,7 +115,7 @@ bool any_nested(Fields values) {
 Values checks_of(Fields array) {
   Values checks;
   for (const Value& field : array) {
-    if (!is_nested(*field.term())) continue;
+    if (!is_traced_anew(*field.term())) continue;
     for (const Value& token : field.term()->checks()) {
       if (std::ranges::find(checks, token) == checks.end()) checks.push_back(token);
     }

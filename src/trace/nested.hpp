@@ -1,6 +1,7 @@
 // Nested arrays: those that depend on the arguments of a scalar function.
 //
-// They are never stored. A fold over one, or a read of it, asks for an element, which is traced anew as scalar code.
+// A fold over a nested map or view, or a read of it, asks for an element, which is traced anew as scalar code. Any
+// other operation makes the function a nest: see nests.hpp.
 #pragma once
 
 #include "trace/term.hpp"

@@ -86,8 +86,8 @@ class Quantiles {
       return size_of(trace::type_of(array_[0])) == 8 ? by_counting<std::uint64_t>(digit)
                                                      : by_counting<std::uint32_t>(digit);
     };
-    return branch(
-        untyped(length < 1 << narrow_digit), layout(1), [&](Fields) { return by_sorting(); }, counted, source_)[0];
+    return trace::branch_on_sizes(
+        length < 1 << narrow_digit, layout(1), [&](Fields) { return by_sorting(); }, counted, source_)[0];
   }
 
  private:

@@ -1,7 +1,11 @@
 // Stencils. The node has taps for the plain rules; with a rule for each axis, its function loads the neighbours itself.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "trace/boundaries.hpp"
+#include "trace/nests.hpp"
+#include "trace/view.hpp"
 
 namespace keel::detail {
 
@@ -28,6 +32,19 @@ struct StencilTrace::State {
     if (known != stencil.taps.end()) return taps[static_cast<std::size_t>(known - stencil.taps.begin())];
     stencil.taps.push_back(wanted);
     return taps.emplace_back(trace::make_parameter(scope, trace::type_of(fields[field], source)));
+  }
+
+  [[nodiscard]] Values moved(std::span<const std::int64_t> offsets) const {
+    Values place;
+    for (std::size_t k = 0; k < offsets.size(); ++k) place.push_back(untyped(as_int(index[k]) + offsets[k]));
+    return place;
+  }
+
+  /// What a tap stands for.
+  [[nodiscard]] Value neighbour(const ir::Stencil::Tap& tap) const {
+    Edge edge{static_cast<Edge::Kind>(stencil.rules[tap.input])};
+    if (edge.kind == Edge::Kind::constant) edge.constant = {constants[stencil.constant_of(tap.input)]};
+    return trace::element_or_edge({&fields[tap.input], 1}, edge, moved(tap.offsets), false, source)[0];
   }
 
   Location source;
@@ -59,13 +76,20 @@ StencilTrace::StencilTrace(const std::vector<Input>& inputs, Location source) : 
 
 Values StencilTrace::run(Callback f) {
   State& state = *state_;
-  const trace::Cut code = [&] {
-    const trace::Scope scope(trace::Scope::Level::scalars, state.source);
-    state.scope = scope.id();
-    state.index = scope.parameters(std::vector(state.shape.size(), Type::i64));
-    const Values results = f({});
-    return trace::cut(scope, joined(state.index, state.taps), results, state.source);
-  }();
+  std::optional<trace::Scope> scope(std::in_place, trace::Scope::Level::scalars, state.source);
+  state.scope = scope->id();
+  state.index = scope->parameters(std::vector(state.shape.size(), Type::i64));
+  const Values results = f({});
+  if (scope->must_be_region(results)) {
+    trace::Control::Block block{state.scope.serial, state.index, results};
+    for (const ir::Stencil::Tap& tap : state.stencil.taps)
+      block.definitions.emplace_back(state.taps[block.definitions.size()], state.neighbour(tap));
+    scope.reset();
+    return trace::stacked_scalars({state.shape, {}}, state.scope, std::move(block), state.source);
+  }
+
+  const trace::Cut code = trace::cut(*scope, joined(state.index, state.taps), results, state.source);
+  scope.reset();
   state.stencil.function = code.function;
   return trace::make(state.stencil, code.types(), {state.fields, state.constants, code.captures, state.shape},
                      state.source);
@@ -73,23 +97,39 @@ Values StencilTrace::run(Callback f) {
 
 Values StencilTrace::read(std::size_t input, std::span<const std::int64_t> offsets) const {
   State& state = *state_;
-  const Values centre = index();
+  trace::term_of(state.index[0], state.source);
   const State::Source& from = state.sources[input];
-  const auto place = [&] {
-    Values moved;
-    for (std::size_t k = 0; k < offsets.size(); ++k) moved.push_back(untyped(as_int(centre[k]) + offsets[k]));
-    return moved;
-  };
   if (from.edge.kind == Edge::Kind::per_axis)
-    return trace::element_or_edge(from.array, from.edge, place(), false, state.source);
+    return trace::element_or_edge(from.array, from.edge, state.moved(offsets), false, state.source);
   Values element;
   for (ir::Id k = 0; k < from.width; ++k) element.push_back(state.tap(from.first + k, offsets));
   if (!from.edge.function) return element;
 
-  const auto outside = [&] { return from.edge.function(place()); };
+  const auto outside = [&] { return from.edge.function(state.moved(offsets)); };
   const Value inside = state.tap(from.first + static_cast<ir::Id>(from.width), offsets);
   return trace::choose(
       lift<bool>(inside), from.width, [&] { return element; }, outside, state.source);
+}
+
+// A window is a view of the padded array.
+Values StencilTrace::window(std::size_t input, std::span<const std::int64_t> radii) const {
+  constexpr std::int64_t max_radius = 1 << 20;
+  const Location source = state_->source;
+  const Values centre = index();
+  if (std::ranges::min(radii) < 0 || std::ranges::max(radii) > max_radius)
+    fail(ErrorKind::usage, source,
+         fmt::format("the distances of a window are from 0 to 2^20, and these are {}", radii));
+  const State::Source& from = state_->sources[input];
+  const trace::Bool is_empty = trace::product(trace::shape(from.array, source)) == 0;
+  const Values margins =
+      collect(radii, [&](std::int64_t radius) { return untyped(keel::select(is_empty, 0, trace::Int(radius))); });
+  const Values padded = pad(from.array, margins, margins, from.edge, source);
+  trace::View view(padded, source);
+  for (std::size_t k = 0; k < radii.size(); ++k) {
+    view.offset(k) = centre[k];
+    view.shape[k] = untyped(trace::Int(2 * radii[k] + 1));
+  }
+  return view.finish();
 }
 
 Values StencilTrace::index() const {

@@ -1,6 +1,7 @@
 #include "trace/term.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "keel/detail/operations.hpp"
 #include "trace/scope.hpp"
@@ -37,6 +38,12 @@ bool Term::is_scalar_code() const {
 bool Term::is_check() const {
   const auto* instruction = as<trace::Instruction>();
   return instruction != nullptr && instruction->op == Op::check;
+}
+
+bool Term::is_producer() const {
+  const auto* operation = as<ir::Operation>();
+  return is_scalar_code() || as_map() != nullptr || std::get_if<ir::Reindex>(operation) != nullptr ||
+         std::get_if<ir::Reshape>(operation) != nullptr;
 }
 
 const ir::Map* Term::as_map() const { return std::get_if<ir::Map>(as<ir::Operation>()); }
@@ -79,15 +86,8 @@ bool has_guard(const Term& term) {
          std::ranges::any_of(term.all, [](const Value& operand) { return operand.term()->is_guarding; });
 }
 
-/// Gives a nested array the checks of those it is made of, as nothing else would ever look at them.
-void nest(Term& term) {
-  const auto* operation = term.as<ir::Operation>();
-  if (!term.is_scalar_code() && term.as_map() == nullptr && std::get_if<ir::Reindex>(operation) == nullptr &&
-      std::get_if<ir::Reshape>(operation) == nullptr) {
-    fail(ErrorKind::usage, users_line(term.source),
-         "this array operation depends on the arguments of the scalar function around it, as only maps, "
-         "rearrangements and folds may. Use for_loop over the elements, or give the outer array another axis.");
-  }
+/// Gives a nested producer the checks of those it is made of, as nothing else would ever look at them.
+void inherit_checks(Term& term) {
   Values checks;
   const auto add = [&](Fields tokens) {
     for (const Value& token : tokens) {
@@ -95,12 +95,17 @@ void nest(Term& term) {
     }
   };
   for (const Value& input : term.inputs()) {
-    if (is_nested(*input.term())) add(input.term()->checks());
+    if (is_nested(*input.term()) && input.term()->is_producer()) add(input.term()->checks());
   }
   add(term.checks());
   Groups operands = term.groups();
   operands.checks = checks;
   term.set(operands);
+}
+
+/// The open scopes of scalars, from the outermost that a nested term depends on.
+std::uint64_t scopes_around(const Term& term) {
+  return scalar_scopes() & (~std::uint64_t{0} << std::countr_zero(term.depends & scalar_scopes()));
 }
 
 }  // namespace
@@ -129,15 +134,20 @@ Values make(Term::What what, std::vector<Type> types, const Groups& operands, Lo
     fail(ErrorKind::usage, users_line(source),
          "this operation needs an array of more than 8 axes on the way. Join some axes with reshape first.");
   }
-  term->source = source;
+  term->source = attributed(source);
   term->home = current_scope();
   for (const Fields used : {term->inputs(), term->extras()}) {
     for (const Value& operand : used) term_of(operand, source);
   }
-  for (const Value& operand : term->all) term->depends |= operand.term()->depends;
+  const auto take_from = [&](const Value& operand, std::uint64_t scopes) {
+    term->depends |= operand.term()->depends & scopes;
+    term->needs_regions |= operand.term()->needs_regions & scopes;
+  };
+  for (const Value& operand : term->all) take_from(operand, ~std::uint64_t{0});
   if (const auto* control = term->as<Control>()) {
     for (const Control::Block& block : control->blocks) {
-      for (const Value& result : block.results) term->depends |= result.term()->depends & open_scopes();
+      for (const auto& [parameter, value] : block.definitions) take_from(value, open_scopes());
+      for (const Value& result : block.results) take_from(result, open_scopes());
     }
   }
   term->may_fail = can_fail(*term);
@@ -146,7 +156,8 @@ Values make(Term::What what, std::vector<Type> types, const Groups& operands, Lo
   const bool is_array_operation = term->rank() > 0 || !term->is_scalar_code();
   if (is_array_operation) note_array();
   if (is_array_operation && is_nested(*term)) {
-    nest(*term);
+    if (term->is_producer()) inherit_checks(*term);
+    if (!term->is_producer()) term->needs_regions |= scopes_around(*term);
   } else if (is_array_operation || (term->is_check() && !term->may_fail)) {
     term->home = current_region();  // It is computed beforehand, and so is no part of any function around it.
   }

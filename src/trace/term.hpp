@@ -41,18 +41,22 @@ struct Stored {
   std::shared_ptr<runtime::Storage> storage;
 };
 
-/// A branch, loop or nested fold, with operands as in `ir::Control`. If it contains no arrays it is scalar code, and
-/// has its results itself.
+/// A branch, loop, nest or nested fold, with operands as in `ir::Control`. If it contains no arrays it is scalar code,
+/// and has its results itself.
 struct Control {
   struct Block {
     std::uint64_t scope = 0;
     Values parameters{};
     Values results{};
+
+    /// Of a function that became a nest: its other parameters, and the values that they stand for.
+    std::vector<std::pair<Value, Value>> definitions{};
   };
 
   Op op = Op::branch;
   bool of_arrays = false;
   std::vector<Block> blocks{};
+  bool is_static = false;
 };
 
 }  // namespace trace
@@ -67,6 +71,10 @@ struct Term : ir::Operands<Value> {
   trace::ScopeId home;        // It may be used only while this is open.
   std::uint64_t region = 0;   // The innermost scope around it that may contain arrays.
   std::uint64_t depends = 0;  // A bit for the depth of each scope whose parameters it needs.
+
+  /// A bit for each scope of scalars that must become a region of the graph, since it holds an array operation that
+  /// this term needs and that no scalar code can do.
+  std::uint64_t needs_regions = 0;
 
   /// Whether it has a failure that a guard around its use could prevent.
   bool may_fail = false;
@@ -85,6 +93,9 @@ struct Term : ir::Operands<Value> {
   /// Whether it is scalar code, which a function can take in.
   [[nodiscard]] bool is_scalar_code() const;
   [[nodiscard]] bool is_check() const;
+
+  /// Whether it is scalar code, a map or a view, any element of which can be traced by itself.
+  [[nodiscard]] bool is_producer() const;
   [[nodiscard]] const ir::Map* as_map() const;
 };
 

@@ -45,7 +45,8 @@ Values update(Fields array, std::span<const AxisSlice> slices, Fields values, Lo
     extend(place.checks,
            trace::check_equal(place.shape, given, "update of a slice of shape {0} with values of shape {1}", source));
   }
-  if (trace::any_nested(joined(array, values, place.placement, place.shape))) return update_nested(place, values);
+  if (trace::in_scalar_function() && trace::any_nested(joined(array, values, place.placement, place.shape)))
+    return update_nested(place, values);
 
   Values inputs = joined(values);
   if (!trace::shape(values, source).empty()) {

@@ -6,6 +6,7 @@
 
 #include "keel/control.hpp"
 #include "keel/math.hpp"
+#include "trace/extents.hpp"
 #include "trace/nested.hpp"
 
 namespace keel::detail::trace {
@@ -57,8 +58,17 @@ void View::take(std::span<const AxisSlice> slices) {
     const Int low = keel::select(falls, end + 1, begin), high = keel::select(falls, begin + 1, end);
     const Values token = check((low >= 0) & (low <= high) & (high <= as_int(from[k])) & (stride != 0),
                                "the range from {} to {} in steps of {}", {s.begin, s.end, s.step});
-    const Int count = keel::select(low < high, (high - low - 1) / step_size(stride) + 1, 0);
-    extend(shape, guard(token, {varying(untyped(count))}));
+    const auto count_in = [&](const Int& span) {
+      return varying(untyped(keel::select(span > 0, (span - 1) / step_size(stride) + 1, 0)));
+    };
+    const Int length = any_nested({&s.begin, 1}) ? difference(end, begin) : Int();
+    if (any_nested({&s.begin, 1}) && !any_nested(std::array{untyped(length), s.step})) {
+      // A window that moves has the same extent for all elements of the function around it.
+      shape.push_back(count_in(keel::select(falls, -length, length)));
+      extend(checks, token);
+    } else {
+      extend(shape, guard(token, {count_in(high - low)}));
+    }
   }
 }
 
@@ -66,6 +76,15 @@ Values View::finish() const {
   return settled(make(ir::Reindex{axes}, types_of(array, source),
                       {.inputs = array, .extras = placement, .shape = shape, .checks = checks}, source),
                  source);
+}
+
+Values row_of(Fields array, const Value& position, Location source) {
+  if (shape(array, source).size() == 1) return load(array, {&position, 1}, source);
+  View view(array, source);
+  view.shape.erase(view.shape.begin());
+  for (ir::Id& axis : view.axes) axis = axis == 0 ? ir::none : axis - 1;
+  view.offset(0) = position;
+  return view.finish();
 }
 
 Values reshape_to(Fields array, Fields shape, Fields checks, Location source) {

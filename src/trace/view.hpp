@@ -25,6 +25,9 @@ struct View {
   Values checks{};
 };
 
+/// The slice at a position of the first axis that is known to be inside.
+Values row_of(Fields array, const Value& position, Location source);
+
 /// The magnitude of a step, and at least 1.
 Int step_size(const Int& step);
 

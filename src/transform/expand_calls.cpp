@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "analysis/variance.hpp"
 #include "trace/bodies.hpp"
 #include "trace/flatten.hpp"
 #include "trace/scope.hpp"
@@ -71,6 +72,18 @@ bool must_expand(const ir::Node& node, const Expansion& expansion) {
   return node.as<ir::Call>() != nullptr && ir::has_body(node.as<ir::Call>()->routine);
 }
 
+/// Whether it is a transform whose sizes are known, and that has room for the axes of the nests around it.
+bool takes_batches(const ir::Graph& graph, const ir::Node& node) {
+  std::size_t rank = node.rank();
+  for (const ir::Node& nest : graph.nodes) {
+    if (ir::is_nest(nest) && graph.encloses(nest.as<ir::Control>()->body(), node.home))
+      rank += ir::index_space(nest).size();
+  }
+  const auto is_given = [&](Ref extent) { return graph.is_given(extent); };
+  return ir::routine_of<ir::Fourier>(node) != nullptr && rank < max_rank &&
+         std::ranges::all_of(joined(node.shape(), graph[node.inputs()[0]].shape()), is_given);
+}
+
 Refs expand(Rewriter& out, const ir::Node& node, const Expansion& expansion) {
   constexpr std::uint32_t max_library_axes = 3;
   if (const auto* einsum = ir::routine_of<ir::Einsum>(node)) {
@@ -95,9 +108,13 @@ Refs expand(Rewriter& out, const ir::Node& node, const Expansion& expansion) {
 
 // A body may hold further calls.
 ir::Graph expand_calls(const ir::Graph& graph, const Expansion& expansion) {
-  const auto is_due = [&](const ir::Node& node) { return must_expand(node, expansion); };
   ir::Graph expanded = graph;
-  while (std::ranges::any_of(expanded.nodes, is_due)) {
+  std::vector<bool> is_in_nest;
+  const auto is_due = [&](const ir::Node& node) {
+    if (!expansion.only_in_nests) return must_expand(node, expansion);
+    return node.as<ir::Call>() != nullptr && is_in_nest[node.home] && !takes_batches(expanded, node);
+  };
+  while (is_in_nest = analysis::find_nested_regions(expanded), std::ranges::any_of(expanded.nodes, is_due)) {
     expanded = Rewriter::run(expanded, [&](Rewriter& out, Id /*id*/, const ir::Node& node) {
       return is_due(node) ? std::optional(expand(out, out.translated(node), expansion)) : std::nullopt;
     });

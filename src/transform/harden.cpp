@@ -184,15 +184,26 @@ class Hardener {
     for (Id id = 0; id < graph.nodes.size(); ++id) {
       const ir::Node& node = graph.nodes[id];
       if (node.as<ir::Parameter>() != nullptr && node.home != 0) note_shape(owners[node.home], id);
-      if (node.as<ir::Result>() != nullptr && graph[ir::source_of(node)].as<ir::Control>() != nullptr)
+      if (node.as<ir::Result>() != nullptr && graph[ir::source_of(node)].as<ir::Control>() != nullptr &&
+          !ir::is_nest(graph[ir::source_of(node)]))
         note_shape(ir::source_of(node).node, id);
     }
   }
 
   std::optional<Refs> operator()(Rewriter& out, Id id, const ir::Node& old) {
+    if (ir::is_nest(old)) return Refs{harden_nest(out, old)};
     if (const auto* control = old.as<ir::Control>()) return Refs{harden_control(out, id, old, *control)};
     if (old.as<ir::Parameter>() != nullptr || old.as<ir::Constant>() != nullptr) return std::nullopt;
     ir::Node node = out.translated(old);
+    if (node.as<ir::Result>() != nullptr && ir::is_nest(out[ir::source_of(node)])) {
+      // Whatever runs a nest checks that its results have as many elements as they claim.
+      const Refs passed{require(out, node, always)};
+      const Refs shape = out.compute(joined(passed, node.shape()), [](const Scalars& in) {
+        return collect(std::span(in).subspan(1), [&](const Scalar& extent) { return apply(Op::guard, in[0], extent); });
+      });
+      node.set({.inputs = node.inputs(), .shape = shape});
+      return out.put(node);
+    }
     if (node.as<ir::Result>() != nullptr)
       return out[ir::source_of(node)].as<ir::Filter>() != nullptr ? harden_side(out, node) : out.put(node);
 
@@ -234,6 +245,15 @@ class Hardener {
     const Ref passed = require(out, claim, [&](FunctionWriter& f) { return Fit(f, out.graph, claim)(ir::Sort{}); });
     return out.add(ir::Reshape{}, {out.graph.type_of(array)},
                    {.inputs = {&array, 1}, .shape = shape, .checks = {&passed, 1}})[0];
+  }
+
+  static Ref harden_nest(Rewriter& out, const ir::Node& old) {
+    const Refs space = out(ir::index_space(old));
+    const ir::Node claim{ir::Operands<Ref>({.shape = space, .checks = out(old.checks())}), ir::Map{}, {}, out.source};
+    const Refs passed{require(out, claim, always)};
+    const Id body = out.region([&] { return out.write_region(old.as<ir::Control>()->body()); });
+    out.checks = passed;
+    return out.control(Op::nest, {body, ir::none}, {}, space);
   }
 
   static Refs harden_side(Rewriter& out, ir::Node side) {
@@ -284,7 +304,8 @@ class Hardener {
       if (inner != ir::none)
         inner = out.region([&] { return is_test ? out.write_region(inner) : carried(out.write_region(inner)); });
     }
-    return out.control(control.op, control.regions, initial, out(old.extras()));
+    out.add(control, {}, {.inputs = initial, .extras = out(old.extras())});
+    return {static_cast<Id>(out.graph.nodes.size() - 1), 0};
   }
 
   const ir::Graph& graph_;

@@ -5,6 +5,7 @@
 
 #include "analysis/accesses.hpp"
 #include "analysis/uses.hpp"
+#include "analysis/variance.hpp"
 #include "ir/splice.hpp"
 #include "keel/detail/operations.hpp"
 #include "transform/rewrite.hpp"
@@ -15,8 +16,9 @@ namespace {
 
 class FoldHoister {
  public:
-  FoldHoister(Rewriter& out, ir::Node map, Assumptions& assumptions)
+  FoldHoister(Rewriter& out, ir::Node map, Assumptions& assumptions, bool is_in_nest)
       : out_(out),
+        is_in_nest_(is_in_nest),
         node_(std::move(map)),
         function_(*node_.as<ir::Map>()->function),
         accesses_(function_),
@@ -91,7 +93,7 @@ class FoldHoister {
     for (Id axis = 0; axis < node_.rank(); ++axis) {
       if (accesses_.depends(id, coordinates_[axis])) axes.push_back(axis);
     }
-    const bool repeats = axes.size() < node_.rank() || fold.home != 0;
+    const bool repeats = axes.size() < node_.rank() || fold.home != 0 || is_in_nest_;
     const auto is_plain_operator = [&](Id result) { return !accesses_.depends(result, coordinates_); };
     if (!repeats || axes.size() == max_rank || is_in_branch(id) ||
         !accesses_.depends_only_on(id, joined(coordinates_, captures_)) ||
@@ -126,6 +128,7 @@ class FoldHoister {
   }
 
   Rewriter& out_;
+  bool is_in_nest_;
   ir::Node node_;
   const ir::Function& function_;
   analysis::Accesses accesses_;
@@ -137,8 +140,10 @@ class FoldHoister {
 }  // namespace
 
 ir::Graph hoist_folds(const ir::Graph& graph, Assumptions& assumptions) {
+  const std::vector<bool> is_in_nest = analysis::find_nested_regions(graph);
   return Rewriter::run(graph, [&](Rewriter& out, Id /*id*/, const ir::Node& node) {
-    return analysis::is_nesting(node) ? FoldHoister(out, out.translated(node), assumptions).run() : std::nullopt;
+    return analysis::is_nesting(node) ? FoldHoister(out, out.translated(node), assumptions, is_in_nest[node.home]).run()
+                                      : std::nullopt;
   });
 }
 

@@ -12,4 +12,7 @@ Refs lower_sort(ir::GraphBuilder& out, const ir::Node& node);
 /// The positions of `int64` keys in sorted order. The keys lie from -1 to below `bound`.
 Ref order_of_small_keys(ir::GraphBuilder& out, Ref keys, Ref bound);
 
+/// Writes each sort as a `WordSort`, whose keys are all different unless their elements are the same.
+ir::Graph lower_sorts_for_teams(const ir::Graph& graph);
+
 }  // namespace keel::detail::transform

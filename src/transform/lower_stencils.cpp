@@ -1,6 +1,7 @@
 // Writes a stencil as the map that a user could have written, so that all later passes know one form of neighbour.
 //
 //   stencil(u, clamp) { at(-1) + at(1) }   →   generate { u(max(i - 1, 0)) + u(min(i + 1, n - 1)) }
+#include "analysis/variance.hpp"
 #include "transform/rewrite.hpp"
 #include "transform/transforms.hpp"
 
@@ -29,10 +30,11 @@ Scalar neighbour(ir::FunctionWriter& f, const ir::Graph& graph, const ir::Node& 
 
 }  // namespace
 
-ir::Graph lower_stencils(const ir::Graph& graph) {
-  return Rewriter::run(graph, [](Rewriter& out, Id /*id*/, const ir::Node& old) -> std::optional<Refs> {
+ir::Graph lower_stencils(const ir::Graph& graph, bool only_in_nests) {
+  const std::vector<bool> is_in_nest = analysis::find_nested_regions(graph);
+  return Rewriter::run(graph, [&](Rewriter& out, Id /*id*/, const ir::Node& old) -> std::optional<Refs> {
     const auto* stencil = old.as<ir::Stencil>();
-    if (stencil == nullptr) return std::nullopt;
+    if (stencil == nullptr || (only_in_nests && !is_in_nest[old.home])) return std::nullopt;
     const ir::Node node = out.translated(old);
     out.checks = joined(node.checks());
     const auto write = [&](ir::FunctionWriter& f) {

@@ -32,7 +32,7 @@ Refs as_permute(Rewriter& out, const ir::Node& update, bool writes_once) {
     return is_point ? joined(Scalars{target}, collect(update.inputs(), [&](Ref value) { return f.capture(value); }))
                     : Scalars{target};
   });
-  return out.add(ir::Permute{.collides = false, .writes_once = writes_once}, update.types,
+  return out.add(ir::Permute{.collides = false, .writes_once = writes_once, .may_skip = false}, update.types,
                  {is_point ? inputs : joined(inputs, update.inputs()), ir::into(update), {}, update.shape()});
 }
 

@@ -117,6 +117,7 @@ class Liveness {
     const ir::Control& control = *node.as<ir::Control>();
     items[owner].resize(graph_.regions[control.body()].results.size());
     items[owner][k] = true;
+    if (control.op == Op::nest) return need(Refs{graph_.regions[control.body()].results[k]});
     if (control.op == Op::branch)
       return need(Refs{graph_.regions[control.regions[0]].results[k], graph_.regions[control.regions[1]].results[k]});
     const auto parameter = [&](Id region) {
@@ -133,7 +134,8 @@ class Liveness {
       const ir::Graph::Region& first = graph_.regions[control->regions[0]];
       items[id].resize(graph_.regions[control->body()].results.size());
       need(joined(node.extras(), node.checks()));
-      if (control->op != Op::branch)
+      if (control->op == Op::nest) need(first.parameters);
+      if (ir::is_loop(control->op))
         need(std::span(control->op == Op::for_loop ? first.parameters : first.results).first(1));
       return;
     }

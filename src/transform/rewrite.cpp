@@ -8,14 +8,24 @@ Rewriter::Rewriter(const ir::Graph& program, Rule rule)
 }
 
 ir::Graph Rewriter::run(const ir::Graph& graph, Rule rule) {
+  return extract(graph, std::move(rule), [](Rewriter& out) { return out.write_region(0); });
+}
+
+ir::Graph Rewriter::extract(const ir::Graph& graph, Rule rule, const std::function<Refs(Rewriter&)>& write) {
   Rewriter out(graph, std::move(rule));
-  Refs results = out.write_region(0);
+  Refs results = write(out);
   out.graph.regions[0].results = std::move(results);
   return std::move(out.graph);
 }
 
 Refs Rewriter::operator()(std::span<const Ref> values) const {
   return collect(values, [this](Ref value) { return (*this)(value); });
+}
+
+void Rewriter::bind(Ref value, Ref replacement) {
+  Refs& made = made_[value.node];
+  made.resize(std::max<std::size_t>({made.size(), old.nodes[value.node].types.size(), 1}));
+  made[value.result] = replacement;
 }
 
 ir::Node Rewriter::translated(ir::Node node) const {

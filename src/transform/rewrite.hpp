@@ -25,9 +25,15 @@ class Rewriter : public ir::GraphBuilder {
 
   static ir::Graph run(const ir::Graph& graph, Rule rule);
 
+  /// A graph of whatever `write` takes from the old one. It gives the results.
+  static ir::Graph extract(const ir::Graph& graph, Rule rule, const std::function<Refs(Rewriter& out)>& write);
+
   /// What stands for old values.
   [[nodiscard]] Ref operator()(Ref value) const { return made_[value.node][value.result]; }
   [[nodiscard]] Refs operator()(std::span<const Ref> values) const;
+
+  /// Lets something else stand for an old value from now on.
+  void bind(Ref value, Ref replacement);
 
   /// An old node with what stands for its operands.
   [[nodiscard]] ir::Node translated(ir::Node node) const;

@@ -71,6 +71,17 @@ ir::Node with_fewer_operands(const ir::Graph& graph, ir::Node node) {
   return node;
 }
 
+/// A reshape of a reshape reads the source of that one.
+ir::Node without_inner_reshape(const ir::Graph& graph, ir::Node node) {
+  if (node.as<ir::Reshape>() == nullptr) return node;
+  const ir::Node& inner = graph[node.inputs()[0]];
+  if (inner.as<ir::Reshape>() == nullptr || !inner.checks().empty() ||
+      std::ranges::any_of(node.inputs(), [&](Ref input) { return &graph[input] != &inner; }))
+    return node;
+  for (Ref& input : std::span(node.all).first(node.inputs().size())) input = inner.inputs()[input.result];
+  return node;
+}
+
 /// The operand or constant that result `k` of a node is, if it is one.
 std::optional<Ref> same_value(Rewriter& out, const ir::Node& node, Id k) {
   if (!node.checks().empty()) return std::nullopt;
@@ -92,7 +103,7 @@ ir::Graph simplify(const ir::Graph& graph) {
     if (const auto same = same_as.find(id); same != same_as.end()) return out.keep(id), Refs{out(same->second)};
     if (old.as<ir::Parameter>() != nullptr || old.as<ir::Control>() != nullptr || old.as<ir::Constant>() != nullptr)
       return std::nullopt;
-    ir::Node node = with_fewer_operands(out.graph, out.translated(old));
+    ir::Node node = with_fewer_operands(out.graph, without_inner_reshape(out.graph, out.translated(old)));
     const auto [twin, is_new] = known.try_emplace(identity_of(node));
     if (is_new || !out.graph.encloses(out.graph.nodes[twin->second].home, out.home))
       twin->second = out.put(std::move(node))[0].node;

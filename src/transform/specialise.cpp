@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/accesses.hpp"
+#include "analysis/operators.hpp"
 #include "ir/splice.hpp"
 #include "transform/rewrite.hpp"
 #include "transform/transforms.hpp"
@@ -16,13 +17,13 @@ namespace {
 /// The value among the assumptions of each scalar that has one.
 class KnownScalars {
  public:
-  KnownScalars(const ir::Graph& graph, Assumptions& assumptions)
+  KnownScalars(const ir::Graph& graph, Assumptions& assumptions, std::span<const Ref> parameters)
       : graph_(graph),
         assumptions_(assumptions),
         number_(graph),
         bodies_(graph.nodes_by_region()),
         values_(number_.count(), ir::none) {
-    for (std::size_t k = 0; const Ref parameter : graph.regions[0].parameters) {
+    for (std::size_t k = 0; const Ref parameter : parameters) {
       if (const Id id = assumptions.parameter(k++).id(); graph[parameter].as<ir::Parameter>()->on_host)
         value(parameter) = id;
     }
@@ -35,6 +36,8 @@ class KnownScalars {
     while (equal_to_.contains(id)) id = equal_to_.at(id);
     return id != ir::none ? std::optional(Scalar(assumptions_.builder(), id)) : std::nullopt;
   }
+
+  std::unordered_map<Id, Id> taken_sides;  // By static branch whose condition is known.
 
  private:
   Id& value(Ref ref) { return values_[number_(ref)]; }
@@ -52,8 +55,12 @@ class KnownScalars {
         value({id, 0}) = assumptions_.builder().constant(node.types[0], constant->word);
       if (const auto* known = node.as<ir::Precomputed>()) value({id, 0}) = known->value;
       if (node.as<ir::Map>() != nullptr && node.rank() == 0) evaluate_map(id, node);
-      if (control != nullptr)
+      if (node.as<ir::Fold>() != nullptr) evaluate_extreme(id, node);
+      if (ir::is_nest(node)) {
+        evaluate(control->body());
+      } else if (control != nullptr) {
         control->op == Op::branch ? evaluate_branch(id, *control) : evaluate_loop(id, node, *control);
+      }
       if (const auto* result = node.as<ir::Result>(); result != nullptr && carried_.contains(ir::source_of(node).node))
         value({id, 0}) = carried_.at(ir::source_of(node).node)[result->index];
     }
@@ -75,7 +82,35 @@ class KnownScalars {
     for (const Ref result : graph_.results_of(id)) value(result) = is_known ? results[result.result] : ir::none;
   }
 
+  /// The least or greatest of what a nest gives, as of the extents of the arrays that it stacks.
+  void evaluate_extreme(Id id, const ir::Node& fold) {
+    const ir::Node& stack = graph_[fold.inputs()[0]];
+    if (fold.rank() > 0 || fold.types != std::vector{Type::i64} || ir::initial(fold).empty() ||
+        !fold.checks().empty() || stack.as<ir::Result>() == nullptr || !ir::is_nest(graph_[ir::source_of(stack)]))
+      return;
+    const ir::Graph::Region& body = graph_.regions[graph_[ir::source_of(stack)].as<ir::Control>()->body()];
+    const std::optional<Scalar> each = (*this)(body.results[stack.as<ir::Result>()->index]);
+    std::optional<Scalar> extreme = (*this)(ir::initial(fold)[0]);
+    const std::vector<Op> basic = analysis::OperatorTraits(fold.as<ir::Fold>()->combine.get(), 1).basic;
+    value({id, 0}) = ir::none;
+    if (!each || !extreme || (basic != std::vector{Op::min} && basic != std::vector{Op::max})) return;
+    Scalar has_any(assumptions_.builder(), assumptions_.builder().boolean(true));
+    for (const Ref extent : stack.shape()) {
+      if (!(*this)(extent)) return;
+      has_any = (0 < *(*this)(extent)) & has_any;
+    }
+    value({id, 0}) = (assumptions_.holds(has_any) ? apply(basic[0], *extreme, *each) : *extreme).id();
+  }
+
   void evaluate_branch(Id id, const ir::Control& branch) {
+    taken_sides.erase(id);
+    if (const std::optional<Scalar> condition =
+            branch.is_static ? (*this)(ir::condition(graph_.nodes[id])) : std::nullopt) {
+      const Id side = taken_sides[id] = branch.regions[assumptions_.holds(*condition) ? 0 : 1];
+      evaluate(side);
+      carried_[id] = collect(graph_.regions[side].results, [&](Ref result) { return value(result); });
+      return;
+    }
     for (const Id side : branch.regions) evaluate(side);
     const Refs &first = graph_.regions[branch.regions[0]].results, &second = graph_.regions[branch.regions[1]].results;
     Ids& carried = carried_[id] = {};
@@ -186,17 +221,30 @@ ir::Node with_plain_steps(Rewriter& out, ir::Node node, Assumptions& assumptions
   return node;
 }
 
-}  // namespace
-
-ir::Graph specialise(const ir::Graph& graph, Assumptions& assumptions) {
-  const KnownScalars known(graph, assumptions);
+ir::Graph specialised(const ir::Graph& graph, Assumptions& assumptions, std::span<const Ref> parameters) {
+  const KnownScalars known(graph, assumptions, parameters);
   return Rewriter::run(graph, [&](Rewriter& out, Id id, const ir::Node& node) -> std::optional<Refs> {
+    if (const auto taken = known.taken_sides.find(id); taken != known.taken_sides.end())
+      return out.write_region(taken->second);
+    if (const auto* result = node.as<ir::Result>();
+        result != nullptr && known.taken_sides.contains(ir::source_of(node).node))
+      return Refs{out(Ref{ir::source_of(node).node, result->index})};
     if (node.as<ir::Reindex>() != nullptr || node.as<ir::Update>() != nullptr)
       return out.put(with_plain_steps(out, out.translated(node), assumptions));
     if (node.types.empty() || !known({id, 0})) return std::nullopt;
     if (node.as<ir::Parameter>() != nullptr) out.keep(id);
     return collect(graph.results_of(id), [&](Ref result) { return assumptions.add_node(out, *known(result)); });
   });
+}
+
+}  // namespace
+
+ir::Graph specialise(const ir::Graph& graph, Assumptions& assumptions) {
+  return specialised(graph, assumptions, graph.regions[0].parameters);
+}
+
+ir::Graph specialise_part(const ir::Graph& graph, Assumptions& assumptions) {
+  return specialised(graph, assumptions, {});
 }
 
 }  // namespace keel::detail::transform

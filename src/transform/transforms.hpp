@@ -21,6 +21,9 @@ struct Expansion {
 
   /// Whether to keep each Fourier transform that has a batch axis, or only one axis. Ranks can distribute those.
   bool is_for_ranks = false;
+
+  /// Whether to replace only the calls in nests, and of those only what cannot be batched as it is.
+  bool only_in_nests = false;
 };
 
 /// Replaces each call that has a body by a routine that the device offers, or else by that body.
@@ -33,10 +36,13 @@ ir::Graph simplify(const ir::Graph& graph);
 ir::Graph prune(ir::Graph graph);
 
 /// Writes stencils as maps that load their neighbours.
-ir::Graph lower_stencils(const ir::Graph& graph);
+ir::Graph lower_stencils(const ir::Graph& graph, bool only_in_nests = false);
 
 /// Replaces the scalars that follow from the arguments by `Precomputed` ones, and gives equal extents one node.
 ir::Graph specialise(const ir::Graph& graph, Assumptions& assumptions);
+
+/// The same for part of the program, whose own parameters are not known beforehand.
+ir::Graph specialise_part(const ir::Graph& graph, Assumptions& assumptions);
 
 /// Removes the checks that cannot fail.
 ir::Graph remove_checks(const ir::Graph& graph, Assumptions& assumptions);
@@ -47,7 +53,8 @@ ir::Graph predicate_writes(const ir::Graph& graph, Assumptions& assumptions);
 /// Writes each `Update` as a map or as a permute. Without assumptions, all are permutes.
 ir::Graph lower_updates(const ir::Graph& graph, Assumptions* assumptions = nullptr);
 
-/// Makes a fold node of each nested fold that would run again for elements, or rounds, that it does not depend on.
+/// Makes a fold node of each nested fold that would run again for elements, or rounds, that it does not depend on,
+/// and of each in a nest, where a team can then share it.
 ir::Graph hoist_folds(const ir::Graph& graph, Assumptions& assumptions);
 
 /// Whether a node may be, or may hold, a sum of products.

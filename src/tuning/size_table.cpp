@@ -75,6 +75,8 @@ constexpr std::array others{
     Other{"own_rows.shared_memory", "Bytes for the rows of a group's elements"},
     Other{"patches.register_tile_size", "Words of totals in a thread's patch of a matrix product"},
     Other{"patches.least_groups", "The fewest groups with which a matrix product runs in patches"},
+    Other{"tile.group_size", "Threads in the team that runs a tile program, or rows that a core runs side by side"},
+    Other{"tile.register_tile_size", "Rounds of a loop in a tile program whose loads are issued together"},
     Other{"sweep.most_rounds", "The most rounds of a loop over stencils in one trip through memory"},
     Other{"sweep_tiles.shared_memory", "Bytes for a tile of merged stencils, in shared memory or the CPU's cache"},
     Other{"sweep_streams.most_registers", "Registers of a thread for the planes of streamed stencils"},

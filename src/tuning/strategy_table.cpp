@@ -13,6 +13,7 @@ std::vector<Strategy> strategy_table() {
       {"sort", {"auto", "cub", "skeleton"}},
       {"libraries", {"auto", "on", "off"}},
       {"nested", {"auto", "thread", "group"}},
+      {"tiles", {"auto", "on", "off"}},
       {"time_tiles", {"auto", "on", "off"}},
       {"stencil_chains", {"auto", "on", "off"}},
       {"sweep", {"auto", "tiles", "streams"}},

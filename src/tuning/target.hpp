@@ -34,6 +34,15 @@ struct Target {
     std::int64_t min_unrolled_row = 1;  // A sum of few terms is written out, if the result's rows are this long.
     std::int64_t wanted_tiles = 512;    // Long sums are cut into pieces until there are this many tiles of results.
   } products{};
+
+  /// What can run a tile program.
+  struct Teams {
+    int max_size = 1;             // Threads.
+    int warp = 1;                 // Up to so many need no barrier of a whole group, so a group can have several teams.
+    int lanes = 1;                // On the CPU, the most rows that a core runs side by side.
+    std::int64_t chip_bytes = 0;  // Of a group's shared memory, or of a core's stack.
+    std::int64_t threads = 0;     // That keep the device busy.
+  } teams{};
 };
 
 }  // namespace keel::detail::tuning

@@ -46,11 +46,13 @@ T* aligned(T* place) {
 }
 
 inline void __syncthreads() { keel_link.barrier(); }
-inline void __syncwarp() { keel_link.exchange(0); }
+inline void __syncwarp(unsigned /*mask*/ = ~0u) { keel_link.exchange(0); }
 
-inline unsigned __shfl_sync(unsigned mask, unsigned word, int lane) {
-  require_whole_warp(mask);
-  return keel_link.exchange(word)[lane & 31];
+// Parts of a warp with masks of their own still take turns with the whole, which is one order that a GPU may choose.
+inline unsigned __shfl_sync(unsigned mask, unsigned word, int lane, int width = 32) {
+  const unsigned own = keel_link.thread % 32, other = (own & -width) | (lane & (width - 1));
+  if ((mask >> own & mask >> other & 1) == 0) keel_link.fault("a shuffle with a lane that is not in its mask");
+  return keel_link.exchange(word)[other];
 }
 
 inline void __threadfence() {}

@@ -50,6 +50,7 @@ const std::vector<Strategy>& strategies(const char* operation) {
       {"sort", {"skeleton"}},
       {"nested", {"thread", "group"}},
       {"libraries", {"on", "off"}},
+      {"tiles", {"on", "off"}},
   };
   static std::map<std::string, std::vector<Strategy>> made;
 

@@ -54,6 +54,8 @@ enum class Op : std::uint8_t {
   // Each of the rest has a typing rule of its own; ir/function.hpp describes them.
   cast, bit_cast, select, check, guard, load, constant, parameter, argument, branch, while_loop, for_loop, reduce,
   result,
+  // Only a graph has this one.
+  nest,
 };
 // clang-format on
 

@@ -43,6 +43,24 @@ Values fill(Fields shape, Fields value, Location source);
 
 /// `f` gets the fields of all `arrays`, in order.
 Values map(std::span<const Fields> arrays, Callback f, Location source);
+
+// These stack the states that `f` gives, item by item.
+Values generate_states(Fields shape, const StateLayout& layout, Callback f, Location source);
+Values map_states(std::span<const Fields> arrays, const StateLayout& layout, Callback f, Location source);
+Values vmap(std::span<const Fields> arrays, const StateLayout& layout, Callback f, Location source);
+
+/// The fields of the joined arrays, and then their offsets.
+Values flat_map(Fields array, Callback f, Location source);
+
+/// `body` gets the index and the state, and gives the next state and then the outputs. So does the loop.
+Values collect_loop(const Value& begin, const Value& end, Fields state, const StateLayout& layout,
+                    const StateLayout& outputs, Callback body, Location source);
+
+Value solve(const Value& matrix, const Value& right_side, Location source);
+Value cholesky(const Value& matrix, Location source);
+Value solve_tridiagonal(const Value& lower, const Value& diagonal, const Value& upper, const Value& right_side,
+                        std::int64_t axis, Location source);
+
 Values zip(std::span<const Fields> arrays, Location source);
 
 /// What `slice` takes from one axis: the element at `begin` alone, a range, or everything.
@@ -181,6 +199,7 @@ class StencilTrace {
   /// `f` is called once, with no arguments, and may call `read` and `index`.
   Values run(Callback f);
   [[nodiscard]] Values read(std::size_t input, std::span<const std::int64_t> offsets) const;
+  [[nodiscard]] Values window(std::size_t input, std::span<const std::int64_t> radii) const;
   [[nodiscard]] Values index() const;
 
   struct State;

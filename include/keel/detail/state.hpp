@@ -237,6 +237,28 @@ struct Returned {
 template <class X>
 using returned_t = typename Returned<std::remove_cvref_t<X>>::type;
 
+template <std::size_t R>
+struct WithAxes {
+  template <class Item>
+  using type = ArrayExpr<element_t<Item>, R + rank_of<Item>>;
+};
+
+/// The state `X` with `R` more axes in front of each item.
+template <class X, std::size_t R>
+using stacked_t = change_items_t<state_t<X>, WithAxes<R>::template type>;
+
+/// What a function's results of type `X` are gathered as. Scalars, and tuples of them, are the elements of one array.
+template <class X>
+using Gathered = typename std::conditional_t<exceeds_element<X>(), std::type_identity<X>, Traced<X>>::type;
+
+/// Calls `operation(layout, callback)`, which stacks the results of `f(values)` along `R` axes.
+template <std::size_t R, class F, class Operation>
+auto stack_results(const F& f, const Operation& operation, Location source) {
+  using State = state_t<Gathered<decltype(f(Fields{}))>>;
+  return make_state<stacked_t<State, R>>(
+      operation(layout_of<State>(), [&](Fields values) { return state_values<State>(f(values), source); }));
+}
+
 /// An operator on elements of type `T`, as a function of untyped values.
 template <class T, class F>
 auto combiner(F& f, Location source) {

@@ -69,7 +69,8 @@ class Device final : public runtime::Device {
                          .long_sum = 96,
                          .min_work = 1 << 12,
                          .min_unrolled_row = 32,
-                         .wanted_tiles = 64}};
+                         .wanted_tiles = 64},
+            .teams = {.lanes = 16, .chip_bytes = 32 << 10, .threads = 16}};
   }
   [[nodiscard]] bool uses_host_memory() const override { return true; }
 

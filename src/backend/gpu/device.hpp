@@ -2,6 +2,7 @@
 // block primitives; the choice of strategies and launch configurations is shared.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "runtime/device.hpp"
@@ -38,7 +39,11 @@ class Device : public runtime::Device {
 
   [[nodiscard]] tuning::Target target() const override {
     return {.locked_bytes = limits().has_cuda_skeletons ? limits().shared_bytes : 0,
-            .has_wide_numbers = limits().has_wide_numbers};
+            .has_wide_numbers = limits().has_wide_numbers,
+            .teams = {.max_size = std::min(limits().max_threads, limits().has_cuda_skeletons ? 1024 : 128),
+                      .warp = limits().has_cuda_skeletons ? 32 : 1,
+                      .chip_bytes = limits().shared_bytes,
+                      .threads = 1024 * std::int64_t{limits().processors}}};
   }
   std::unique_ptr<runtime::Launcher> make_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) override;
 };

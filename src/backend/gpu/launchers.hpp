@@ -16,6 +16,7 @@ LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& skeleton)
 LauncherPtr make_launcher(const Job& job, const plan::FilterSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::LibraryCall& sort);  // Any other routine is a driver's own.
 LauncherPtr make_launcher(const Job& job, const plan::RowSkeleton& skeleton);
+LauncherPtr make_launcher(const Job& job, const plan::TileSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::SweepSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::SiblingSkeleton& skeleton);
 

@@ -10,6 +10,7 @@
 #include "plan/fusion/interior.hpp"
 #include "plan/fusion/nested_folds.hpp"
 #include "plan/fusion/register_tiles.hpp"
+#include "plan/tiles/program.hpp"
 
 namespace keel::detail::plan {
 namespace {
@@ -31,12 +32,17 @@ class KernelBuilder {
     if (node.as<ir::Fold>() != nullptr) build_folds(node);
     if (ir::scan_of(node.operation) != nullptr) build_scan(main);
     if (node.as<ir::Permute>() != nullptr) build_permute(main);
-    if (node.as<ir::Call>() != nullptr) build_call(main);
+    if (node.as<ir::Call>() != nullptr) ir::routine_of<ir::Tile>(node) != nullptr ? build_tile(main) : build_call(main);
     if (node.as<ir::Filter>() != nullptr) build_filter(main);
 
-    const bool may_split = ir::scan_of(node.operation) == nullptr && !kernel_.produce.function->has_nested_fold();
+    const bool may_split = ir::scan_of(node.operation) == nullptr && node.as<ir::Call>() == nullptr &&
+                           !kernel_.produce.function->has_nested_fold();
     if (may_split) kernel_.interior = interior_of(kernel_.produce, group_.space, decisions_, kernel_);
     kernel_.origins = origins_of(graph_, group_);
+    if (const auto* tile = std::get_if<TileSkeleton>(&kernel_.skeleton)) {
+      kernel_.origins.clear();
+      for (const Kernel& step : tile->program->plan.kernels) extend(kernel_.origins, step.origins);
+    }
     add_remarks();
     return std::move(kernel_);
   }
@@ -219,7 +225,7 @@ class KernelBuilder {
     kernel_.produce = std::move(code).finish(elements);
     if (node.as<ir::Permute>()->combine) build_combine();
     kernel_.skeleton = PermuteSkeleton{targets, decisions_.slots(ir::into(node)), decisions_.slots(node.shape()),
-                                       node.as<ir::Permute>()->collides};
+                                       node.as<ir::Permute>()->collides, node.as<ir::Permute>()->may_skip};
   }
 
   void build_call(Id id) {
@@ -232,6 +238,24 @@ class KernelBuilder {
                     collect(graph_.results_of(id), [&](Ref result) { return code.allocate(result, node.shape()); }),
                     collect(ir::sizes(node), [&](Ref size) { return code.argument(Argument::Role::scalar, size); })};
     kernel_.produce = std::move(code).finish({});
+  }
+
+  void build_tile(Id id) {
+    const ir::Node& node = graph_.nodes[id];
+    Fuser code = fuser();
+    code.enter(group_.space);
+    const auto arguments = [&](Argument::Role role, std::span<const Ref> values) {
+      return collect(values, [&](Ref value) { return code.argument(role, value); });
+    };
+    const auto allocate = [&](Ref result) {
+      return code.allocate(result, joined(node.shape(), ir::sizes(node).subspan(result.result, 1)));
+    };
+    kernel_.skeleton =
+        TileSkeleton{decisions_.tiles[ir::routine_of<ir::Tile>(node)->program],
+                     arguments(Argument::Role::scalar, node.shape()), arguments(Argument::Role::read, node.inputs()),
+                     collect(graph_.results_of(id), allocate), arguments(Argument::Role::scalar, ir::sizes(node))};
+    const Ids scalars = collect(node.captures(), [&](Ref value) { return code.scalar(value); });
+    kernel_.produce = std::move(code).finish(scalars);
   }
 
   /// The runtime finds room for the sides, whose sizes the plan does not know.

@@ -23,6 +23,7 @@ struct Decisions {
   const Grouping& grouping;
   const tuning::Target& target;
   const Options& options;
+  std::span<const std::shared_ptr<const TileProgram>> tiles;
 
   [[nodiscard]] Slot slot(ir::Ref ref) const { return placement.numbering()(ref); }
   [[nodiscard]] Slots slots(std::span<const ir::Ref> refs) const {

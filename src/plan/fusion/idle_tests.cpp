@@ -43,13 +43,15 @@ std::vector<bool> needed_at(const ir::Function& function, analysis::Edges& edges
     if (needed[id]) continue;
     needed[id] = true;
     const ir::Instruction& value = function[id];
-    const std::optional<bool> holds =
-        value.op == Op::select || value.op == Op::branch ? edges.truth(value.operands[0]) : std::nullopt;
+    std::optional<std::size_t> idle_side;  // 1 for the first alternative, 2 for the second
+    if (value.op == Op::select || value.op == Op::branch) {
+      if (const std::optional<bool> holds = edges.truth(value.operands[0])) idle_side = *holds ? 2 : 1;
+    }
     for (std::size_t k = 0; k < value.operands.size(); ++k) {
-      if (k == 0 || holds != (k == 2)) waiting.push_back(value.operands[k]);
+      if (k != idle_side) waiting.push_back(value.operands[k]);
     }
     for (std::size_t k = 0; k < 2 && value.regions[k] != ir::none; ++k) {
-      if (holds != (k == 1)) extend(waiting, function.regions[value.regions[k]].results);
+      if (k + 1 != idle_side) extend(waiting, function.regions[value.regions[k]].results);
     }
   }
   return needed;

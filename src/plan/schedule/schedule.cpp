@@ -80,7 +80,8 @@ class Scheduler {
     } else if (const auto* map = node.as<ir::Map>(); map != nullptr && placement_.is_host(results[0])) {
       add_step(id, Turn::host,
                Compute{map->function, decisions_.slots(node.captures()), decisions_.slots(results), node.source});
-    } else if (node.as<ir::Reshape>() != nullptr) {
+    } else if (node.as<ir::Reshape>() != nullptr ||
+               (node.as<ir::Result>() != nullptr && graph_[node.inputs()[0]].as<ir::Call>() != nullptr)) {
       for (const Ref result : results) {
         add_step(id, Turn::device, Alias{decisions_.slot(node.inputs()[result.result]), decisions_.slot(result)});
       }

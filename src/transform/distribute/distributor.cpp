@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "transform/batch/nests.hpp"
 #include "transform/transforms.hpp"
 
 namespace keel::detail::distribute {
@@ -237,8 +238,12 @@ Placeds distribute(Distributor& d, const ir::Node& node, const ir::Call& /*call*
 
 Local distribute(const ir::Graph& graph, std::span<const Form> parameters, const tuning::Options& options) {
   using namespace transform;
+  const ir::Graph flat =
+      graph.has_nest()
+          ? batch_nests(prune(simplify(lower_stencils(expand_calls(graph, {.only_in_nests = true}), true))))
+          : graph;
   const ir::Graph program =
-      prune(simplify(align_contractions(lower_updates(expand_calls(graph, {.is_for_ranks = true})))));
+      prune(simplify(align_contractions(lower_updates(expand_calls(flat, {.is_for_ranks = true})))));
   return Distributor(program, options).run(parameters);
 }
 

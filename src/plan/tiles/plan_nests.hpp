@@ -1,0 +1,15 @@
+// Chooses the form of each nest: a tile program, or a batch.
+#pragma once
+
+#include "analysis/assumptions.hpp"
+#include "plan/tiles/program.hpp"
+
+namespace keel::detail::plan {
+
+using TilePrograms = std::vector<std::shared_ptr<const TileProgram>>;
+
+/// Replaces each nest that stands in no other by a call of a new tile program, or else batches it.
+ir::Graph plan_nests(const ir::Graph& graph, analysis::Assumptions& assumptions, const tuning::Target& target,
+                     const tuning::Options& options, TilePrograms& programs);
+
+}  // namespace keel::detail::plan

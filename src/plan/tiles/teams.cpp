@@ -1,0 +1,239 @@
+#include "plan/tiles/teams.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "analysis/accesses.hpp"
+#include "plan/tiles/extract.hpp"
+#include "plan/tiles/locals.hpp"
+
+namespace keel::detail::plan {
+namespace {
+
+using Home = Local::Home;
+using ir::Id;
+
+/// The most elements that one thread folds or scans in turn, which bounds the rounding error of a sum.
+constexpr std::int64_t max_chain = 8192;
+
+/// Of a thread that is a team by itself. A GPU keeps more than its registers hold in its cache.
+constexpr std::int64_t max_private_elements = 256;
+
+std::int64_t power_above(std::int64_t n) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(std::max<std::int64_t>(n, 1))));
+}
+
+template <class Skeleton>
+bool is(const Kernel& step) {
+  return std::holds_alternative<Skeleton>(step.skeleton);
+}
+
+/// What the steps of a program ask of a team.
+struct Demands {
+  Demands(const TileProgram& program) { add(program, 0, 0); }  // NOLINT(google-explicit-constructor)
+
+  void add(const TileProgram& program, Id block, int depth) {
+    for (const Step& step : program.plan.blocks[block].steps) {
+      if (const auto* launch = std::get_if<Launch>(&step.action))
+        add(program, program.plan.kernels[launch->kernel], depth);
+      const auto* control = std::get_if<Control>(&step.action);
+      for (const Id inner : control != nullptr ? control->blocks : std::array{ir::none, ir::none}) {
+        has_control = true;
+        if (inner != ir::none) add(program, inner, depth + (control->op != Op::branch ? 1 : 0));
+      }
+    }
+  }
+
+  void add(const TileProgram& program, const Kernel& step, int depth) {
+    const std::int64_t size = program.size_of(step.produce.space).most,
+                       shared = program.size_of(shared_space(step)).most;
+    if (depth > loop_depth) loop_depth = depth, width = 1;
+    if (depth == loop_depth) width = std::max(width, shared);
+    work = std::max(work, size);
+    if (!step.origins.empty() && !step.produce.space.empty()) ++passes;
+    if (is<LibraryCall>(step)) sorted = std::max(sorted, size);
+    if (is<ScanSkeleton>(step)) scanned_bytes = std::max(scanned_bytes, 4 * std::ssize(step.value_types));
+    if (step.consume)
+      (is_of_whole_space(step) ? whole_line : own_line) =
+          std::max(is_of_whole_space(step) ? whole_line : own_line,
+                   is_of_whole_space(step) ? size : size / std::max<std::int64_t>(shared, 1));
+    collides = collides || (is<PermuteSkeleton>(step) && std::get<PermuteSkeleton>(step.skeleton).collides && size > 1);
+    follows_rows = follows_rows || loads_along_rows(program, step);
+  }
+
+  /// Whether neighbouring rows read neighbouring elements of an input.
+  static bool loads_along_rows(const TileProgram& program, const Kernel& step) {
+    const ir::Function& function = *step.produce.function;
+    const auto slot_of = [&](const ir::Instruction& load) {
+      return step.arguments[function[load.operands[0]].immediate].slot;
+    };
+    const analysis::Accesses accesses(function);
+    return std::ranges::any_of(function.values, [&](const ir::Instruction& load) {
+      return load.op == Op::load && program.local_of.contains(slot_of(load)) &&
+             std::ranges::any_of(accesses.form(load.operands[1]).terms(), [&](const auto& term) {
+               return term.first.size() == 1 && term.second == 1 && function[term.first[0]].op == Op::load &&
+                      slot_of(function[term.first[0]]) == program.indices.back();
+             });
+    });
+  }
+
+  int loop_depth = 0, passes = 0;
+  std::int64_t width = 1;  // The most elements that a step in the innermost loops shares out.
+  std::int64_t work = 1;   // The largest space of any step.
+  std::int64_t sorted = 0, scanned_bytes = 0;
+  std::int64_t whole_line = 0, own_line = 0;  // The longest that is folded or scanned by the team, and by a thread.
+  bool has_control = false, collides = false, follows_rows = false;
+};
+
+int gpu_team(const Demands& demands, const Rows& rows, const tuning::Target::Teams& teams, const tuning::Sizes& sizes) {
+  constexpr std::int64_t max_sorted_alone = 32, sector = 8;
+  const std::int64_t each = demands.loop_depth > 0 ? 4 : demands.scanned_bytes > 8 ? 12 : 16;
+  std::int64_t team = std::max(power_above(ceil_div(demands.width, each)), power_above(demands.sorted) / max_items);
+  // The threads of a warp should read few lines of the cache at once.
+  if (!demands.follows_rows) team = std::max(team, std::min(sector, power_above(demands.width) / 4));
+  if (demands.follows_rows && std::max(demands.width, demands.sorted) <= max_sorted_alone) team = 1;
+  while (team < demands.width && !rows.are_at_least(teams.threads / team)) team *= 2;
+  const auto most = static_cast<std::int64_t>(std::bit_floor(static_cast<unsigned>(teams.max_size)));
+  team = sizes.get("tile.group_size", std::min(team, most), tuning::powers_of_two(1, most));
+  if (demands.collides) team = 1;
+  return static_cast<int>(team > teams.warp ? std::max(team, std::min<std::int64_t>(32, most)) : team);
+}
+
+/// A core runs rows side by side in its vectors, unless it can vectorise each row.
+int cpu_lanes(const TileProgram& program, const Demands& demands, const Rows& rows, const tuning::Target::Teams& teams,
+              const tuning::Sizes& sizes) {
+  const bool pays = demands.sorted > 0 || demands.follows_rows || demands.width <= (demands.loop_depth > 0 ? 256 : 24);
+  auto lanes =
+      static_cast<int>(sizes.get("tile.group_size", pays ? teams.lanes : 1, tuning::powers_of_two(1, 4 * teams.lanes)));
+  while (lanes > 1 && (program.diverges || !rows.last_extent_is_at_least(lanes))) lanes /= 2;
+  return lanes;
+}
+
+/// How the steps use a local.
+struct Usage {
+  bool is_read = false, is_permuted = false, is_own_element = true;
+};
+
+std::vector<Usage> usage_of(const TileProgram& program) {
+  std::vector<Usage> usage(program.locals.size());
+  for (const Kernel& step : program.plan.kernels) {
+    Usage of_scalar;
+    const auto of = [&](ir::Word argument) -> Usage& {
+      const auto local = program.local_of.find(step.arguments[argument].slot);
+      return local != program.local_of.end() ? usage[local->second] : of_scalar;
+    };
+    const auto visit = [&](const Stage& stage, bool is_shared_out) {
+      const ir::Function& function = *stage.function;
+      is_shared_out = is_shared_out && program.is_one_chunk(stage.space);
+      for (const ir::Instruction& load : function.values) {
+        if (load.op != Op::load) continue;
+        Usage& read = of(function[load.operands[0]].immediate);
+        read.is_read = true;
+        read.is_own_element = read.is_own_element && is_shared_out && load.operands[1] == function.parameters()[0];
+      }
+      for (const Id output : stage.outputs) of(output).is_own_element &= is_shared_out && !stage.displaced;
+    };
+    visit(step.produce, !step.consume || is_of_whole_space(step));
+    if (step.consume)
+      visit(*step.consume, is<FoldSkeleton>(step) ? !step.consume->space.empty() : is_of_whole_space(step));
+    if (const auto* sort = std::get_if<LibraryCall>(&step.skeleton)) {
+      for (const Id argument : sort->from) of(argument).is_read = true;
+      for (const Id argument : sort->to) of(argument).is_read |= program.team == 1;
+    }
+    for (const PermuteSkeleton* permute : step.permutes()) {
+      for (const Id target : permute->targets)
+        of(target) = {of(target).is_read || step.combine != nullptr, true, false};
+    }
+  }
+  return usage;
+}
+
+/// A result is made in the output itself if it is only written, or is too large for the chip. Any other is copied
+/// there.
+void place_outputs(TileProgram& program, std::span<const Output> outputs, std::int64_t max_bytes) {
+  const std::vector<Usage> usage = usage_of(program);
+  for (const Output& output : outputs) {
+    const auto number = static_cast<std::int64_t>(program.has_rows_last.size());
+    program.has_rows_last.push_back(false);
+    if (output.local == ir::none) continue;
+    Local& local = program.locals[output.local];
+    const bool is_large = local.capacity * size_of(local.type) > max_bytes;
+    const bool has_its_size = local.capacity == program.size_of(output.shape).most && !program.diverges;
+    if (local.home == Home::chip && has_its_size && (is_large || !usage[output.local].is_read)) {
+      program.has_rows_last.back() =
+          usage[output.local].is_permuted && local.capacity > max_pinned_extent &&
+          (program.team < 32 && (program.team > 1 || program.lanes > 1 || program.threads > 1));
+      local.home = Home::output;
+      local.place = number;
+    } else {
+      program.locals.push_back({local.type, local.capacity, Home::output, number});
+      append_copy(program, program.plan.blocks[0].steps, output.local, static_cast<Id>(program.locals.size() - 1),
+                  output.shape);
+    }
+  }
+}
+
+/// The smallest locals get the chip.
+void place_locals(TileProgram& program, std::int64_t room, std::int64_t max_bytes) {
+  const std::vector<Usage> usage = usage_of(program);
+  std::vector<Local*> waiting;
+  for (std::size_t k = 0; k < usage.size(); ++k) {
+    Local& local = program.locals[k];
+    if (local.home == Home::chip && program.team > 1 && usage[k].is_own_element) local.home = Home::registers;
+    if (local.home == Home::chip) waiting.push_back(&local);
+  }
+  const auto bytes_of = [](const Local* local) { return round_up(local->capacity * size_of(local->type), 64); };
+  std::ranges::stable_sort(waiting, {}, bytes_of);
+  for (Local* local : waiting) {
+    constexpr std::int64_t padding = 32 * 8;
+    room -= bytes_of(local) + (local->capacity >= 32 && program.team < 32 && program.team > 1 ? padding : 0);
+    if (room >= 0 && bytes_of(local) <= max_bytes) continue;
+    local->home = Home::scratch;
+    local->place = std::exchange(program.scratch_bytes, program.scratch_bytes + bytes_of(local));
+  }
+}
+
+}  // namespace
+
+bool choose_team(TileProgram& program, std::span<const Output> outputs, const Rows& rows, const tuning::Target& target,
+                 const tuning::Options& options) {
+  constexpr std::int64_t max_work = 1 << 30, max_product = 1 << 17, max_sorted_by_core = 1 << 14, usual_threads = 128;
+  const tuning::Target::Teams& teams = target.teams;
+  const bool is_gpu = teams.max_size > 1;
+  const Demands demands(program);
+  if (is_gpu) program.team = gpu_team(demands, rows, teams, options.sizes);
+  if (!is_gpu) program.lanes = cpu_lanes(program, demands, rows, teams, options.sizes);
+  const std::int64_t team = program.team;
+  const std::int64_t max_sorted = !is_gpu ? max_sorted_by_core : team == 1 ? max_pinned_extent : team * max_items;
+  if (demands.work > max_work || demands.sorted > max_sorted || demands.own_line > max_chain ||
+      demands.whole_line > max_chain * team)
+    return false;
+
+  // Batched, a lone map or fold is one kernel too, and a large product has a library. Few large rows fill the device.
+  const bool is_one_pass =
+      demands.passes < 2 && demands.sorted == 0 && demands.scanned_bytes == 0 && demands.loop_depth == 0;
+  const bool is_product = demands.own_line > 1 && demands.work >= max_product;
+  const std::int64_t each = demands.work / (demands.collides || demands.loop_depth == 0
+                                                ? team
+                                                : demands.work / std::max<std::int64_t>(demands.width / team, 1));
+  const bool leaves_idle =
+      each > (is_gpu ? 64 : 1 << 15) && !rows.are_at_least(teams.threads / (is_gpu ? 2 * team : 1));
+  const bool sorts_slowly = !is_gpu && program.lanes < 4 && demands.sorted > max_pinned_extent;
+  if ((is_one_pass || is_product || leaves_idle || sorts_slowly) && !options.forces("tiles", "on")) return false;
+
+  const bool shares_group = is_gpu && team <= teams.warp;
+  program.threads = static_cast<int>(
+      !shares_group
+          ? team
+          : std::min<std::int64_t>(rows.are_at_least(teams.threads / 4 / team) ? usual_threads : 32, teams.max_size));
+  const std::int64_t sharers = is_gpu ? program.threads / team : program.lanes;
+  const std::int64_t room =
+      is_gpu && team == 1 ? 4 * max_private_elements * 4 : teams.chip_bytes / sharers - 4 * program.trading_words();
+  if (room < 0) return false;
+  const std::int64_t max_bytes = is_gpu && team == 1 ? 4 * max_private_elements : room;
+  place_outputs(program, outputs, max_bytes);
+  place_locals(program, room, max_bytes);
+  return true;
+}
+
+}  // namespace keel::detail::plan

@@ -1,0 +1,151 @@
+// Linear systems, written in Keel itself. Under `vmap` each becomes a tile program.
+#include <fmt/format.h>
+
+#include "keel/keel.hpp"
+#include "trace/lines.hpp"
+#include "trace/view.hpp"
+
+namespace keel::detail {
+namespace {
+
+using trace::Int;
+using trace::untyped;
+
+/// The operations in a solver report the line of its caller.
+template <class F>
+Value in_the_name_of(Location source, Type type, const F& f) {
+  const trace::Attribution attribution(source);
+  return type == Type::f32 ? fields_of(f(float{}))[0] : fields_of(f(double{}))[0];
+}
+
+template <class T, std::size_t R>
+ArrayExpr<T, R> typed(const Value& array, Fields shape, Fields checks, Location source) {
+  return make_array_expr<T, R>(trace::reshape_to({&array, 1}, shape, checks, source));
+}
+
+template <class T>
+Expr<T> as_pivot(const Expr<T>& x, const Expr<bool>& is_usable, const Int& row, const char* text, Location source) {
+  const Values token = trace::check_element(
+      is_usable, ErrorKind::arithmetic, source, [&] { return text; }, Values{untyped(row), untyped(x)});
+  return lift<T>(trace::guard(token, {untyped(x)})[0]);
+}
+
+/// Elimination on `a` and `b` side by side, which leaves ones on the diagonal, and then substitution from the last row
+/// up.
+template <class T>
+ArrayExpr<T, 2> gauss(const ArrayExpr<T, 2>& a, const ArrayExpr<T, 2>& b, Location source) {
+  const Int n = a.extent(0);
+  const auto upper = for_loop(0, n, concatenate(a, b, Axis{1}), [&](const Int& k, const ArrayExpr<T, 2>& m) {
+    const Int p = clamp(argmax(generate(n, [&](const Int& i) { return select(i >= k, abs(m(i, k)), -1); })), 0, n - 1);
+    const Expr<T> pivot =
+        as_pivot(m(p, k), m(p, k) != 0, k, "solve: the matrix is singular, since pivot {} is {}", source);
+    const auto swapped = [&](const Int& i, const Int& j) { return m(select(i == k, p, select(i == p, k, i)), j); };
+    return generate(m.shape(), [&](const Int& i, const Int& j) {
+      const Expr<T> scaled = m(p, j) / pivot;
+      return select(i > k, swapped(i, j) - swapped(i, k) * scaled, select(i == k, scaled, m(i, j)));
+    });
+  });
+  return for_loop(0, n, slice(upper, Range{}, Range{n, upper.extent(1)}),
+                  [&](const Int& round, const ArrayExpr<T, 2>& x) {
+                    const Int k = n - 1 - round;
+                    return generate(x.shape(), [&](const Int& i, const Int& j) {
+                      return select(i < k, x(i, j) - upper(i, k) * x(k, j), x(i, j));
+                    });
+                  });
+}
+
+/// Column by column, as rows of the transpose. The rows that are still to come are zero, and add nothing.
+template <class T>
+ArrayExpr<T, 2> factor(const ArrayExpr<T, 2>& a, Location source) {
+  const Int n = a.extent(0);
+  return transpose(for_loop(0, n, fill(a.shape(), T{0}), [&](const Int& j, const ArrayExpr<T, 2>& u) {
+    const auto rest = slice(a, Range{}, j) -
+                      sum(generate(a.shape(), [&](const Int& k, const Int& i) { return u(k, i) * u(k, j); }), Axis{0});
+    const Expr<T> root = sqrt(as_pivot(rest(j), !(rest(j) <= 0), j,
+                                       "cholesky: the matrix is not positive definite, since pivot {} is {}", source));
+    return update(u, j, Range{}, generate(n, [&](const Int& i) { return select(i < j, 0, rest(i) / root); }));
+  }));
+}
+
+/// Thomas's algorithm, with each of its three recurrences as a scan (Stone, 1973).
+template <class T>
+ArrayExpr<T> thomas(const ArrayExpr<T>& lower, const ArrayExpr<T>& diagonal, const ArrayExpr<T>& upper,
+                    const ArrayExpr<T>& b) {
+  const Int n = b.size();
+  const auto left = generate(n, [&](const Int& i) { return select(i > 0, lower(i) / diagonal(i), 0); });
+  const auto right = generate(n, [&](const Int& i) { return select(i < n - 1, upper(i) / diagonal(i), 0); });
+
+  // c(i) = right(i) / (1 - left(i) c(i - 1)). Maps c -> (p c + q) / (r c + 1) compose to one of the same form.
+  const auto then_fraction = [](const auto& f, const auto& g) {
+    const auto scale = 1 / (get<2>(g) * get<1>(f) + 1);
+    return std::tuple{(get<0>(g) * get<0>(f) + get<1>(g) * get<2>(f)) * scale,
+                      (get<0>(g) * get<1>(f) + get<1>(g)) * scale, (get<2>(g) * get<0>(f) + get<2>(f)) * scale};
+  };
+  const auto fractions = map(left, right, [](const auto& l, const auto& r) { return std::tuple{T{0}, r, -l}; });
+  const auto before = std::get<1>(unzip(exclusive_scan(fractions, std::tuple{T{0}, T{0}, T{0}}, then_fraction)));
+  const auto inverse_pivots = 1 / (1 - left * before);
+
+  // y(i) = (b(i) / diagonal(i) - left(i) y(i - 1)) / pivot(i), and x(i) = y(i) - c(i) x(i + 1).
+  const auto then = [](const auto& f, const auto& g) {
+    return std::tuple{get<0>(g) * get<0>(f), get<0>(g) * get<1>(f) + get<1>(g)};
+  };
+  const auto y = std::get<1>(unzip(inclusive_scan(zip(-left * inverse_pivots, b / diagonal * inverse_pivots), then)));
+  return reverse(std::get<1>(unzip(inclusive_scan(reverse(zip(-right * inverse_pivots, y)), then))));
+}
+
+Values check_square(Fields shape, const char* name, Location source) {
+  return trace::check_shape(
+      trace::as_int(shape[0]) == trace::as_int(shape[1]), ErrorKind::shape, source,
+      [&] { return fmt::format("{} needs a square matrix, and this has shape [{{}}, {{}}]", name); }, shape);
+}
+
+}  // namespace
+
+Value solve(const Value& matrix, const Value& right_side, Location source) {
+  const Values shape = shape_of(matrix, source), sides = shape_of(right_side, source);
+  const Values checks = joined(check_square(shape, "solve", source),
+                               trace::check_equal(Fields(shape).first(1), Fields(sides).first(1),
+                                                  "solve: the matrix has {0} rows, and the right side {1}", source));
+  const Value n = trace::guard(checks, {shape[0]})[0];
+  const Value x = in_the_name_of(source, trace::type_of(matrix), [&]<class T>(T /*real*/) {
+    return gauss(typed<T, 2>(matrix, Values{n, n}, {}, source),
+                 typed<T, 2>(right_side, Values{n, sides.size() > 1 ? sides[1] : trace::one()}, {}, source), source);
+  });
+  return trace::reshape_to({&x, 1}, sides, {}, source)[0];
+}
+
+Value cholesky(const Value& matrix, Location source) {
+  const Values shape = shape_of(matrix, source);
+  const Value n = trace::guard(check_square(shape, "cholesky", source), {shape[0]})[0];
+  return in_the_name_of(source, trace::type_of(matrix), [&]<class T>(T /*real*/) {
+    return factor(typed<T, 2>(matrix, Values{n, n}, {}, source), source);
+  });
+}
+
+Value solve_tridiagonal(const Value& lower, const Value& diagonal, const Value& upper, const Value& right_side,
+                        std::int64_t axis, Location source) {
+  Values checks;
+  for (const Value& band : {lower, diagonal, upper})
+    extend(checks, trace::check_equal(shape_of(band, source), shape_of(right_side, source),
+                                      "solve_tridiagonal: a band has shape {0}, and the right side {1}", source));
+  const trace::MovedAxes last({&right_side, 1}, axis, source);
+  const Values shape = trace::guard(checks, shape_of(right_side, source));
+  Values systems;
+  for (const Value& array : {lower, diagonal, upper, right_side})
+    extend(systems, last.moved(trace::reshape_to({&array, 1}, shape, {}, source)));
+
+  const Values lines = shape_of(systems[0], source);
+  const auto of_line = [&](Fields index) {
+    const Values own = collect(systems, [&](Value array) {
+      for (const Value& i : index) array = trace::row_of({&array, 1}, i, source)[0];
+      return array;
+    });
+    return Values{in_the_name_of(source, trace::type_of(right_side), [&]<class T>(T /*real*/) {
+      const auto line = [&](std::size_t k) { return make_array_expr<T, 1>(Fields(own).subspan(k, 1)); };
+      return thomas(line(0), line(1), line(2), line(3));
+    })};
+  };
+  return last.moved_back(generate_states(Fields(lines).first(lines.size() - 1), {{1}, true}, of_line, source))[0];
+}
+
+}  // namespace keel::detail
