@@ -51,21 +51,34 @@ Verdict judge(const Sketch& sketch, const Opener& open_device) {
       return verdict("the interpreter misses a failure", found);
   }
 
-  Sketch respelled = sketch;
-  respelled.respells = true;
-  // A second run shows an input that was overwritten, or anything that the first has left behind.
-  const Attempt actual = attempt(respelled, open_device, 2);
-  if (actual.error)
-    return verdict("the device throws",
-                   expected.error && is_foreseen(actual) && actual.results.empty() ? "" : *actual.error);
-  if (!expected.error) return verdict("the results differ", difference(actual, expected));
-  const Attempt unharmed = with(stand_in);
-  if (!difference(with(other_stand_in), unharmed).empty())
-    return verdict("the device misses a failure", *expected.error);
-  return verdict("the results differ", difference(actual, unharmed));
+  const auto on_device = [&](const std::string& tiles) {
+    Sketch respelled = sketch;
+    respelled.respells = true;
+    respelled.tiles = tiles;
+    // A second run shows an input that was overwritten, or anything that the first has left behind.
+    const Attempt actual = attempt(respelled, open_device, 2);
+    if (actual.error)
+      return verdict("the device throws",
+                     expected.error && is_foreseen(actual) && actual.results.empty() ? "" : *actual.error);
+    if (!expected.error) return verdict("the results differ", difference(actual, expected));
+    const Attempt unharmed = with(stand_in);
+    if (!difference(with(other_stand_in), unharmed).empty())
+      return verdict("the device misses a failure", *expected.error);
+    return verdict("the results differ", difference(actual, unharmed));
+  };
+  if (!expected.record.has_nests || !sketch.tiles.empty()) return on_device(sketch.tiles);
+  // A nest runs as a batch, as a tile program, and as the planner chooses.
+  Verdict latest;
+  for (const char* tiles : {"off", "on", "auto"}) {
+    latest = on_device(tiles);
+    latest.tiles = tiles;
+    if (!latest.kind.empty()) break;
+  }
+  return latest;
 }
 
 Sketch shrink(Sketch sketch, const Verdict& verdict, const Opener& open_device) {
+  sketch.tiles = verdict.tiles;
   std::vector<std::uint64_t> parts = verdict.record.parts;
   const auto take_if_alike = [&](const Sketch& smaller) {
     const Verdict next = judge(smaller, open_device);

@@ -11,6 +11,9 @@ struct Verdict {
 
   /// Empty if they agree. The kind stays the same while a program shrinks.
   std::string kind{}, details{};
+
+  /// The choice of that strategy on which they disagree, if the program has nests.
+  std::string tiles{};
 };
 
 Verdict judge(const Sketch& sketch, const Opener& open_device);

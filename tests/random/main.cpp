@@ -23,7 +23,7 @@ struct Options {
   std::set<std::string> favoured;
   int most_disagreements = 1;
   double seconds = HUGE_VAL;
-  bool shrinks = true, shows = false, counts = false;
+  bool shrinks = true, nests = false, shows = false, counts = false;
 };
 
 /// Notes what one program has asked of the device, and plants a bug in its kernels if that is wanted.
@@ -88,14 +88,15 @@ int run_programs(const Options& options) {
   };
   for (; seed < options.first + options.count && disagreements < options.most_disagreements && has_time(); ++seed) {
     Watchdog::watch(seed);
-    const Sketch sketch{.seed = seed, .favoured = options.favoured};
+    const Sketch sketch{.seed = seed, .favoured = options.favoured, .nests = options.nests};
     const Verdict verdict = judge(sketch, open);
     threw += verdict.threw ? 1 : 0;
     for (const std::string& name : joined(verdict.record.recipes, observer->take_seen())) ++programs_with[name];
     if (options.shows) print_program(verdict.record);
     if (verdict.kind.empty()) continue;
     ++disagreements;
-    fmt::print("seed {}: {}: {}\n", seed, verdict.kind, verdict.details);
+    fmt::print("seed {}{}: {}: {}\n", seed, verdict.tiles.empty() ? "" : " with tiles=" + verdict.tiles, verdict.kind,
+               verdict.details);
     std::fflush(stdout);
     if (!options.shrinks) continue;
     const Verdict small = judge(shrink(sketch, verdict, open), open);
@@ -124,6 +125,7 @@ int main(int argc, char** argv) {
   app.add_option("--favour", options.favoured, "Recipes to choose more often, which changes each seed's program")
       ->delimiter(',')
       ->check(CLI::IsMember(keel::test::generator::recipe_names()));
+  app.add_flag("--nests", options.nests, "Give every program a nest, which changes most seeds' programs");
   app.add_flag("!--no-shrinking", options.shrinks, "Give only the seed of a disagreement");
   app.add_flag("--show", options.shows, "Print each program");
   app.add_flag("--counts", options.counts, "Say how many programs had each recipe and each kind of kernel");

@@ -24,15 +24,16 @@ std::int64_t any_size(Dice& dice, std::string_view size_class) {
   return size + (dice.one_in(3) ? dice.between(0, size) : 0);
 }
 
-Config any_config(Writer& writer, Dice dice) {
+Config any_config(Writer& writer, Dice dice, const std::string& tiles) {
   Config config{.deterministic = writer.is_deterministic};
   const bool forces = !dice.one_in(3), tunes = !dice.one_in(3);
   std::vector<std::string> said;
   for (const auto& [name, choices] : detail::tuning::strategy_table()) {
     std::optional<Dice> own = forces && dice.one_in(2) ? writer.part(dice) : std::nullopt;
-    if (!own) continue;
-    said.push_back(fmt::format("{}={}", name, config.strategies[std::string(name)] = own->one_of(choices)));
+    if (own) config.strategies[std::string(name)] = own->one_of(choices);
   }
+  if (!tiles.empty()) config.strategies["tiles"] = tiles;
+  for (const auto& [name, choice] : config.strategies) said.push_back(fmt::format("{}={}", name, choice));
   for (const auto& [name, definition] : detail::tuning::size_table()) {
     std::optional<Dice> own = tunes && dice.one_in(2) ? writer.part(dice) : std::nullopt;
     if (own) said.push_back(fmt::format("{}={}", name, config.sizes[name] = any_size(*own, definition.size_class)));
@@ -63,7 +64,11 @@ Values write_program(Writer& writer, Dice dice, std::vector<Thing> inputs, Field
     writer.add(names, "input", inputs[k]);
   }
   Dice steps = dice.fork();
-  writer.write_steps(steps, dice.one_of({1, 2, 2, 3, 3, 4, 5, 6, 8}));
+  if (writer.nests) {
+    writer.write_steps(steps, dice.one_of({0, 0, 1, 2}));
+    if (std::optional<Dice> own = writer.part(dice)) writer.write_step(*own, nest_recipes());
+  }
+  writer.write_steps(steps, writer.nests ? dice.one_of({0, 0, 1, 2}) : dice.one_of({1, 2, 2, 3, 3, 4, 5, 6, 8}));
   if (std::optional<Dice> own = dice.one_in(5) ? writer.part(dice) : std::nullopt)
     writer.write_step(*own, inexact_recipes());
   if (std::optional<Dice> own = writer.may_fail && dice.one_in(3) ? writer.part(dice) : std::nullopt)
@@ -133,7 +138,7 @@ Attempt attempt(const Sketch& sketch, const Opener& open, int runs, std::optiona
   Writer writer(sketch, stand_in, made.record);
   Dice dice(mix(sketch.seed, 0));
   try {
-    const Context context = open(any_config(writer, dice.fork()));
+    const Context context = open(any_config(writer, dice.fork(), sketch.tiles));
     const std::vector<Thing> inputs = any_inputs(writer, dice.fork());
     const auto body = [&, own = dice.fork()](Fields given) {
       return write_program(writer, own, inputs, given, made.tolerances);

@@ -38,7 +38,8 @@ std::string type_text(const Thing& thing) {
 
 std::set<std::string> recipe_names() {
   std::set<std::string> names;
-  for (const Recipe& recipe : joined(all_recipes(), inexact_recipes(), mistake_recipes())) names.insert(recipe.name);
+  for (const Recipe& recipe : joined(all_recipes(), nest_recipes(), inexact_recipes(), mistake_recipes()))
+    names.insert(recipe.name);
   return names;
 }
 
@@ -52,6 +53,7 @@ Writer::Writer(const Sketch& sketch, std::optional<int> number, Record& learned)
     : stand_in(number),
       may_fail(mix(sketch.seed, 1) % 5 == 0),
       is_deterministic(mix(sketch.seed, 2) % 4 == 0),
+      nests(sketch.nests || mix(sketch.seed, 3) % 6 == 0),
       record(learned),
       sketch_(sketch) {}
 
@@ -90,7 +92,10 @@ void Writer::write_step(Dice& dice, const Recipes& recipes) {
 
 void Writer::write_steps(Dice& dice, std::int64_t count) {
   for (std::int64_t k = 0; k < count && depth_ <= most_depth; ++k) {
-    if (std::optional<Dice> own = part(dice)) write_step(*own, all_recipes());
+    std::optional<Dice> own = part(dice);
+    if (!own) continue;
+    const bool is_nest = nests && place_ != Level::plain && own->one_in(depth_ == 0 ? 4 : 10);
+    write_step(*own, is_nest ? nest_recipes() : all_recipes());
   }
 }
 
@@ -116,6 +121,14 @@ Values Writer::enter(Level place, std::int64_t repeats, const std::function<Valu
   Values results = body();
   at_hand_.resize(body_start_, {{}, 0, 0});
   std::tie(body_start_, place_, repeats_, depth_) = before;
+  return results;
+}
+
+Values Writer::enter_nest(std::int64_t repeats, const std::function<Values()>& body) {
+  record.has_nests = true;
+  const Level before = std::exchange(place_, Level::outside);
+  Values results = enter(Level::outside, repeats, body);
+  place_ = before;
   return results;
 }
 

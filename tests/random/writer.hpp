@@ -36,6 +36,8 @@ struct Sketch {
   std::int64_t longest = most_elements;
   bool respells = false;             // Whether steps are written in other ways, which must give the same results.
   std::set<std::string> favoured{};  // Recipes that are chosen more often than their weights say.
+  bool nests = false;                // Whether the program has nests whatever its seed. One in six has them anyway.
+  std::string tiles{};               // The choice of that strategy, unless it is left to chance.
 };
 
 /// What the writer knows of an extent: its value or, if that depends on data, a bound and a name.
@@ -87,6 +89,7 @@ struct Record {
   std::set<std::string> recipes;
   bool has_hazards = false;       // Operations that fail for some operands, under a guard or not.
   std::set<ErrorKind> may_throw;  // From those with no guard.
+  bool has_nests = false;
 };
 
 class Writer {
@@ -109,6 +112,9 @@ class Writer {
 
   /// Calls `body`, which will run up to `repeats` times.
   Values enter(Level place, std::int64_t repeats, const std::function<Values()>& body);
+
+  /// Calls `body`, the function of a nest. Its steps are those of a whole program, so they count as `Level::outside`.
+  Values enter_nest(std::int64_t repeats, const std::function<Values()>& body);
 
   /// Something at hand that suits. What is recent and unused is likelier.
   Made pick(Dice& dice, const std::function<bool(const Thing&)>& suits);
@@ -138,7 +144,7 @@ class Writer {
   [[nodiscard]] detail::Location at() const { return {"step", step_}; }
 
   const std::optional<int> stand_in;
-  const bool may_fail, is_deterministic;
+  const bool may_fail, is_deterministic, nests;
   Record& record;
 
  private:
@@ -174,6 +180,9 @@ Recipes spelling_recipes();
 Recipes time_loop_recipes();
 Recipes control_recipes();
 Recipes idiom_recipes();
+
+// Only a program that `nests` has these.
+Recipes nest_recipes();
 
 // These end a program, since their results are not exact, or may be refused as a whole.
 Recipes inexact_recipes();
