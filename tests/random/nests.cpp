@@ -110,7 +110,7 @@ class Body {
   [[nodiscard]] const Extents& shape() const { return shape_; }
 
  private:
-  /// All that is left over goes into the results, so that no step is wasted.
+  /// Whatever is left over goes into the results, if there is room to go through it, so that few steps are wasted.
   Values results() {
     Values fields;
     if (gives_ != Gives::scalar) {
@@ -120,8 +120,8 @@ class Body {
       std::tie(fields, shape_) = std::tie(xs.fields, xs.shape);
     }
     Values loose{integer(0)};
-    for (const Thing& x : writer_.take_unused([](const Thing&) { return true; }))
-      loose.push_back(digest(writer_, dice_.fork(), x));
+    for (const Thing& left : writer_.take_unused([&](const Thing& x) { return volume(x.shape) <= writer_.room(); }))
+      loose.push_back(digest(writer_, dice_.fork(), left));
     return joined(fields, Values{blend(Type::i32, loose)});
   }
 

@@ -17,6 +17,9 @@ constexpr int favoured_factor = 10;
 /// Elements times repeats, which keeps the interpreter to about a second.
 constexpr std::int64_t most_work = 400'000;
 
+/// With less room, a nest has next to no elements, and its cost for each would keep the interpreter for minutes.
+constexpr std::int64_t min_nest_room = 100;
+
 const Recipes& all_recipes() {
   static const Recipes all =
       joined(scalar_recipes(), compound_recipes(), hazard_recipes(), view_recipes(), collective_recipes(),
@@ -94,7 +97,8 @@ void Writer::write_steps(Dice& dice, std::int64_t count) {
   for (std::int64_t k = 0; k < count && depth_ <= most_depth; ++k) {
     std::optional<Dice> own = part(dice);
     if (!own) continue;
-    const bool is_nest = nests && place_ != Level::plain && own->one_in(depth_ == 0 ? 4 : 10);
+    const bool is_nest =
+        nests && place_ != Level::plain && room() >= min_nest_room && own->one_in(depth_ == 0 ? 4 : 10);
     write_step(*own, is_nest ? nest_recipes() : all_recipes());
   }
 }
