@@ -24,7 +24,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "captured arrays are saved as they lie in memory");
 
 constexpr std::string_view magic = "keel-program ";
-/// Format 2 adds the node `update`, so a file of format 1 is read as it is.
+/// Format 2 only adds kinds of node and members that have defaults, so a file of format 1 is read as it is.
 constexpr std::int64_t version = 2;
 
 /// Gives what follows the first line. Another kind of file is refused before it is read whole.

@@ -195,14 +195,16 @@ Values collect_loop(const Value& begin, const Value& end, Fields state, const St
   std::optional<trace::OuterExtents> outer;
   std::optional<Carrier> stacks;
   const auto for_each_output = [&](const auto& visit) {
-    std::size_t first = 0;
+    std::size_t field = 0;
     for (const std::size_t width : outputs.widths)
-      visit(first, Fields(given).subspan(state.size() + first, width)), first += width;
+      visit(field, Fields(given).subspan(state.size() + field, width)), field += width;
   };
 
+  const trace::Int first = trace::as_int(begin), last = trace::as_int(end);
+  const Value rounds = trace::untyped(keel::select(first < last, last - first, 0));
   Control control{Op::for_loop};
   add_block(control, {.widths = {}, .has_arrays = true}, source, [&](const Scope& scope, Control::Block& block) {
-    const Values index = block.parameters = {trace::make_parameter(scope.id(), Type::i64)};
+    const trace::Int round = trace::as_int((block.parameters = {trace::make_parameter(scope.id(), Type::i64)})[0]);
     const Values now = carrier.declare(scope, block);
     outer.emplace(scope.id());
     for (std::size_t k = 0; k < initial.size(); ++k) {
@@ -211,30 +213,28 @@ Values collect_loop(const Value& begin, const Value& end, Fields state, const St
       };
       if (std::ranges::any_of(now, has_it)) outer->assume(block.parameters[1 + k], initial[k]);
     }
-    given = body(joined(index, now));
+    given = body(joined(Values{trace::untyped(first + round)}, now));
 
     const Values rows = stacks.emplace(outputs, Fields(given).subspan(state.size()), source, 1).declare(scope, block);
-    const trace::Int round = trace::as_int(index[0]) - trace::as_int(begin);
     Values filled;
-    for_each_output([&](std::size_t first, Fields output) {
+    for_each_output([&](std::size_t field, Fields output) {
       const bool shapes_agree = std::ranges::all_of(trace::shape(output, source),
                                                     [&](const Value& extent) { return outer->is_exact(extent); });
-      extend(filled, with_row(joined(Fields(rows).subspan(first, output.size())), round, output, shapes_agree, source));
+      extend(filled, with_row(joined(Fields(rows).subspan(field, output.size())), round, output, shapes_agree, source));
     });
     return joined(carrier.pack(Fields(given).first(state.size())), stacks->pack(filled));
   });
 
-  const trace::Int first = trace::as_int(begin), last = trace::as_int(end);
   Values empty;
-  for_each_output([&](std::size_t /*first*/, Fields output) {
-    Values shape{trace::untyped(keel::select(first < last, last - first, 0))};
+  for_each_output([&](std::size_t /*field*/, Fields output) {
+    Values shape{rounds};
     for (const Value& extent : output[0].term()->shape()) shape.push_back(outer->likely(extent));
     extend(empty, zeros(shape, collect(output, [](const Value& field) { return field.term()->types[field.result()]; }),
                         source));
   });
   extend(initial, stacks->pack(empty));
   carrier.append(*stacks);
-  return carrier.finish(std::move(control), initial, std::array{begin, end});
+  return carrier.finish(std::move(control), initial, std::array{trace::zero(), rounds});
 }
 
 }  // namespace keel::detail

@@ -175,7 +175,7 @@ Values best_position(Reduction reduction, Fields array, const Along& along, Loca
     const Value best = apply(least ? Op::min : Op::max, {x[0], x[2]}, source);
     trace::Bool stays = lift<bool>(apply(Op::equal, {best, x[0]}, source));
     if (is_floating(trace::type_of(best))) stays |= lift<bool>(apply(Op::isnan, {x[0]}, source));
-    return Values{select(untyped(stays), x[0], x[2], source), select(untyped(stays), x[1], x[3], source)};
+    return Values{best, select(untyped(stays), x[1], x[3], source)};
   };
   const Values best =
       fold_named(least ? "argmin" : "argmax", trace::map_indexed({lines.shape, {}}, elements, placed, source), along,

@@ -1,5 +1,6 @@
 // Scans. The graph has inclusive and exclusive ones; totals and full scans are written with those.
 #include "trace/lines.hpp"
+#include "trace/view.hpp"
 #include "trace/wide_sums.hpp"
 
 namespace keel::detail {
@@ -117,30 +118,32 @@ Values rolling(Fields array, const Value& window, std::int64_t axis, Callback co
   const Int n = as_int(shape[k]), wanted = as_int(trace::guard(token, {window})[0]);
   const Int size = as_int(trace::varying(untyped(keel::clamp(wanted, 1, keel::max(n, 1)))));
 
-  const auto in_block = [&](Fields index) {
-    return trace::load(
-        array, trace::with_axes(index, k, {keel::min(as_int(index[k]) * size + as_int(index[k + 1]), n - 1)}, 2),
-        source);
-  };
-  const Values blocks = trace::map_indexed(
-      {trace::new_shape(trace::with_axes(shape, k, {(n + size - 1) / size, size}), source), {}}, {}, in_block, source);
-  const auto scanned = [&](Direction direction) {
-    return scan(ScanKind::inclusive, direction, blocks,
+  const Int count = keel::max(n - wanted + 1, 0), block_count = (count + size - 1) / size;
+  const Values blocks = trace::new_shape(trace::with_axes(shape, k, {block_count, size}), source);
+
+  const auto scanned = [&](Direction direction, int later) {
+    const auto in_block = [&](Fields index) {
+      const Int position = (as_int(index[k]) + later) * size + as_int(index[k + 1]);
+      return trace::load(array, trace::with_axes(index, k, {keel::min(position, n - 1)}, 2), source);
+    };
+    return scan(ScanKind::inclusive, direction, trace::map_indexed({blocks, {}}, {}, in_block, source),
                 {.kind = Along::Kind::axes, .axes = {static_cast<std::int64_t>(k + 1)}}, {}, combine, source);
   };
-  const Values suffixes = scanned(Direction::from_right), prefixes = scanned(Direction::from_left);
+  const Values suffixes = scanned(Direction::from_right, 0), prefixes = scanned(Direction::from_left, 1);
   const auto of_window = [&](Fields index) {
-    const Int block = trace::quotient(as_int(index[k]), size, source), skipped = as_int(index[k]) - block * size;
-    const Values suffix = trace::load(suffixes, trace::with_axes(index, k, {block, skipped}), source);
+    const Int skipped = as_int(index[k + 1]);
+    const Values suffix = trace::load(suffixes, index, source);
     const auto both = [&] {
-      return combine(
-          joined(suffix, trace::load(prefixes, trace::with_axes(index, k, {block + 1, skipped - 1}), source)));
+      return combine(joined(suffix, trace::load(prefixes, trace::with_axes(index, k + 1, {skipped - 1}), source)));
     };
     return trace::choose(
         skipped > 0, array.size(), both, [&] { return joined(suffix); }, source);
   };
-  return trace::map_indexed({trace::new_shape(trace::with_axes(shape, k, {keel::max(n - wanted + 1, 0)}), source), {}},
-                            {}, of_window, source);
+  const Values windows = trace::reshape_to(trace::map_indexed({blocks, {}}, {}, of_window, source),
+                                           trace::with_axes(shape, k, {block_count * size}), {}, source);
+  return trace::map_indexed(
+      {trace::new_shape(trace::with_axes(shape, k, {count}), source), {}}, {},
+      [&](Fields index) { return trace::load(windows, index, source); }, source);
 }
 
 Value offsets_from_lengths(const Value& lengths, Location source) {

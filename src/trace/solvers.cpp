@@ -39,10 +39,10 @@ ArrayExpr<T, 2> gauss(const ArrayExpr<T, 2>& a, const ArrayExpr<T, 2>& b, Locati
     const Int p = clamp(argmax(generate(n, [&](const Int& i) { return select(i >= k, abs(m(i, k)), -1); })), 0, n - 1);
     const Expr<T> pivot =
         as_pivot(m(p, k), m(p, k) != 0, k, "solve: the matrix is singular, since pivot {} is {}", source);
-    const auto swapped = [&](const Int& i, const Int& j) { return m(select(i == k, p, select(i == p, k, i)), j); };
+    const auto scaled = slice(m, p, Range{}) / pivot;
+    const auto swapped = update(m, p, Range{}, slice(m, k, Range{}));
     return generate(m.shape(), [&](const Int& i, const Int& j) {
-      const Expr<T> scaled = m(p, j) / pivot;
-      return select(i > k, swapped(i, j) - swapped(i, k) * scaled, select(i == k, scaled, m(i, j)));
+      return select(i > k, swapped(i, j) - swapped(i, k) * scaled(j), select(i == k, scaled(j), swapped(i, j)));
     });
   });
   return for_loop(0, n, slice(upper, Range{}, Range{n, upper.extent(1)}),

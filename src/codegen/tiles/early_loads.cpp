@@ -33,7 +33,9 @@ std::set<plan::Slot> set_in(const plan::Plan& plan, const plan::Block& block) {
 
 TileWriter::Lookahead TileWriter::find_lookahead(const plan::Block& body) const {
   const auto is_control = [](const plan::Step& step) { return std::holds_alternative<plan::Control>(step.action); };
-  if (!is_for_gpu_ || std::ranges::any_of(body.steps, is_control)) return {};
+  // A compiler for CPU cores takes minutes over a body that has many copies of a barrier.
+  if (!is_for_gpu_ || (program_.team > 1 && !program_.has_warps) || std::ranges::any_of(body.steps, is_control))
+    return {};
   std::set<Slot> late = set_in(plan_, body);
   late.erase(body.parameters[0].slot);
   std::set<ir::Id> changing;

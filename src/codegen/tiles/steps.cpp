@@ -56,12 +56,13 @@ void TileWriter::for_each_in_turn(Space space, std::string_view name, bool is_in
     if (k == space.size()) return body(position);
     const std::string i = position.coordinates.emplace_back(fmt::format("{}{}", name, k));
     position.flat = k == 0 ? i : fmt::format("({} * {} + {})", position.flat, scalar(space[k]), i);
-    const bool is_vector = !is_for_gpu_ && is_independent && program_.lanes == 1 && k + 1 == space.size();
-    block(fmt::format("{0}for ({1} {2} = 0; {2} < {3}; ++{2})",
-                      unrolls     ? "UNROLL "
-                      : is_vector ? "INDEPENDENT "
-                                  : "",
-                      is_for_gpu_ ? "int" : "i64", i, is_for_gpu_ ? size_of(space.subspan(k, 1)) : scalar(space[k])),
+    const bool is_innermost = k + 1 == space.size();
+    const char* const hint = unrolls                                                 ? "UNROLL "
+                             : is_for_gpu_ && is_innermost                           ? "UNROLL_SOME "
+                             : is_independent && is_innermost && program_.lanes == 1 ? "INDEPENDENT "
+                                                                                     : "";
+    block(fmt::format("{0}for ({1} {2} = 0; {2} < {3}; ++{2})", hint, is_for_gpu_ ? "int" : "i64", i,
+                      is_for_gpu_ ? size_of(space.subspan(k, 1)) : scalar(space[k])),
           next_axis);
   };
   space.empty() ? block("", next_axis) : next_axis();

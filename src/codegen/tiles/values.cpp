@@ -130,8 +130,8 @@ void TileWriter::declare_locals() {
     }
     if (local.home == Home::scratch) {
       const std::string start = !is_for_gpu_ ? "0" : program_.team == 1 ? "row" : fmt::format("row * {}", capacity);
-      line("GLOBAL {0}* const m{1} = (GLOBAL {0}*)(scratch + {2} * {3}) + {4};", type, k, local.place,
-           is_for_gpu_ ? "rows" : "TILE_LANES", start);
+      line("GLOBAL {0}* {5} m{1} = (GLOBAL {0}*)(scratch + {2} * {3}) + {4};", type, k, local.place,
+           is_for_gpu_ ? "rows" : "TILE_LANES", start, program_.team == 1 ? "__restrict" : "const");
     }
     if (local.home == Home::output) {
       line("GLOBAL {}* const m{} = args->a{} + row{};", type, k, skeleton_.outputs[local.place],

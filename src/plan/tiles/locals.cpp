@@ -14,13 +14,15 @@ class Assigner {
   Assigner(TileProgram& program, const Decisions& decisions)
       : program_(program), plan_(program.plan), decisions_(decisions) {}
 
-  Ids run() {
-    for (const Variable parameter : plan_.blocks[0].parameters) {
+  Ids run(std::size_t supplied) {
+    for (const Variable parameter : std::span(plan_.blocks[0].parameters).first(supplied)) {
       if (!is_array(parameter.slot)) continue;
       const auto number = static_cast<std::int64_t>(program_.locals.size());
       program_.locals.push_back({node_of(parameter.slot).types[0], 0, Local::Home::input, number});
       hold(parameter.slot, static_cast<Id>(number));
     }
+    for (const Variable blank : std::span(plan_.blocks[0].parameters).subspan(supplied))
+      hold(blank.slot, new_local(blank.slot));
     walk(0);
     return collect(plan_.blocks[0].results,
                    [&](Variable result) { return is_array(result.slot) ? local_of(result.slot) : ir::none; });
@@ -182,6 +184,8 @@ void append_copy(TileProgram& program, std::vector<Step>& steps, Id from, Id to,
   steps.push_back({Launch{program.plan.kernels.size() - 1}});
 }
 
-Ids assign_locals(TileProgram& program, const Decisions& decisions) { return Assigner(program, decisions).run(); }
+Ids assign_locals(TileProgram& program, const Decisions& decisions, std::size_t supplied) {
+  return Assigner(program, decisions).run(supplied);
+}
 
 }  // namespace keel::detail::plan

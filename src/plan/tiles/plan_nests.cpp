@@ -1,6 +1,7 @@
 #include "plan/tiles/plan_nests.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "analysis/ranges.hpp"
 #include "analysis/variance.hpp"
@@ -69,7 +70,13 @@ class TilePlanner {
         [&](std::int64_t n) {
           return assumptions_.holds(n <= *assumptions_.value_of(out.old, ir::index_space(nest).back()));
         }};
-    Extracted own = extract(out.old, nest);
+    return tile(out, nest, rows, false, programs);
+  }
+
+ private:
+  std::optional<Refs> tile(Rewriter& out, const ir::Node& nest, const Rows& rows, bool transposes,
+                           TilePrograms& programs) {
+    Extracted own = extract(out.old, nest, transposes);
     // An inner nest gives the rows more axes, unless they fill the device as they are.
     const bool has_inner_nest = own.graph.has_nest();
     if (has_inner_nest && !rows.are_at_least(std::max<std::int64_t>(target_.teams.threads / 32, 64)))
@@ -82,17 +89,18 @@ class TilePlanner {
     program.plan = schedule(fusion.decisions);
     find_last_uses(program.plan);
     if (!describe(program, fusion.decisions, ir::index_space(nest).size())) return std::nullopt;
-    const ir::Ids locals = assign_locals(program, fusion.decisions);
+    const ir::Ids locals =
+        assign_locals(program, fusion.decisions, ir::index_space(nest).size() + own.arguments.size());
     std::vector<Output> outputs;
     for (const Ref result : graph.regions[0].results)
       outputs.push_back(
           {fusion.decisions.slot(result), locals[outputs.size()], fusion.decisions.slots(graph[result].shape())});
     if (!choose_team(program, outputs, rows, target_, options_) || (has_inner_nest && program.scratch_bytes > 0))
       return std::nullopt;
+    if (own.has_strided_rows && !transposes && program.reads_along_rows()) return tile(out, nest, rows, true, programs);
     return call(out, nest, own, fusion.decisions, std::move(program), programs);
   }
 
- private:
   /// The passes that a region needs. False if it has what no team can do.
   bool prepare(ir::Graph& graph) {
     using namespace transform;
@@ -104,7 +112,7 @@ class TilePlanner {
     if (graph.regions[0].results.empty() || !std::ranges::all_of(graph.regions[0].results, has_known_shape) ||
         !std::ranges::all_of(graph.nodes, [&](const ir::Node& node) { return has_step(graph, node); }))
       return false;
-    graph = prune(simplify(lower_updates(graph, &assumptions_)));
+    graph = prune(simplify(lower_updates(drop_overwritten_starts(graph, assumptions_), &assumptions_)));
     graph =
         prune(simplify(pin_small_extents(specialise_part(lower_sorts_for_teams(graph), assumptions_), assumptions_)));
     store_shared_rows(graph, assumptions_);
@@ -169,11 +177,11 @@ class TilePlanner {
     for (std::size_t k = 0; k < own.arguments.size(); ++k) {
       const Ref parameter = graph.regions[0].parameters[rows.size() + k];
       if (graph[parameter].rank() > 0) {
-        if (users[parameter.node] > 0)
-          program.locals[program.local_of.at(decisions.slot(parameter))].place = std::ssize(inputs);
-        if (users[parameter.node] > 0) inputs.push_back(out(own.arguments[k]));
+        if (users[parameter.node] == 0) continue;
+        program.locals[program.local_of.at(decisions.slot(parameter))].place = std::ssize(inputs);
+        inputs.push_back(laid_out(out, own.arguments[k]));
       } else {
-        scalars.push_back(out(own.arguments[k]));
+        scalars.push_back(out(own.arguments[k].value));
         program.given.push_back(decisions.slot(parameter));
       }
     }
@@ -201,20 +209,35 @@ class TilePlanner {
     });
   }
 
+  static Ref laid_out(Rewriter& out, const Extracted::Argument& argument) {
+    const Ref array = out(argument.value);
+    if (argument.last_axis == ir::none) return array;
+    ir::Ids axes(out[array].rank());
+    std::iota(axes.begin(), axes.end(), 0);
+    return permuted(out, array, with_last(axes, argument.last_axis));
+  }
+
+  /// A view whose axis k is the array's `axes[k]`.
+  static Ref permuted(Rewriter& out, Ref array, const ir::Ids& axes) {
+    ir::Reindex view{axes};
+    Refs placement, shape;
+    for (Id k = 0; k < axes.size(); ++k) {
+      view.axes[axes[k]] = k;
+      extend(placement, Refs{out.integer(0), out.integer(1)});
+      shape.push_back(out[array].shape()[axes[k]]);
+    }
+    return out.add(view, {out.graph.type_of(array)}, {Refs{array}, placement, {}, shape})[0];
+  }
+
   static Ref shaped(Rewriter& out, Ref result, const Refs& shape) {
     return out.add(ir::Result{}, {out.graph.type_of(result)}, {.inputs = {&result, 1}, .shape = shape})[0];
   }
 
   static Ref with_rows_first(Rewriter& out, Ref result, Refs rows, Refs shape, Ref size) {
     if (rows.size() + shape.size() > max_rank) std::tie(rows, shape) = std::pair{Refs{out.product(rows)}, Refs{size}};
-    const Ref array = shaped(out, result, joined(shape, rows));
-    ir::Reindex view;
-    Refs placement;
-    for (std::size_t k = 0; k < rows.size() + shape.size(); ++k) {
-      view.axes.push_back(static_cast<Id>(k < shape.size() ? rows.size() + k : k - shape.size()));
-      extend(placement, Refs{out.integer(0), out.integer(1)});
-    }
-    return out.add(view, {out.graph.type_of(array)}, {Refs{array}, placement, {}, joined(rows, shape)})[0];
+    ir::Ids axes(rows.size() + shape.size());
+    for (Id k = 0; k < axes.size(); ++k) axes[k] = static_cast<Id>((k + shape.size()) % axes.size());
+    return permuted(out, shaped(out, result, joined(shape, rows)), axes);
   }
 
   Assumptions& assumptions_;

@@ -53,8 +53,12 @@ struct TileProgram {
   int team = 1;                    // Threads.
   int threads = 1;                 // Of a group, which may have several teams.
   int lanes = 1;                   // Rows that a core runs side by side.
+  bool has_warps = false;          // Whether some threads can trade values without a barrier.
   bool diverges = false;           // Whether rows may differ in their extents, branches or rounds.
   std::int64_t scratch_bytes = 0;  // For each row.
+
+  /// Whether elements that are loaded at the same time belong to one row, and not to neighbouring rows.
+  [[nodiscard]] bool reads_along_rows() const { return team >= 16 || (threads == 1 && lanes == 1); }
 
   [[nodiscard]] const Local& local(Slot slot) const { return locals[local_of.at(slot)]; }
   [[nodiscard]] Bounds size_of(std::span<const Slot> space) const;

@@ -150,7 +150,7 @@ std::vector<Usage> usage_of(const TileProgram& program) {
 
 /// A result is made in the output itself if it is only written, or is too large for the chip. Any other is copied
 /// there.
-void place_outputs(TileProgram& program, std::span<const Output> outputs, std::int64_t max_bytes) {
+void place_outputs(TileProgram& program, std::span<const Output> outputs, std::int64_t max_bytes, bool follows_rows) {
   const std::vector<Usage> usage = usage_of(program);
   for (const Output& output : outputs) {
     const auto number = static_cast<std::int64_t>(program.has_rows_last.size());
@@ -161,7 +161,8 @@ void place_outputs(TileProgram& program, std::span<const Output> outputs, std::i
     const bool has_its_size = local.capacity == program.size_of(output.shape).most && !program.diverges;
     if (local.home == Home::chip && has_its_size && (is_large || !usage[output.local].is_read)) {
       program.has_rows_last.back() =
-          usage[output.local].is_permuted && local.capacity > max_pinned_extent &&
+          (usage[output.local].is_permuted || (follows_rows && !program.reads_along_rows())) &&
+          local.capacity > max_pinned_extent &&
           (program.team < 32 && (program.team > 1 || program.lanes > 1 || program.threads > 1));
       local.home = Home::output;
       local.place = number;
@@ -221,6 +222,7 @@ bool choose_team(TileProgram& program, std::span<const Output> outputs, const Ro
   const bool sorts_slowly = !is_gpu && program.lanes < 4 && demands.sorted > max_pinned_extent;
   if ((is_one_pass || is_product || leaves_idle || sorts_slowly) && !options.forces("tiles", "on")) return false;
 
+  program.has_warps = teams.warp > 1;
   const bool shares_group = is_gpu && team <= teams.warp;
   program.threads = static_cast<int>(
       !shares_group
@@ -231,7 +233,7 @@ bool choose_team(TileProgram& program, std::span<const Output> outputs, const Ro
       is_gpu && team == 1 ? 4 * max_private_elements * 4 : teams.chip_bytes / sharers - 4 * program.trading_words();
   if (room < 0) return false;
   const std::int64_t max_bytes = is_gpu && team == 1 ? 4 * max_private_elements : room;
-  place_outputs(program, outputs, max_bytes);
+  place_outputs(program, outputs, max_bytes, demands.follows_rows);
   place_locals(program, room, max_bytes);
   return true;
 }

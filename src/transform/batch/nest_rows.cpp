@@ -179,16 +179,22 @@ bool has_row_work(const ir::Graph& graph) { return std::ranges::any_of(graph.nod
 
 ir::Graph nest_rows(const ir::Graph& graph, analysis::Assumptions& assumptions, const tuning::Target& target,
                     const tuning::Options& options) {
-  // A longer row is better off with the whole device.
-  const auto is_seed = [&](const ir::Node& node) {
-    const std::optional<Scalar> length =
-        is_along_rows(node) ? assumptions.value_of(graph, node.shape().back()) : std::nullopt;
-    const std::int64_t longest = node.as<ir::Sort>() != nullptr || options.forces("tiles", "on") ? 1 << 14
-                                 : target.teams.max_size > 1                                     ? 1 << 12
-                                                                                                 : 24;
+  const auto is_within = [&](const ir::Node& node, std::int64_t longest) {
+    const std::optional<Scalar> length = assumptions.value_of(graph, node.shape().back());
     return length && assumptions.holds(*length <= longest);
   };
-  const Clustering found(graph, is_seed);
+  // A longer row is better off with the whole device.
+  const bool is_forced = options.forces("tiles", "on");
+  Clustering found(graph, [&](const ir::Node& node) {
+    return is_along_rows(node) && is_within(node, node.as<ir::Sort>() != nullptr || is_forced ? 1 << 14 : 1 << 12);
+  });
+  // A core has a better kernel for one scan alone, unless its vectors can hold many short rows.
+  std::erase_if(found.cluster_of, [&](const auto& member) {
+    const Ids& members = found.clusters[member.second].members;
+    const ir::Node& seed = graph.nodes[members[0]];
+    return target.teams.max_size == 1 && !is_forced && seed.as<ir::Scan>() != nullptr && !is_within(seed, 24) &&
+           std::ranges::count_if(members, [&](Id id) { return is_along_rows(graph.nodes[id]); }) == 1;
+  });
   return Rewriter::run(graph, [&](Rewriter& out, Id id, const ir::Node& /*node*/) -> std::optional<Refs> {
     if (!found.cluster_of.contains(id)) return std::nullopt;
     const Cluster& cluster = found.clusters[found.cluster_of.at(id)];
