@@ -188,7 +188,7 @@ Extracted extract(const ir::Graph& graph, const ir::Node& nest, bool transposes)
 
 ir::Graph drop_overwritten_starts(const ir::Graph& graph, analysis::Assumptions& assumptions) {
   const std::vector<int> users = graph.user_counts();
-  return Rewriter::run(graph, [&](Rewriter& out, Id id, const ir::Node& loop) -> std::optional<Refs> {
+  ir::Graph changed = Rewriter::run(graph, [&](Rewriter& out, Id id, const ir::Node& loop) -> std::optional<Refs> {
     if (loop.as<ir::Control>() == nullptr || loop.as<ir::Control>()->op != Op::for_loop || loop.home != 0)
       return std::nullopt;
     Refs starts = out(loop.inputs());
@@ -200,6 +200,9 @@ ir::Graph drop_overwritten_starts(const ir::Graph& graph, analysis::Assumptions&
     std::ranges::copy(starts, out.graph.nodes[kept[0].node].all.begin());
     return kept;
   });
+  Refs& parameters = changed.regions[0].parameters;
+  std::ranges::rotate(parameters, parameters.end() - std::ssize(graph.regions[0].parameters));
+  return changed;
 }
 
 ir::Graph pin_small_extents(const ir::Graph& graph, analysis::Assumptions& assumptions) {
