@@ -110,6 +110,8 @@ Seeds program_seeds() {
           saved([](VectorExpr xs) { return exclusive_scan(xs, Segments::from_offsets(xs), 0, std::plus<>{}); }),
           saved([](VectorExpr xs) { return fold(xs, Segments::from_offsets(xs), 0, std::plus<>{}); }),
           saved([](VectorExpr xs) { return map(xs, [&](auto x) { return sum(xs * x); }); }),
+          saved([](VectorExpr xs) { return map(xs, [&](auto x) { return sort(cumsum(xs * x)); }); }),
+          saved([](VectorExpr xs) { return std::get<0>(flat_map(xs, [](auto x) { return cumsum(fill(x & 7, x)); })); }),
           saved([&](VectorExpr xs) { return map(xs, halved); }),
           saved([](VectorExpr xs, Expr<bool> c) {
             return cond(

@@ -58,6 +58,26 @@ TEST_CASE("a saved program without its checks cannot give a routine operands tha
   check_kept_inside([](auto xs, auto ys) { return cast<int>(round(irfft(cast<float>(xs), ys(0)))); }, {6}, {1 << 20});
 }
 
+TEST_CASE("a saved program without its checks cannot leave the arrays of a nest") {
+  check_kept_inside([](auto xs, auto ys) { return map(ys, [&](auto y) { return sort(xs * y)(y); }); }, {3, 0},
+                    {3, 1 << 30});
+  check_kept_inside(
+      [](auto xs, auto ys) {
+        return flatten(map(ys, [&](auto y) { return scatter(xs, fill(2, y), 1, std::plus<>{}); }));
+      },
+      {3, 0}, {3, 1 << 30});
+  check_kept_inside(
+      [](auto xs, auto ys) { return flatten(vmap(xs, ys, [&](auto x, auto y) { return sort(xs * (x - y)); })); },
+      {1, 2, 3, 4}, {1});
+}
+
+TEST_CASE("a saved program without its checks cannot stack arrays of different shapes") {
+  const auto stacked = without_checks(
+      [](auto xs, auto ys) { return flatten(map(ys, [&](auto y) { return sort(fill(y, xs(0))); })); }, 2);
+  CHECK(compare(stacked(Array<int>{5}, Array<int>{1, 1}), Array<int>{5, 5}));
+  CHECK_THROWS_AS(read_back(stacked(Array<int>{5}, Array<int>{1, 1 << 20})), ShapeError);
+}
+
 TEST_CASE("a saved program without its checks cannot write outside an array") {
   check_kept_inside([](auto xs, auto ys) { return scatter(xs, ys, 1, std::plus<>{}); }, {3, 0}, {3, 1 << 30});
 }

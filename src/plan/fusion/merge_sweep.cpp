@@ -97,7 +97,10 @@ class SweepMerger {
     }
     if (grids_.empty()) refuse("no round reads a neighbour", {});
     for (const FusionGroup* group : grids_) {
-      const auto fits = [&](Ref output) { return decisions_.equalities(graph_[output].shape()) == group->space; };
+      const auto fits = [&](Ref output) {
+        return decisions_.equalities(graph_[output].shape()) == group->space &&
+               fields_.shortfall_of(graph_[output].shape()) == fields_.shortfall_of(group->space);
+      };
       if (!fields_.shortfall_of(group->space) || !std::ranges::all_of(outputs_of(group->producers), fits))
         refuse("its arrays differ in shape by more than a few elements", graph_.nodes[group->first].source);
     }
