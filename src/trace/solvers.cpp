@@ -72,14 +72,15 @@ template <class T>
 ArrayExpr<T> thomas(const ArrayExpr<T>& lower, const ArrayExpr<T>& diagonal, const ArrayExpr<T>& upper,
                     const ArrayExpr<T>& b) {
   const Int n = b.size();
-  const auto left = generate(n, [&](const Int& i) { return select(i > 0, lower(i) / diagonal(i), 0); });
-  const auto right = generate(n, [&](const Int& i) { return select(i < n - 1, upper(i) / diagonal(i), 0); });
+  const auto scale = 1 / diagonal;
+  const auto left = generate(n, [&](const Int& i) { return select(i > 0, lower(i) * scale(i), 0); });
+  const auto right = generate(n, [&](const Int& i) { return select(i < n - 1, upper(i) * scale(i), 0); });
 
   // c(i) = right(i) / (1 - left(i) c(i - 1)). Maps c -> (p c + q) / (r c + 1) compose to one of the same form.
   const auto then_fraction = [](const auto& f, const auto& g) {
-    const auto scale = 1 / (get<2>(g) * get<1>(f) + 1);
-    return std::tuple{(get<0>(g) * get<0>(f) + get<1>(g) * get<2>(f)) * scale,
-                      (get<0>(g) * get<1>(f) + get<1>(g)) * scale, (get<2>(g) * get<0>(f) + get<2>(f)) * scale};
+    const auto norm = 1 / (get<2>(g) * get<1>(f) + 1);
+    return std::tuple{(get<0>(g) * get<0>(f) + get<1>(g) * get<2>(f)) * norm,
+                      (get<0>(g) * get<1>(f) + get<1>(g)) * norm, (get<2>(g) * get<0>(f) + get<2>(f)) * norm};
   };
   const auto fractions = map(left, right, [](const auto& l, const auto& r) { return std::tuple{T{0}, r, -l}; });
   const auto before = std::get<1>(unzip(exclusive_scan(fractions, std::tuple{T{0}, T{0}, T{0}}, then_fraction)));
@@ -89,7 +90,7 @@ ArrayExpr<T> thomas(const ArrayExpr<T>& lower, const ArrayExpr<T>& diagonal, con
   const auto then = [](const auto& f, const auto& g) {
     return std::tuple{get<0>(g) * get<0>(f), get<0>(g) * get<1>(f) + get<1>(g)};
   };
-  const auto y = std::get<1>(unzip(inclusive_scan(zip(-left * inverse_pivots, b / diagonal * inverse_pivots), then)));
+  const auto y = std::get<1>(unzip(inclusive_scan(zip(-left * inverse_pivots, b * scale * inverse_pivots), then)));
   return reverse(std::get<1>(unzip(inclusive_scan(reverse(zip(-right * inverse_pivots, y)), then))));
 }
 

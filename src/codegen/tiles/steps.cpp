@@ -43,7 +43,8 @@ void TileWriter::write_step(const plan::Kernel& step) {
     if (takes_team) return folds ? write_team_fold(step) : write_team_scan(step);
     write_lines(step);
   });
-  if (step.may_fail()) stop_on_failure(step.produce.space.empty());
+  if (step.may_fail())
+    stop_on_failure(step.produce.space.empty() || (takes_team && folds && !step.produce.function->may_fail()));
 }
 
 void TileWriter::for_each_in_turn(Space space, std::string_view name, bool is_independent,

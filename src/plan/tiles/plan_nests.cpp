@@ -212,6 +212,8 @@ class TilePlanner {
   static Ref laid_out(Rewriter& out, const Extracted::Argument& argument) {
     const Ref array = out(argument.value);
     if (argument.last_axis == ir::none) return array;
+    // A map that is fused into a transpose would load all its operands with strides.
+    if (auto* map = std::get_if<ir::Map>(&out.graph.nodes[array.node].operation)) map->is_stored = true;
     ir::Ids axes(out[array].rank());
     std::iota(axes.begin(), axes.end(), 0);
     return permuted(out, array, with_last(axes, argument.last_axis));

@@ -52,7 +52,7 @@ struct Demands {
     work = std::max(work, size);
     if (!step.origins.empty() && !step.produce.space.empty()) ++passes;
     if (is<LibraryCall>(step)) sorted = std::max(sorted, size);
-    if (is<ScanSkeleton>(step)) scanned_bytes = std::max(scanned_bytes, 4 * std::ssize(step.value_types));
+    if (is<ScanSkeleton>(step)) ++scans, scanned_bytes = std::max(scanned_bytes, 4 * std::ssize(step.value_types));
     if (step.consume)
       (is_of_whole_space(step) ? whole_line : own_line) =
           std::max(is_of_whole_space(step) ? whole_line : own_line,
@@ -77,7 +77,7 @@ struct Demands {
     });
   }
 
-  int loop_depth = 0, passes = 0;
+  int loop_depth = 0, passes = 0, scans = 0;
   std::int64_t width = 1;  // The most elements that a step in the innermost loops shares out.
   std::int64_t work = 1;   // The largest space of any step.
   std::int64_t sorted = 0, scanned_bytes = 0;
@@ -87,12 +87,15 @@ struct Demands {
 
 int gpu_team(const Demands& demands, const Rows& rows, const tuning::Target::Teams& teams, const tuning::Sizes& sizes) {
   constexpr std::int64_t max_sorted_alone = 32, sector = 8;
-  const std::int64_t each = demands.loop_depth > 0 ? 4 : demands.scanned_bytes > 8 ? 12 : 16;
+  const bool loops = demands.loop_depth > 0;
+  const std::int64_t each = loops ? 24 : demands.scanned_bytes > 8 ? 12 : demands.scans > 1 ? 8 : 16;
   std::int64_t team = std::max(power_above(ceil_div(demands.width, each)), power_above(demands.sorted) / max_items);
+  if (loops) team = std::max(team, power_above(ceil_div(std::min(demands.width, max_pinned_extent), 4)));
   // The threads of a warp should read few lines of the cache at once.
   if (!demands.follows_rows) team = std::max(team, std::min(sector, power_above(demands.width) / 4));
   if (demands.follows_rows && std::max(demands.width, demands.sorted) <= max_sorted_alone) team = 1;
-  while (team < demands.width && !rows.are_at_least(teams.threads / team)) team *= 2;
+  // A larger team fills the device, but waits for its threads in each round of a loop.
+  while (team < demands.width && !rows.are_at_least(teams.threads / (loops ? 8 : 1) / team)) team *= 2;
   const auto most = static_cast<std::int64_t>(std::bit_floor(static_cast<unsigned>(teams.max_size)));
   team = sizes.get("tile.group_size", std::min(team, most), tuning::powers_of_two(1, most));
   if (demands.collides) team = 1;
@@ -102,11 +105,22 @@ int gpu_team(const Demands& demands, const Rows& rows, const tuning::Target::Tea
 /// A core runs rows side by side in its vectors, unless it can vectorise each row.
 int cpu_lanes(const TileProgram& program, const Demands& demands, const Rows& rows, const tuning::Target::Teams& teams,
               const tuning::Sizes& sizes) {
-  const bool pays = demands.sorted > 0 || demands.follows_rows || demands.width <= (demands.loop_depth > 0 ? 256 : 24);
+  const bool pays = demands.sorted > 0 || demands.follows_rows ||
+                    demands.width <= (demands.scans > 1        ? 1024
+                                      : demands.loop_depth > 0 ? 256
+                                                               : 24);
   auto lanes =
       static_cast<int>(sizes.get("tile.group_size", pays ? teams.lanes : 1, tuning::powers_of_two(1, 4 * teams.lanes)));
   while (lanes > 1 && (program.diverges || !rows.last_extent_is_at_least(lanes))) lanes /= 2;
   return lanes;
+}
+
+std::int64_t bytes_of(const Local* local) { return round_up(local->capacity * size_of(local->type), 64); }
+
+/// The teams of a warp have gaps between their locals.
+std::int64_t room_for(const TileProgram& program, const Local& local) {
+  constexpr std::int64_t gap = 256;
+  return bytes_of(&local) + (local.capacity >= 32 && program.team < 32 && program.team > 1 ? gap : 0);
 }
 
 /// How the steps use a local.
@@ -174,6 +188,18 @@ void place_outputs(TileProgram& program, std::span<const Output> outputs, std::i
   }
 }
 
+/// What a team would like to have on the chip.
+std::int64_t chip_bytes_of(const TileProgram& program) {
+  const std::vector<Usage> usage = usage_of(program);
+  std::int64_t bytes = 4 * program.trading_words();
+  for (std::size_t k = 0; k < usage.size(); ++k) {
+    const Local& local = program.locals[k];
+    if (local.home == Home::chip && usage[k].is_read && !usage[k].is_own_element && local.capacity <= max_chain)
+      bytes += room_for(program, local);
+  }
+  return bytes;
+}
+
 /// The smallest locals get the chip.
 void place_locals(TileProgram& program, std::int64_t room, std::int64_t max_bytes) {
   const std::vector<Usage> usage = usage_of(program);
@@ -183,11 +209,9 @@ void place_locals(TileProgram& program, std::int64_t room, std::int64_t max_byte
     if (local.home == Home::chip && program.team > 1 && usage[k].is_own_element) local.home = Home::registers;
     if (local.home == Home::chip) waiting.push_back(&local);
   }
-  const auto bytes_of = [](const Local* local) { return round_up(local->capacity * size_of(local->type), 64); };
   std::ranges::stable_sort(waiting, {}, bytes_of);
   for (Local* local : waiting) {
-    constexpr std::int64_t padding = 32 * 8;
-    room -= bytes_of(local) + (local->capacity >= 32 && program.team < 32 && program.team > 1 ? padding : 0);
+    room -= room_for(program, *local);
     if (room >= 0 && bytes_of(local) <= max_bytes) continue;
     local->home = Home::scratch;
     local->place = std::exchange(program.scratch_bytes, program.scratch_bytes + bytes_of(local));
@@ -228,6 +252,9 @@ bool choose_team(TileProgram& program, std::span<const Output> outputs, const Ro
       !shares_group
           ? team
           : std::min<std::int64_t>(rows.are_at_least(teams.threads / 4 / team) ? usual_threads : 32, teams.max_size));
+  while (shares_group && team > 1 && program.threads > teams.warp &&
+         chip_bytes_of(program) * (program.threads / team) > teams.chip_bytes)
+    program.threads /= 2;
   const std::int64_t sharers = is_gpu ? program.threads / team : program.lanes;
   const std::int64_t room =
       is_gpu && team == 1 ? 4 * max_private_elements * 4 : teams.chip_bytes / sharers - 4 * program.trading_words();
