@@ -15,7 +15,7 @@ namespace {
 
 /// The graph that is fused. A pass that has nothing to work on is skipped, since graphs can be very large.
 ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumptions, const tuning::Target& target,
-                      const tuning::Options& options, TilePrograms& tiles, const Observer& observer) {
+                      const tuning::Options& options, Nests& nests, const Observer& observer) {
   using namespace transform;
   ir::Graph graph = traced;
   const auto run = [&](std::string_view pass, bool applies, const auto& rewrite, auto&&... more) {
@@ -45,7 +45,7 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
       clean_up(run("hoist_folds", is_first && has_nested_fold(), hoist_folds, assumptions));
       clean_up(run("split_nests", true, split_nests, assumptions));
       run("specialise", true, specialise, assumptions);
-      run("plan_nests", true, plan_nests, assumptions, target, options, tiles);
+      run("plan_nests", true, plan_nests, assumptions, target, options, nests);
     }
     graph = prune(std::move(graph));
   }
@@ -66,7 +66,7 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
   if (run("nest_rows", !options.forces("tiles", "off") && has_row_work(graph), nest_rows, assumptions, target,
           options)) {
     clean_up(true);
-    run("plan_nests", true, plan_nests, assumptions, target, options, tiles);
+    run("plan_nests", true, plan_nests, assumptions, target, options, nests);
     clean_up(run("specialise", true, specialise, assumptions));
   }
   if (run("predicate_writes", has_writes(), predicate_writes, assumptions)) {
@@ -95,10 +95,10 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
 Plan make_plan(const ir::Graph& traced, std::span<const ir::Word> arguments, const tuning::Target& target,
                const tuning::Options& options, const Observer& observer) {
   analysis::Assumptions assumptions(traced, arguments);
-  TilePrograms tiles;
-  const ir::Graph graph = transformed(traced, assumptions, target, options, tiles, observer);
+  Nests nests;
+  const ir::Graph graph = transformed(traced, assumptions, target, options, nests, observer);
 
-  const Fusion fusion(graph, assumptions, target, options, tiles);
+  const Fusion fusion(graph, assumptions, target, options, nests.tiles);
   const Decisions& decisions = fusion.decisions;
 
   Plan plan;
@@ -113,6 +113,8 @@ Plan make_plan(const ir::Graph& traced, std::span<const ir::Word> arguments, con
   refine("reuse_state", reuse_state);
   refine("alternate_directions", alternate_directions);
   refine("assign_safety", assign_safety);
+
+  remark_on_batches(plan, nests);
 
   const auto value_in = [&](Slot slot) {
     return graph[fusion.placement.numbering().value(slot)].as<ir::Precomputed>()->value;

@@ -214,10 +214,9 @@ TEST_CASE("an Expr used outside the function it belongs to is a UsageError", "[e
   CHECK_THROWS_AS(evaluate(element), UsageError);
 }
 
-TEST_CASE("a scan, a scatter or a run that depends on an element is a UsageError", "[error]") {
+TEST_CASE("a run that depends on an element, or a scan in an operator, is a UsageError", "[error]") {
   const Array<int64_t> xs{0, 1};
-  CHECK_FAILS_HERE(UsageError, map(xs, [&](auto x) { return inclusive_scan(xs + x, add)(0); }));
-  CHECK_FAILS_HERE(UsageError, map(xs, [&](auto x) { return scatter(xs, xs, fill(2, x))(0); }));
+  CHECK_FAILS_HERE(UsageError, fold(xs, [&](auto a, auto b) { return inclusive_scan(xs + a, add)(0) + b; }));
   CHECK_FAILS_HERE(UsageError, map(xs, [&](auto x) { return context().run(x); }));
 }
 

@@ -193,14 +193,6 @@ TEST_CASE("the offsets of nested segments are checked", "[nested][error]") {
   }
 }
 
-TEST_CASE("a sort, filter or stencil that depends on an element is a UsageError", "[nested][error]") {
-  CHECK_FAILS_HERE(UsageError, generate(3, [](auto i) { return sum(sort(iota(i))); }));
-  CHECK_FAILS_HERE(UsageError, generate(3, [](auto i) { return sum(filter(iota(3), [&](auto x) { return x < i; })); }));
-  CHECK_FAILS_HERE(UsageError, generate(3, [](auto i) { return unique(iota(i))(0); }));
-  const auto next = [](auto at) { return at(1); };
-  CHECK_FAILS_HERE(UsageError, generate(3, [&](auto i) { return sum(stencil(iota(i), Boundary::clamp, next)); }));
-}
-
 TEST_CASE("sharing is kept inside a nested fold", "[nested]") {
   const auto squared = [](auto i) {
     ArrayExpr<uint32_t> xs = fill(2, cast<uint32_t>(i));

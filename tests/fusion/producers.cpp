@@ -105,7 +105,8 @@ TEST_CASE("a map fuses onto the result of a fold, a scan or a stencil") {
   CHECK(kernels_of(sqrt(sum(xs * xs, Axis{1})) + 1) == Kernels{"fold"});
   CHECK(kernels_of(unit(sqrt(sum(xs * xs)))) == Kernels{"fold"});
   CHECK(kernels_of(mean(xs, Axis{0})) == Kernels{"fold"});
-  CHECK(kernels_of(inclusive_scan(xs, add) / xs) == Kernels{"scan"});
+  CHECK(kernels_of(inclusive_scan(xs, Axis{0}, add) / xs) == Kernels{"scan"});
+  CHECK(kernels_of(inclusive_scan(xs, add) / xs).size() == 1);
   CHECK(kernels_of(stencil(xs, Boundary::wrap, [](auto at) { return at(1, 0); }) * xs) == Kernels{"stencil"});
   CHECK(stores_only(2, inclusive_scan(xs, add) / xs));
 }

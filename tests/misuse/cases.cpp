@@ -135,8 +135,8 @@ auto program(Expr<int> i, Expr<unsigned> u, Expr<float> x, Expr<double> d, Expr<
   return Segments::from_offsets(xs);
 #elif defined(function_with_too_few_parameters)        // the function must take one Expr
   return generate({2, 2}, [](auto k) { return k; });
-#elif defined(scalar_function_that_returns_an_array)   // a scalar function must return an Expr
-  return map(xs, [&](auto) { return xs; });
+#elif defined(stencil_function_that_returns_an_array)  // a scalar function must return an Expr
+  return stencil(xs, Boundary::clamp, [&](auto) { return xs; });
 #elif defined(computed_stencil_offset)                 // a stencil's offsets are host ints
   return stencil(xs, Boundary::clamp, [&](auto at) { return at(i); });
 #elif defined(loop_body_that_changes_rank)             // must give arrays of the same ranks

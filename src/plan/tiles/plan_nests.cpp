@@ -62,9 +62,13 @@ class TilePlanner {
     target_.replays_loops = false;
   }
 
-  std::optional<Refs> operator()(Rewriter& out, const ir::Node& nest, TilePrograms& programs) {
+  /// The results, or why there is no tile program.
+  using Outcome = std::variant<Refs, std::string_view>;
+
+  Outcome operator()(Rewriter& out, const ir::Node& nest, TilePrograms& programs) {
     const std::optional<Scalar> count = assumptions_.size_of(out.old, ir::index_space(nest));
-    if (!count || !assumptions_.holds(assumptions_.real(0) < *count)) return std::nullopt;
+    if (!count || !assumptions_.holds(assumptions_.real(0) < *count))
+      return "the number of its rows is zero, or not known before the run";
     const Rows rows{
         [&](std::int64_t n) { return assumptions_.holds(assumptions_.real(static_cast<double>(n)) <= *count); },
         [&](std::int64_t n) {
@@ -74,29 +78,29 @@ class TilePlanner {
   }
 
  private:
-  std::optional<Refs> tile(Rewriter& out, const ir::Node& nest, const Rows& rows, bool transposes,
-                           TilePrograms& programs) {
+  Outcome tile(Rewriter& out, const ir::Node& nest, const Rows& rows, bool transposes, TilePrograms& programs) {
     Extracted own = extract(out.old, nest, transposes);
     // An inner nest gives the rows more axes, unless they fill the device as they are.
     const bool has_inner_nest = own.graph.has_nest();
     if (has_inner_nest && !rows.are_at_least(std::max<std::int64_t>(target_.teams.threads / 32, 64)))
-      return std::nullopt;
-    if (!prepare(own.graph)) return std::nullopt;
+      return "its inner nests fill the device better";
+    if (!prepare(own.graph)) return "a team cannot run one of its operations, or the shapes of its results differ";
 
     const ir::Graph& graph = own.graph;
     const Fusion fusion(graph, assumptions_, target_, options_);
     TileProgram program;
     program.plan = schedule(fusion.decisions);
     find_last_uses(program.plan);
-    if (!describe(program, fusion.decisions, ir::index_space(nest).size())) return std::nullopt;
+    if (!describe(program, fusion.decisions, ir::index_space(nest).size()))
+      return "one of its extents has no known bound";
     const ir::Ids locals =
         assign_locals(program, fusion.decisions, ir::index_space(nest).size() + own.arguments.size());
     std::vector<Output> outputs;
     for (const Ref result : graph.regions[0].results)
       outputs.push_back(
           {fusion.decisions.slot(result), locals[outputs.size()], fusion.decisions.slots(graph[result].shape())});
-    if (!choose_team(program, outputs, rows, target_, options_) || (has_inner_nest && program.scratch_bytes > 0))
-      return std::nullopt;
+    if (const auto reason = choose_team(program, outputs, rows, target_, options_)) return *reason;
+    if (has_inner_nest && program.scratch_bytes > 0) return "its inner nests do not fit the chip";
     if (own.has_strided_rows && !transposes && program.reads_along_rows()) return tile(out, nest, rows, true, programs);
     return call(out, nest, own, fusion.decisions, std::move(program), programs);
   }
@@ -250,12 +254,30 @@ class TilePlanner {
 }  // namespace
 
 ir::Graph plan_nests(const ir::Graph& graph, Assumptions& assumptions, const tuning::Target& target,
-                     const tuning::Options& options, TilePrograms& programs) {
+                     const tuning::Options& options, Nests& nests) {
   TilePlanner plan_tile(assumptions, target, options);
   return transform::replace_nests(graph, [&](Rewriter& out, const ir::Node& nest) {
-    const std::optional<Refs> tiled = options.forces("tiles", "off") ? std::nullopt : plan_tile(out, nest, programs);
-    return tiled ? *tiled : transform::batch(out, nest);
+    if (options.forces("tiles", "off")) return transform::batch(out, nest);
+    TilePlanner::Outcome outcome = plan_tile(out, nest, nests.tiles);
+    if (Refs* results = std::get_if<Refs>(&outcome)) return std::move(*results);
+    nests.batched.push_back({{"not a tile program: " + std::string(std::get<std::string_view>(outcome)), nest.source},
+                             collect(analysis::nodes_within(graph, nest.as<ir::Control>()->body()),
+                                     [&](Id id) { return graph.nodes[id].source; })});
+    return transform::batch(out, nest);
   });
+}
+
+void remark_on_batches(Plan& plan, const Nests& nests) {
+  for (const Nests::Batched& batch : nests.batched) {
+    const auto is_in_batch = [&](const Origin& origin) {
+      return std::ranges::any_of(batch.sources, [&](Location source) {
+        return source.file == origin.source.file && source.line == origin.source.line;
+      });
+    };
+    const auto first = std::ranges::find_if(
+        plan.kernels, [&](const Kernel& kernel) { return std::ranges::any_of(kernel.origins, is_in_batch); });
+    if (first != plan.kernels.end()) first->remarks.push_back(batch.remark);
+  }
 }
 
 }  // namespace keel::detail::plan

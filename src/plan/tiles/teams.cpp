@@ -115,6 +115,23 @@ int cpu_lanes(const TileProgram& program, const Demands& demands, const Rows& ro
   return lanes;
 }
 
+std::optional<std::string_view> why_better_batched(const TileProgram& program, const Demands& demands, const Rows& rows,
+                                                   const tuning::Target::Teams& teams) {
+  constexpr std::int64_t max_product = 1 << 17, max_serial_on_gpu = 64, max_serial_on_core = 1 << 15;
+  const bool is_gpu = teams.max_size > 1;
+  if (demands.passes < 2 && demands.sorted == 0 && demands.scans == 0 && demands.loop_depth == 0)
+    return "one pass is one kernel as a batch too";
+  if (demands.own_line > 1 && demands.work >= max_product) return "it has a large product, or fold of a matrix";
+  if (!is_gpu && program.lanes < 4 && demands.sorted > max_pinned_extent)
+    return "a core cannot sort several of its rows side by side";
+  const std::int64_t each = std::max<std::int64_t>(
+      (demands.loop_depth > 0 && !demands.collides ? demands.width : demands.work) / program.team, 1);
+  if (is_gpu ? each > max_serial_on_gpu && !rows.are_at_least(teams.threads / 2 / program.team)
+             : each > max_serial_on_core && !rows.are_at_least(teams.threads))
+    return "its rows are too few to fill the device";
+  return std::nullopt;
+}
+
 std::int64_t bytes_of(const Local* local) { return round_up(local->capacity * size_of(local->type), 64); }
 
 /// The teams of a warp have gaps between their locals.
@@ -220,9 +237,10 @@ void place_locals(TileProgram& program, std::int64_t room, std::int64_t max_byte
 
 }  // namespace
 
-bool choose_team(TileProgram& program, std::span<const Output> outputs, const Rows& rows, const tuning::Target& target,
-                 const tuning::Options& options) {
-  constexpr std::int64_t max_work = 1 << 30, max_product = 1 << 17, max_sorted_by_core = 1 << 14, usual_threads = 128;
+std::optional<std::string_view> choose_team(TileProgram& program, std::span<const Output> outputs, const Rows& rows,
+                                            const tuning::Target& target, const tuning::Options& options) {
+  constexpr std::string_view too_long = "its rows are too long for a team";
+  constexpr std::int64_t max_work = 1 << 30, max_sorted_by_core = 1 << 14, usual_threads = 128;
   const tuning::Target::Teams& teams = target.teams;
   const bool is_gpu = teams.max_size > 1;
   const Demands demands(program);
@@ -232,19 +250,9 @@ bool choose_team(TileProgram& program, std::span<const Output> outputs, const Ro
   const std::int64_t max_sorted = !is_gpu ? max_sorted_by_core : team == 1 ? max_pinned_extent : team * max_items;
   if (demands.work > max_work || demands.sorted > max_sorted || demands.own_line > max_chain ||
       demands.whole_line > max_chain * team)
-    return false;
-
-  // Batched, a lone map or fold is one kernel too, and a large product has a library. Few large rows fill the device.
-  const bool is_one_pass =
-      demands.passes < 2 && demands.sorted == 0 && demands.scanned_bytes == 0 && demands.loop_depth == 0;
-  const bool is_product = demands.own_line > 1 && demands.work >= max_product;
-  const std::int64_t each = demands.work / (demands.collides || demands.loop_depth == 0
-                                                ? team
-                                                : demands.work / std::max<std::int64_t>(demands.width / team, 1));
-  const bool leaves_idle =
-      each > (is_gpu ? 64 : 1 << 15) && !rows.are_at_least(teams.threads / (is_gpu ? 2 * team : 1));
-  const bool sorts_slowly = !is_gpu && program.lanes < 4 && demands.sorted > max_pinned_extent;
-  if ((is_one_pass || is_product || leaves_idle || sorts_slowly) && !options.forces("tiles", "on")) return false;
+    return too_long;
+  if (const auto reason = why_better_batched(program, demands, rows, teams); reason && !options.forces("tiles", "on"))
+    return reason;
 
   program.has_warps = teams.warp > 1;
   const bool shares_group = is_gpu && team <= teams.warp;
@@ -258,11 +266,11 @@ bool choose_team(TileProgram& program, std::span<const Output> outputs, const Ro
   const std::int64_t sharers = is_gpu ? program.threads / team : program.lanes;
   const std::int64_t room =
       is_gpu && team == 1 ? 4 * max_private_elements * 4 : teams.chip_bytes / sharers - 4 * program.trading_words();
-  if (room < 0) return false;
+  if (room < 0) return too_long;
   const std::int64_t max_bytes = is_gpu && team == 1 ? 4 * max_private_elements : room;
   place_outputs(program, outputs, max_bytes, demands.follows_rows);
   place_locals(program, room, max_bytes);
-  return true;
+  return std::nullopt;
 }
 
 }  // namespace keel::detail::plan

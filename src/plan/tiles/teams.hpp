@@ -18,8 +18,8 @@ struct Rows {
   std::function<bool(std::int64_t)> are_at_least, last_extent_is_at_least;
 };
 
-/// False if no team suits the program, or if it is better batched.
-bool choose_team(TileProgram& program, std::span<const Output> outputs, const Rows& rows, const tuning::Target& target,
-                 const tuning::Options& options);
+/// Gives the reason if no team suits the program, or if it is better batched.
+std::optional<std::string_view> choose_team(TileProgram& program, std::span<const Output> outputs, const Rows& rows,
+                                            const tuning::Target& target, const tuning::Options& options);
 
 }  // namespace keel::detail::plan
