@@ -269,7 +269,7 @@ ir::Graph plan_nests(const ir::Graph& graph, Assumptions& assumptions, const tun
 
 void remark_on_batches(Plan& plan, const Nests& nests) {
   for (const Nests::Batched& batch : nests.batched) {
-    const auto is_in_batch = [&](const Origin& origin) {
+    const auto is_in_batch = [&](const Kernel::Origin& origin) {
       return std::ranges::any_of(batch.sources, [&](Location source) {
         return source.file == origin.source.file && source.line == origin.source.line;
       });
