@@ -15,8 +15,8 @@ Scalar bits_as(const Scalar& x, Type type) { return {x.builder(), x.builder().ca
 
 /// Keys of one type as words in the same order, and back.
 ///
-/// The two zeros are equal keys, and so must stay in their order. The patterns of NaN leave room for a gap between the
-/// negative and the positive numbers, in which a zero's word holds its position and its sign.
+/// The two zeros are equal keys, as are all NaNs, and so must stay in their order. The patterns of NaN leave room for
+/// two gaps among the words, in which such a key is written as its position.
 class Encoding {
  public:
   explicit Encoding(Type key)
@@ -27,26 +27,28 @@ class Encoding {
 
   [[nodiscard]] Type word() const { return word_; }
 
-  /// Without a `position` the zeros get one word.
+  /// Without a `position` the zeros get one word, and the NaNs another.
   [[nodiscard]] Scalar encoded(const Scalar& key, const std::optional<Scalar>& position) const {
     const auto word = [&](ir::Word bits) { return number(key, word_, bits); };
     if (!is_floating(key_)) return is_signed(key_) ? key.as(word_) + word(sign_) : key.as(word_);
     const Scalar real = key.as(real_), bits = bits_as(real, word_), size = bits & word(sign_ - 1);
     const Scalar is_negative = word(sign_) <= bits;
-    const Scalar zero = position ? word(sign_ - gap) + (*position * 2).as(word_) + is_negative.as(word_) : word(sign_);
-    const Scalar finite =
-        select(equal(size, word(0)), zero, select(is_negative, word(sign_ - gap) - size, word(sign_ + gap) + size));
-    return select(apply(Op::isnan, real), word(sign_ + gap + nan()), finite);
+    const Scalar place = position ? position->as(word_) : word(0);
+    const Scalar finite = select(equal(size, word(0)), word(sign_) + place,
+                                 select(is_negative, word(sign_) - size, word(sign_ + gap) + size));
+    return select(apply(Op::isnan, real), word(sign_ + gap + nan()) + place, finite);
   }
 
-  /// Of a word that was made with a position.
-  [[nodiscard]] Scalar decoded(const Scalar& code) const {
+  /// Of a word that was made with a position. `key_at` gives the key that was there.
+  [[nodiscard]] Scalar decoded(const Scalar& code, const std::function<Scalar(const Scalar&)>& key_at) const {
     const auto word = [&](ir::Word bits) { return number(code, word_, bits); };
     if (!is_floating(key_)) return (is_signed(key_) ? code - word(sign_) : code).as(key_);
-    const Scalar zero = select(equal(code & word(1), word(0)), word(0), word(sign_));
-    const Scalar bits = select(code < word(sign_ - gap), (word(sign_ - gap) - code) | word(sign_),
-                               select(code < word(sign_ + gap), zero, code - word(sign_ + gap)));
-    return bits_as(bits, real_).as(key_);
+    const Scalar position = code & word(gap - 1), start = code - position;
+    const Scalar bits = select(code < word(sign_), (word(sign_) - code) | word(sign_), code - word(sign_ + gap));
+    return ir::branch(
+        equal(start, word(sign_)) | equal(start, word(sign_ + gap + nan())),
+        [&] { return Scalars{key_at(position.as(Type::i64))}; },
+        [&] { return Scalars{bits_as(bits, real_).as(key_)}; })[0];
   }
 
  private:
@@ -68,7 +70,10 @@ Refs sort_keys_alone(Rewriter& out, const ir::Node& node) {
   const Refs sorted = word_sort(out, out.map(shape, [&](ir::FunctionWriter& f) {
     return Scalars{encoding.encoded(f.element(node.inputs()[0]), f.leading()[0])};
   }));
-  return out.map(shape, [&](ir::FunctionWriter& f) { return Scalars{encoding.decoded(f.element(sorted[0]))}; });
+  return out.map(shape, [&](ir::FunctionWriter& f) {
+    return Scalars{encoding.decoded(f.element(sorted[0]),
+                                    [&](const Scalar& position) { return f.load(node.inputs()[0], {position}); })};
+  });
 }
 
 /// Joins neighbouring words of 32 bits, since one comparison of 64 is the quicker.

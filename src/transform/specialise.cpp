@@ -82,7 +82,7 @@ class KnownScalars {
     for (const Ref result : graph_.results_of(id)) value(result) = is_known ? results[result.result] : ir::none;
   }
 
-  /// The least or greatest of what a nest gives, as of the extents of the arrays that it stacks.
+  /// The least or greatest of a nest's results is known if they are all one known value. Stacking asks this of extents.
   void evaluate_extreme(Id id, const ir::Node& fold) {
     const ir::Node& stack = graph_[fold.inputs()[0]];
     if (fold.rank() > 0 || fold.types != std::vector{Type::i64} || ir::initial(fold).empty() ||

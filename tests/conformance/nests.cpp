@@ -1,6 +1,8 @@
 // Array programs inside a map, on slices of one shape.
 #include "support/nests.hpp"
 
+#include <bit>
+
 namespace keel::test {
 namespace {
 
@@ -78,6 +80,37 @@ TEST_CASE("operations on the matrices of a batch", "[nest]") {
     check_slices(xs, [](auto m) { return cumsum(sum(m, Axis{0})) + sum(cumsum(m, Axis{0}), Axis{0}); });
     check_slices(xs, [](auto m) { return vmap(m, [&](auto row) { return sort(row) * sum(row) + sum(flatten(m)); }); });
   }
+}
+
+TEST_CASE("a loop may read the array that it fills", "[nest]") {
+  check_rows([](auto row) {
+    const auto round = [&](auto k, auto state) {
+      const auto table = update(get<0>(state), k, row(0));
+      return std::tuple{table, get<1>(state) + sum(table)};
+    };
+    return get<1>(for_loop(0, 4, std::tuple{fill(4, 100), int64_t{0}}, round));
+  });
+}
+
+TEST_CASE("work on rows that is written without nests may leave a region, or differ in its rows", "[nest]") {
+  const auto check = [](const auto& expression) { check_forms(expression, interpreter().run(expression)); };
+  const auto xs = numbers(32, 4);
+  const auto sorted = sort(xs);
+  check(cond(
+            sum(xs * xs) > 0, [&] { return sorted; }, [&] { return xs * 2; }) +
+        sorted);
+  check(for_loop(0, 2, xs, [&](auto, auto) { return sorted; }) + sorted);
+  const auto cube = reshape(numbers(128, 4), {32, 4, 4});
+  const auto of_lines = sum(sort(cube), Axis{2}), of_planes = sort(sum(cube, Axis{2}));
+  check(std::tuple{of_lines + of_planes, of_planes - of_lines});
+}
+
+TEST_CASE("a sort of rows keeps the bits and the order of zeros and NaNs", "[nest]") {
+  const std::array<uint32_t, 7> bits{0xffc00123, 0x80000000, 0x7f800000, 0x7fc00001, 0, 0x80000001, 1};
+  const std::array<std::size_t, 7> order{5, 1, 4, 6, 2, 0, 3};
+  const auto keys = tabulate(Shape<2>{33, 7}, [&](int64_t, int64_t j) { return std::bit_cast<float>(bits[j]); });
+  check_forms(bit_cast<uint32_t>(sort(keys)),
+              tabulate(keys.shape(), [&](int64_t, int64_t j) { return bits[order[j]]; }));
 }
 
 TEST_CASE("a function may give arrays, and states of them", "[nest]") {

@@ -32,8 +32,8 @@ void TileWriter::for_each_chunk(Space space, const Body& body) {
         });
 }
 
-/// Whether an element can be computed again, and with what other threads hold in place of its operands. A thread that
-/// has none then needs no branch, so that all its loads are issued at once.
+/// Whether a thread beyond the end may compute the last element again, with garbage for what is in registers. It then
+/// needs no branch, so that all its loads are issued at once.
 bool TileWriter::may_repeat(const plan::Stage& stage) const {
   const ir::Function& function = *stage.function;
   const analysis::Accesses accesses(function);

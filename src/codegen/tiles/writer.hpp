@@ -112,7 +112,7 @@ class TileWriter {
   std::map<Slot, plan::TileProgram::Scalar> scalars_;
   std::set<const plan::Kernel*> declared_;
   std::set<ir::Id> read_, written_;  // The locals that the team has used since its last barrier.
-  std::map<const plan::Stage*, std::map<ir::Id, std::string>> loaded_;  // Ahead of time.
+  std::map<const plan::Stage*, std::map<ir::Id, std::string>> loaded_;  // The variables of early loads.
 };
 
 }  // namespace keel::detail::codegen

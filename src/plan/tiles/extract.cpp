@@ -114,8 +114,8 @@ class Extractor {
     return from;
   }
 
-  /// A map is computed here if that is cheap, or if nothing else would compute this element. One of several arrays
-  /// that are all strided is computed as it is transposed.
+  /// A map is computed here if that is cheap, or if nothing else would compute this element. A map whose operands
+  /// would each need a transpose is computed beforehand, and transposed once.
   Scalar element(Rewriter& out, ir::FunctionWriter& f, Ref array, Place place) {
     constexpr int max_depth = 12;
     const ir::Node& node = graph_[array];
@@ -170,13 +170,15 @@ bool is_overwritten(const ir::Graph& graph, const ir::Node& loop, std::size_t k,
   const Ref before = body.parameters[1 + k], after = body.results[k], start = loop.inputs()[k];
   const ir::Node& write = graph[after];
   const auto* update = write.as<ir::Update>();
-  if (update == nullptr || users[before.node] != 1 || write.extras()[after.result] != before) return false;
+  if (update == nullptr || users[before.node] != 1 || users[after.node] != 1 || write.extras()[after.result] != before)
+    return false;
   const std::span shape = graph[start].shape(), slice = graph[write.inputs()[0]].shape();
   bool covers = graph.is_constant(loop.extras()[0], 0) && update->axes[0] == ir::none &&
                 ir::offset(write, 0) == body.parameters[0] && slice.size() + 1 == shape.size() &&
                 assumptions.are_equal(graph, loop.extras()[1], shape[0]);
   for (Id axis = 1; covers && axis < shape.size(); ++axis)
-    covers = update->axes[axis] == axis - 1 && assumptions.are_equal(graph, slice[axis - 1], shape[axis]);
+    covers = update->axes[axis] == axis - 1 && graph.is_constant(ir::step(write, axis), 1) &&
+             assumptions.are_equal(graph, slice[axis - 1], shape[axis]);
   return covers && std::ranges::all_of(shape, [&](Ref extent) { return graph.is_given(extent); });
 }
 
@@ -222,7 +224,7 @@ void store_shared_rows(ir::Graph& graph, analysis::Assumptions& assumptions) {
   constexpr double max_elements = 1 << 14;
   std::vector<int> readers(graph.nodes.size());
   for (const ir::Node& node : graph.nodes) {
-    const ir::Ids operands = collect(node.all, &Ref::node);
+    const ir::Ids operands = collect(node.inputs(), &Ref::node);
     for (const Id operand : std::set(operands.begin(), operands.end()))
       readers[operand] += node.home == 0 && (node.rank() > 0 || node.as<ir::Map>() == nullptr) ? 1 : 0;
   }

@@ -16,7 +16,7 @@ using ir::Id;
 /// The most elements that one thread folds or scans in turn, which bounds the rounding error of a sum.
 constexpr std::int64_t max_chain = 8192;
 
-/// Of a thread that is a team by itself. A GPU keeps more than its registers hold in its cache.
+/// The largest local of a GPU thread that is a team by itself. What its registers do not hold stays in the cache.
 constexpr std::int64_t max_private_elements = 256;
 
 std::int64_t power_above(std::int64_t n) {
@@ -30,7 +30,7 @@ bool is(const Kernel& step) {
 
 /// What the steps of a program ask of a team.
 struct Demands {
-  Demands(const TileProgram& program) { add(program, 0, 0); }  // NOLINT(google-explicit-constructor)
+  explicit Demands(const TileProgram& program) { add(program, 0, 0); }
 
   void add(const TileProgram& program, Id block, int depth) {
     for (const Step& step : program.plan.blocks[block].steps) {
@@ -38,7 +38,6 @@ struct Demands {
         add(program, program.plan.kernels[launch->kernel], depth);
       const auto* control = std::get_if<Control>(&step.action);
       for (const Id inner : control != nullptr ? control->blocks : std::array{ir::none, ir::none}) {
-        has_control = true;
         if (inner != ir::none) add(program, inner, depth + (control->op != Op::branch ? 1 : 0));
       }
     }
@@ -53,10 +52,9 @@ struct Demands {
     if (!step.origins.empty() && !step.produce.space.empty()) ++passes;
     if (is<LibraryCall>(step)) sorted = std::max(sorted, size);
     if (is<ScanSkeleton>(step)) ++scans, scanned_bytes = std::max(scanned_bytes, 4 * std::ssize(step.value_types));
-    if (step.consume)
-      (is_of_whole_space(step) ? whole_line : own_line) =
-          std::max(is_of_whole_space(step) ? whole_line : own_line,
-                   is_of_whole_space(step) ? size : size / std::max<std::int64_t>(shared, 1));
+    if (step.consume && is_of_whole_space(step)) whole_line = std::max(whole_line, size);
+    if (step.consume && !is_of_whole_space(step))
+      own_line = std::max(own_line, size / std::max<std::int64_t>(shared, 1));
     collides = collides || (is<PermuteSkeleton>(step) && std::get<PermuteSkeleton>(step.skeleton).collides && size > 1);
     follows_rows = follows_rows || loads_along_rows(program, step);
   }
@@ -82,7 +80,7 @@ struct Demands {
   std::int64_t work = 1;   // The largest space of any step.
   std::int64_t sorted = 0, scanned_bytes = 0;
   std::int64_t whole_line = 0, own_line = 0;  // The longest that is folded or scanned by the team, and by a thread.
-  bool has_control = false, collides = false, follows_rows = false;
+  bool collides = false, follows_rows = false;
 };
 
 int gpu_team(const Demands& demands, const Rows& rows, const tuning::Target::Teams& teams, const tuning::Sizes& sizes) {

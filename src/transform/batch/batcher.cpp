@@ -76,7 +76,7 @@ Batcher::Layout& Batcher::layout_of(Shape shape) {
   const Refs extent = out_.compute({count_}, [](const Scalars& in) { return Scalars{in[0] + 1}; });
   const Refs sizes = out_.map(extent, [&](FunctionWriter& f) {
     const Scalars row = row_numbered(f, max(f.leading()[0] - 1, 0));
-    return Scalars{select(0 < f.leading()[0], size_in(f, row, shape), 0)};
+    return Scalars{select(0 < f.leading()[0], min(size_in(f, row, shape), 2 * max_elements), 0)};
   });
   const Ref starts = out_.add(ir::Scan{{saturating_sum(), 0, 1}}, {Type::i64}, {.inputs = sizes, .shape = extent})[0];
   const Ref total = out_.map({}, [&](FunctionWriter& f) { return Scalars{f.load(starts, {f.capture(count_)})}; })[0];

@@ -1,4 +1,6 @@
 // Finds the work that goes row by row in a graph that was written without nests.
+//
+//   ys = sort(xs); zs = scan(ys)   →   (ys, zs) = nest(i: y = sort(xs(i, :)); y, scan(y))
 #include <algorithm>
 
 #include "ir/splice.hpp"
@@ -26,11 +28,13 @@ class Clustering {
     for (Id id = 0; id < graph.nodes.size(); ++id) {
       const ir::Node& node = graph.nodes[id];
       std::set<Id> read;
-      for (const Ref operand : node.all) {
+      for (const Ref operand : values_used_by(node)) {
         if (cluster_of.contains(operand.node) && clusters[cluster_of.at(operand.node)].is_open)
           read.insert(cluster_of.at(operand.node));
       }
-      const bool joins = !read.empty() && std::ranges::all_of(read, [&](Id k) { return can_join(node, k); });
+      const bool joins = !read.empty() && std::ranges::all_of(read, [&](Id k) {
+        return clusters[k].rows == clusters[*read.begin()].rows && can_join(node, k);
+      });
       if (joins) {
         for (const Id other : read) merge(*read.begin(), other);
         add(*read.begin(), id);
@@ -47,6 +51,15 @@ class Clustering {
   std::map<Id, Id> cluster_of;
 
  private:
+  [[nodiscard]] Refs values_used_by(const ir::Node& node) const {
+    Refs used = joined(node.all);
+    const auto* control = node.as<ir::Control>();
+    for (const Id region : control != nullptr ? control->regions : std::array{ir::none, ir::none}) {
+      if (region != ir::none) extend(used, graph_.regions[region].results);
+    }
+    return used;
+  }
+
   void add(Id cluster, Id node) {
     clusters[cluster].members.push_back(node);
     cluster_of[node] = cluster;
@@ -184,15 +197,18 @@ ir::Graph nest_rows(const ir::Graph& graph, analysis::Assumptions& assumptions, 
     return length && assumptions.holds(*length <= longest);
   };
   // A longer row is better off with the whole device.
+  constexpr std::int64_t max_sorted = 1 << 14, max_scanned = 1 << 12, max_scanned_in_lanes = 24;
   const bool is_forced = options.forces("tiles", "on");
   Clustering found(graph, [&](const ir::Node& node) {
-    return is_along_rows(node) && is_within(node, node.as<ir::Sort>() != nullptr || is_forced ? 1 << 14 : 1 << 12);
+    return is_along_rows(node) &&
+           is_within(node, node.as<ir::Sort>() != nullptr || is_forced ? max_sorted : max_scanned);
   });
   // A core has a better kernel for one scan alone, unless its vectors can hold many short rows.
   std::erase_if(found.cluster_of, [&](const auto& member) {
     const Ids& members = found.clusters[member.second].members;
     const ir::Node& seed = graph.nodes[members[0]];
-    return target.teams.max_size == 1 && !is_forced && seed.as<ir::Scan>() != nullptr && !is_within(seed, 24) &&
+    return target.teams.max_size == 1 && !is_forced && seed.as<ir::Scan>() != nullptr &&
+           !is_within(seed, max_scanned_in_lanes) &&
            std::ranges::count_if(members, [&](Id id) { return is_along_rows(graph.nodes[id]); }) == 1;
   });
   return Rewriter::run(graph, [&](Rewriter& out, Id id, const ir::Node& /*node*/) -> std::optional<Refs> {

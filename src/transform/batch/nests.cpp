@@ -22,7 +22,7 @@ Ref as_claimed(Rewriter& out, Ref elements, const Refs& shape) {
   return out.reshape({elements}, shape)[0];
 }
 
-/// Whether it takes more than a few operations on scalars, or than other places for an array's elements.
+/// Whether a node does real work, unlike a view or a few operations on scalars.
 bool is_heavy(const ir::Node& node) {
   if (node.as<ir::Parameter>() != nullptr || node.as<ir::Result>() != nullptr || analysis::is_view(node)) return false;
   return node.as<ir::Map>() == nullptr ? node.as<ir::Constant>() == nullptr && node.as<ir::Precomputed>() == nullptr
