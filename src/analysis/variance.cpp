@@ -19,10 +19,10 @@ ir::Ids nodes_within(const ir::Graph& graph, Id region) {
 
 std::vector<bool> find_nested_regions(const ir::Graph& graph) {
   std::vector<bool> is_nested(graph.regions.size());
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    const auto* control = node->as<ir::Control>();
+  for (std::size_t id = graph.nodes.size(); id-- > 0;) {
+    const auto* control = graph.nodes[id].as<ir::Control>();
     for (const Id region : control != nullptr ? control->regions : std::array{ir::none, ir::none}) {
-      if (region != ir::none) is_nested[region] = is_nested[node->home] || control->op == Op::nest;
+      if (region != ir::none) is_nested[region] = is_nested[graph.nodes[id].home] || control->op == Op::nest;
     }
   }
   return is_nested;

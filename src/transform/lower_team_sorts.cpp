@@ -79,10 +79,11 @@ Refs sort_keys_alone(Rewriter& out, const ir::Node& node) {
 /// Joins neighbouring words of 32 bits, since one comparison of 64 is the quicker.
 Scalars packed(const Scalars& words) {
   Scalars fewer;
-  for (auto word = words.rbegin(); word != words.rend(); ++word) {
-    const bool joins = !fewer.empty() && fewer.front().type() == Type::u32 && word->type() == Type::u32;
-    if (joins) fewer.front() = apply(Op::shift_left, word->as(Type::u64), 32) | fewer.front().as(Type::u64);
-    if (!joins) fewer.insert(fewer.begin(), *word);
+  for (std::size_t k = words.size(); k-- > 0;) {
+    const Scalar& word = words[k];
+    const bool joins = !fewer.empty() && fewer.front().type() == Type::u32 && word.type() == Type::u32;
+    if (joins) fewer.front() = apply(Op::shift_left, word.as(Type::u64), 32) | fewer.front().as(Type::u64);
+    if (!joins) fewer.insert(fewer.begin(), word);
   }
   return fewer;
 }

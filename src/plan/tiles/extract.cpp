@@ -198,7 +198,7 @@ ir::Graph drop_overwritten_starts(const ir::Graph& graph, analysis::Assumptions&
       if (is_overwritten(graph, loop, k, users, assumptions))
         starts[k] = out.add_parameter(out.graph.type_of(starts[k]), out.shape_of(starts[k]), false);
     }
-    const Refs kept = out.keep(id);
+    Refs kept = out.keep(id);
     std::ranges::copy(starts, out.graph.nodes[kept[0].node].all.begin());
     return kept;
   });
