@@ -95,7 +95,7 @@ TEST_CASE("a loop may read the array that it fills", "[nest]") {
 TEST_CASE("work on rows that is written without nests may leave a region, or differ in its rows", "[nest]") {
   const auto check = [](const auto& expression) { check_forms(expression, interpreter().run(expression)); };
   const auto xs = numbers(32, 4);
-  const auto sorted = sort(xs);
+  auto sorted = sort(xs);
   check(cond(
             sum(xs * xs) > 0, [&] { return sorted; }, [&] { return xs * 2; }) +
         sorted);
