@@ -50,7 +50,7 @@ __global__ void probe() {}
 }  // namespace
 
 // Before version 2.2 CUB counts in `int`, and adds a grid's stride to its offsets.
-std::int64_t max_cub_reduce_count() { return CUB_VERSION < 200200 ? 1 << 30 : INT64_MAX; }
+bool cub_counts_wide() { return CUB_VERSION >= 200200; }
 
 bool has_cub_code() {
   cudaFuncAttributes attributes{};

@@ -28,7 +28,7 @@ using CubReduce = const char* (*)(CubCall& call);
 /// Null if there is none for these types.
 CubReduce find_cub_reduce(Op op, Type input, Type result);
 
-/// The most elements that a `CubReduce` takes.
-std::int64_t max_cub_reduce_count();
+/// Whether a `CubReduce` takes over 2^30 elements.
+bool cub_counts_wide();
 
 }  // namespace keel::detail::cuda

@@ -23,7 +23,8 @@ void encode(const Routine& routine, std::vector<Word>& words) {
                         },
                         [](const RadixSort&) {}, [](const WordSort&) {}, [&](const Tile& op) { add(op.program); },
                         [&](const InterleavedFourier& op) { add(op.fourier.transform, op.fourier.axes, op.real); },
-                        [&](const Product& op) { add(op.left, op.right, op.sum); }},
+                        [&](const Product& op) { add(op.left, op.right, op.sum); },
+                        [&](const Reduce& op) { add(op.op, op.input, op.result); }},
              routine);
 }
 

@@ -65,6 +65,13 @@ struct Product {
   Type result = Type::f32;
 };
 
+/// The sum, minimum or maximum of a whole array that is not empty. A sum starts from 0.
+struct Reduce {
+  Op op = Op::add;
+  Type input = Type::f32, result = Type::f32;
+  bool is_huge = false;  // Whether it has over 2^30 elements.
+};
+
 /// Only in a tile program: sorts elements by all their fields, which are unsigned, with the first the most significant.
 struct WordSort {};
 
@@ -74,7 +81,7 @@ struct Tile {
   std::size_t program = 0;
 };
 
-using Routine = std::variant<Fourier, Einsum, RadixSort, InterleavedFourier, Product, WordSort, Tile>;
+using Routine = std::variant<Fourier, Einsum, RadixSort, InterleavedFourier, Product, Reduce, WordSort, Tile>;
 
 inline bool has_body(const Routine& routine) {
   return std::holds_alternative<Fourier>(routine) || std::holds_alternative<Einsum>(routine);
@@ -82,7 +89,7 @@ inline bool has_body(const Routine& routine) {
 
 inline std::string_view name_of(const Routine& routine) {
   constexpr std::array<std::string_view, std::variant_size_v<Routine>> names{"fft",     "einsum", "sort", "fft",
-                                                                             "product", "sort",   "tile"};
+                                                                             "product", "fold",   "sort", "tile"};
   return names[routine.index()];
 }
 

@@ -207,6 +207,7 @@ class NodeCheck {
   bool operator()(const RadixSort& /*sort*/) const { return false; }
   bool operator()(const InterleavedFourier& /*fourier*/) const { return false; }
   bool operator()(const Product& /*product*/) const { return false; }
+  bool operator()(const Reduce& /*reduce*/) const { return false; }
   bool operator()(const WordSort& /*sort*/) const { return false; }
   bool operator()(const Tile& /*tile*/) const { return false; }
   bool operator()(const Exchange& /*exchange*/) const { return types_of(inputs_) == node_.types; }

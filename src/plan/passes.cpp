@@ -4,6 +4,7 @@
 #include "ir/print.hpp"
 #include "ir/verify.hpp"
 #include "plan/fusion/decide.hpp"
+#include "plan/fusion/library_folds.hpp"
 #include "plan/fusion/merge.hpp"
 #include "plan/schedule/schedule.hpp"
 #include "plan/tiles/plan_nests.hpp"
@@ -108,6 +109,7 @@ Plan make_plan(const ir::Graph& traced, std::span<const ir::Word> arguments, con
   };
   refine("schedule", [&](Plan& empty) { empty = schedule(decisions); });
   refine("merge_launches", merge_launches, decisions);
+  refine("call_library_folds", call_library_folds, decisions, assumptions);
   refine("find_replayable_loops", find_replayable_loops, target);
   refine("find_last_uses", find_last_uses);
   refine("reuse_state", reuse_state);

@@ -22,7 +22,7 @@ struct Target {
   /// Whether the device can repeat a loop's rounds, and run its test, without the host.
   bool replays_loops = false;
 
-  /// Whether it can run an `ir::Product` or an `ir::InterleavedFourier`. Asking may open a library.
+  /// Whether it can run an `ir::Product`, an `ir::InterleavedFourier` or an `ir::Reduce`. Asking may open a library.
   std::function<bool(const ir::Routine&)> offers = [](const ir::Routine&) { return false; };
 
   /// The matrix products that its routine does faster than fused code.

@@ -1,4 +1,4 @@
-// Hands sorts, and the plain sum, minimum or maximum of a stored array, to CUB, whose kernels were compiled with Keel.
+// Hands the routines `RadixSort` and `Reduce` to CUB, whose kernels were compiled with Keel.
 //
 // They are at least as fast as the skeletons, and the first call does not wait for a compiler.
 #pragma once
@@ -10,8 +10,10 @@
 
 namespace keel::detail::cuda {
 
-/// A launcher on CUB if the kernel is one of those and this build has CUB for the GPU. Else `skeleton`.
-std::unique_ptr<runtime::Launcher> prefer_cub(const plan::Kernel& kernel, runtime::Runtime& runtime,
-                                              const Stream& stream, std::unique_ptr<runtime::Launcher> skeleton);
+bool cub_offers(const ir::Reduce& reduce, const Stream& stream);
+
+/// Null for a sort that is left to the skeleton, by choice or because this build has no CUB for the GPU.
+std::unique_ptr<runtime::Launcher> make_cub_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime,
+                                                     const Stream& stream);
 
 }  // namespace keel::detail::cuda

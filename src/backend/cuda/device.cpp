@@ -54,6 +54,7 @@ class Device final : public gpu::Device {
   [[nodiscard]] tuning::Target target() const override {
     tuning::Target found = gpu::Device::target();
     found.offers = [this](const ir::Routine& routine) {
+      if (const auto* reduce = std::get_if<ir::Reduce>(&routine)) return cub_offers(*reduce, *stream_);
       const auto* product = std::get_if<ir::Product>(&routine);
       return product != nullptr ? cublas_.offers(*product) : has_cufft();
     };
@@ -131,10 +132,12 @@ class Device final : public gpu::Device {
  private:
   runtime::LauncherPtr choose_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) {
     const auto* call = std::get_if<plan::LibraryCall>(&kernel.skeleton);
-    if (call == nullptr || std::holds_alternative<ir::RadixSort>(call->routine))
-      return prefer_cub(kernel, runtime, *stream_, gpu::Device::make_launcher(kernel, runtime));
-    return std::holds_alternative<ir::Product>(call->routine) ? cublas_.make_launcher(kernel, runtime)
-                                                              : make_fourier_launcher(kernel, runtime, stream_);
+    if (call == nullptr) return gpu::Device::make_launcher(kernel, runtime);
+    if (std::holds_alternative<ir::Product>(call->routine)) return cublas_.make_launcher(kernel, runtime);
+    if (std::holds_alternative<ir::InterleavedFourier>(call->routine))
+      return make_fourier_launcher(kernel, runtime, stream_);
+    runtime::LauncherPtr cub = make_cub_launcher(kernel, runtime, *stream_);
+    return cub ? std::move(cub) : gpu::Device::make_launcher(kernel, runtime);
   }
 
   Device(std::size_t number, CUdevice device, const Config& config)
