@@ -20,10 +20,8 @@ ir::Ids nodes_within(const ir::Graph& graph, Id region) {
 std::vector<bool> find_nested_regions(const ir::Graph& graph) {
   std::vector<bool> is_nested(graph.regions.size());
   for (std::size_t id = graph.nodes.size(); id-- > 0;) {
-    const auto* control = graph.nodes[id].as<ir::Control>();
-    for (const Id region : control != nullptr ? control->regions : std::array{ir::none, ir::none}) {
-      if (region != ir::none) is_nested[region] = is_nested[graph.nodes[id].home] || control->op == Op::nest;
-    }
+    const ir::Node& node = graph.nodes[id];
+    for (const Id region : ir::regions_of(node)) is_nested[region] = is_nested[node.home] || ir::is_nest(node);
   }
   return is_nested;
 }
@@ -32,10 +30,7 @@ ir::Refs free_values(const ir::Graph& graph, Id region) {
   ir::Refs waiting = graph.regions[region].results;
   for (const Id id : nodes_within(graph, region)) {
     extend(waiting, graph.nodes[id].all);
-    const auto* control = graph.nodes[id].as<ir::Control>();
-    for (const Id inner : control != nullptr ? control->regions : std::array{ir::none, ir::none}) {
-      if (inner != ir::none) extend(waiting, graph.regions[inner].results);
-    }
+    for (const Id inner : ir::regions_of(graph.nodes[id])) extend(waiting, graph.regions[inner].results);
   }
   std::set<Ref> found;
   while (!waiting.empty()) {

@@ -163,7 +163,7 @@ std::string segment_hooks(const Kernel& kernel, const plan::SegmentedFoldSkeleto
                      segments.offsets);
 }
 
-std::string permute_hooks(const Kernel& kernel, const plan::PermuteSkeleton& permute) {
+std::string permute_hooks(const Kernel& kernel, const plan::Permute& permute) {
   std::string fetches;
   for (const ir::Id array : permute.targets) fetches += fmt::format("  prefetch<true>(args->a{}, target, 1);\n", array);
   return declare_target_access(kernel, permute) +
@@ -205,7 +205,7 @@ std::string cpu_preamble(const Kernel& kernel, std::int64_t lanes_from) {
   if (kernel.interior) text += interior_hooks(kernel, produce);
   if (const auto* fold = std::get_if<plan::SegmentedFoldSkeleton>(&kernel.skeleton))
     text += segment_hooks(kernel, *fold);
-  if (permute != nullptr) text += permute_hooks(kernel, *permute);
+  if (permute != nullptr) text += permute_hooks(kernel, permute->parts[0]);
   if (filter != nullptr) text += declare_filter(kernel, *filter);
   if (const auto* rows = std::get_if<plan::RowSkeleton>(&kernel.skeleton)) text += declare_rows(kernel, *rows);
   return text;

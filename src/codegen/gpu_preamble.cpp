@@ -169,10 +169,8 @@ std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork, bool in_rows) 
   const std::size_t width = kernel.value_types.size();
   const auto* permute = std::get_if<plan::PermuteSkeleton>(&kernel.skeleton);
   Hooks produce{"produce", "Inputs", "in", width > 0 ? ", Value* values" : "", {}, fields_of("values[j]", width)};
-  const auto* siblings = std::get_if<plan::SiblingSkeleton>(&kernel.skeleton);
-  if (permute != nullptr || siblings != nullptr) produce.parameters.insert(0, ", i64* targets");
-  if (permute != nullptr) produce.yields.insert(produce.yields.begin(), "targets[j]");
-  for (std::size_t k = siblings != nullptr ? siblings->parts.size() : 0; k-- > 0;)
+  if (permute != nullptr) produce.parameters.insert(0, ", i64* targets");
+  for (std::size_t k = permute != nullptr ? permute->parts.size() : 0; k-- > 0;)
     produce.yields.insert(produce.yields.begin(), fmt::format("targets[{} * RUN + j]", k));
   const auto* filter = std::get_if<plan::FilterSkeleton>(&kernel.skeleton);
   if (filter != nullptr) {
@@ -205,8 +203,7 @@ std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork, bool in_rows) 
   }
   if (const auto* segments = std::get_if<plan::SegmentedFoldSkeleton>(&kernel.skeleton))
     text += segment_hooks(kernel, *segments);
-  if (permute != nullptr) text += declare_target_access(kernel, *permute);
-  if (permute != nullptr || siblings != nullptr) text += declare_targets(kernel);
+  if (permute != nullptr) text += declare_target_access(kernel, permute->parts[0]) + declare_targets(kernel);
   if (const auto* rows = std::get_if<plan::RowSkeleton>(&kernel.skeleton)) text += declare_rows(kernel, *rows);
   if (filter != nullptr) text += declare_filter(kernel, *filter);
   return text;

@@ -8,13 +8,12 @@
 namespace keel::detail::codegen {
 
 /// `read_target` and `write_target`.
-std::string declare_target_access(const plan::Kernel& kernel, const plan::PermuteSkeleton& permute);
+std::string declare_target_access(const plan::Kernel& kernel, const plan::Permute& permute);
 
 /// For kernels/prelude/residuals.h: `FOR_EACH_SUM` and `FLOAT_SUMS`.
 std::string declare_float_sums(const plan::Kernel& kernel);
 
-/// For kernels/block/update.h: those, `FOR_EACH_FIELD`, `IS_ATOMIC` and `PERMUTES`, and for siblings
-/// `TARGETS_OF(permute)`.
+/// For kernels/block/update.h: those, `FOR_EACH_FIELD`, `IS_ATOMIC`, `PERMUTES` and `TARGETS_OF(permute)`.
 std::string declare_targets(const plan::Kernel& kernel);
 
 }  // namespace keel::detail::codegen

@@ -291,6 +291,13 @@ struct Graph {
 
 inline bool is_nest(const Node& node) { return node.as<Control>() != nullptr && node.as<Control>()->op == Op::nest; }
 
+/// Those of a branch, loop or nest. Any other node has none.
+inline std::span<const Id> regions_of(const Node& node) {
+  const auto* control = node.as<Control>();
+  return control != nullptr ? std::span(control->regions).first(control->regions[1] != none ? 2 : 1)
+                            : std::span<const Id>();
+}
+
 /// The scalar function of an operation, or null.
 const Function* function_of(const Operation& operation);
 

@@ -39,11 +39,11 @@ std::vector<const ir::Function*> Kernel::functions() const {
   return all;
 }
 
-std::vector<const PermuteSkeleton*> Kernel::permutes() const {
-  const auto permute_of = [](const auto& part) { return &part.permute; };
-  if (const auto* siblings = std::get_if<SiblingSkeleton>(&skeleton)) return collect(siblings->parts, permute_of);
-  if (const auto* sweep = std::get_if<SweepSkeleton>(&skeleton)) return collect(sweep->records, permute_of);
-  if (const auto* permute = std::get_if<PermuteSkeleton>(&skeleton)) return {permute};
+std::vector<const Permute*> Kernel::permutes() const {
+  if (const auto* sweep = std::get_if<SweepSkeleton>(&skeleton))
+    return collect(sweep->records, [](const SweepSkeleton::Record& record) { return &record.permute; });
+  if (const auto* permute = std::get_if<PermuteSkeleton>(&skeleton))
+    return collect(permute->parts, [](const Permute& part) { return &part; });
   return {};
 }
 
@@ -54,8 +54,7 @@ bool Kernel::has_loop() const {
 
 std::string_view Kernel::name() const {
   static constexpr std::array<std::string_view, std::variant_size_v<Skeleton>> names{
-      "map",  "nested", "fold", "segmented fold", "scan",     "permute",
-      "call", "filter", "rows", "sweep",          "siblings", "tile"};
+      "map", "nested", "fold", "segmented fold", "scan", "permute", "call", "filter", "rows", "sweep", "tile"};
   if (const auto* call = std::get_if<LibraryCall>(&skeleton)) return ir::name_of(call->routine);
   return interior && std::holds_alternative<MapSkeleton>(skeleton) ? "stencil" : names[skeleton.index()];
 }

@@ -98,12 +98,23 @@ struct ScanSkeleton {
   bool restarts = false;  // Whether the last field of a value is a flag that makes `combine` ignore its left side.
 };
 
-/// The producer gives a flat index, or -1, and a value, which is combined into the `targets` (arguments) there.
-struct PermuteSkeleton {
+/// A permute: each value is combined into the `targets` (arguments) at a flat index, unless that is -1.
+struct Permute {
   ir::Ids targets;
   Slots into;   // What the targets hold at first. Empty if that does not matter.
   Slots shape;  // Of the targets.
   bool collides = true, may_skip = true;
+
+  // Only if it collides, and has an operator:
+  ir::Ids extents{};        // Arguments with the shape.
+  std::vector<Op> basic{};  // As in `OperatorTraits`.
+  bool counts = false;      // Whether each element adds 1 to one integer, so that a group's own counts fit 32 bits.
+};
+
+/// The producer gives an index for each part, and then a value with the fields of all parts. Further fields belong to
+/// folds of everything, whose totals the consumer is given. Only a GPU has those, or several parts, which all collide.
+struct PermuteSkeleton {
+  std::vector<Permute> parts;
 };
 
 /// A routine on whole buffers, with no fused code. All are arguments: a `Call` node's inputs, results and extras.
@@ -160,7 +171,7 @@ struct SweepSkeleton {
   /// target and a value. One that is a *probe* then yields the place in the domain at which it reads the fields. Any
   /// other is also given the round's totals.
   struct Record {
-    PermuteSkeleton permute;
+    Permute permute;
     Stage stage;
     Slots space;
     bool is_probe = true;
@@ -177,19 +188,6 @@ struct SweepSkeleton {
   std::vector<std::int64_t> min_extents{};         // Below which the loads are not at those distances.
 };
 
-/// Permutes by atomics, and folds of everything by operators that commute. The producer gives a target for each
-/// permute, and then a value with the fields of the permutes and of the folds. It has a consumer if it has folds.
-struct SiblingSkeleton {
-  struct Part {
-    PermuteSkeleton permute;
-    ir::Ids extents;        // Arguments with the shape of its targets.
-    std::vector<Op> basic;  // As in `UpdateRule`.
-    bool counts = false;
-  };
-
-  std::vector<Part> parts{};
-};
-
 struct TileProgram;
 
 /// A team runs a tile program at each index of the space. The producer gives it its scalars. All else are arguments.
@@ -200,9 +198,8 @@ struct TileSkeleton {
   ir::Ids sizes;  // Of each output, for one index.
 };
 
-using Skeleton =
-    std::variant<MapSkeleton, NestedSkeleton, FoldSkeleton, SegmentedFoldSkeleton, ScanSkeleton, PermuteSkeleton,
-                 LibraryCall, FilterSkeleton, RowSkeleton, SweepSkeleton, SiblingSkeleton, TileSkeleton>;
+using Skeleton = std::variant<MapSkeleton, NestedSkeleton, FoldSkeleton, SegmentedFoldSkeleton, ScanSkeleton,
+                              PermuteSkeleton, LibraryCall, FilterSkeleton, RowSkeleton, SweepSkeleton, TileSkeleton>;
 
 /// What a kernel does about failures.
 enum class Safety : std::uint8_t {
@@ -255,7 +252,7 @@ struct Kernel {
   /// All its scalar functions, in the order in which their sites are numbered.
   [[nodiscard]] std::vector<const ir::Function*> functions() const;
   /// Those of its permutes, in order.
-  [[nodiscard]] std::vector<const PermuteSkeleton*> permutes() const;
+  [[nodiscard]] std::vector<const Permute*> permutes() const;
 
   [[nodiscard]] bool may_fail() const;
   [[nodiscard]] bool has_loop() const;

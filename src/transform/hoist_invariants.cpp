@@ -94,9 +94,7 @@ class Hoister {
   bool for_each_use(const ir::Node& node, const std::function<void(Ref)>& visit) const {
     std::ranges::for_each(node.all, visit);
     bool is_local = node.as<ir::Exchange>() == nullptr;
-    for (const Id region :
-         node.as<ir::Control>() != nullptr ? node.as<ir::Control>()->regions : std::array{ir::none, ir::none}) {
-      if (region == ir::none) continue;
+    for (const Id region : ir::regions_of(node)) {
       std::ranges::for_each(graph_.regions[region].results, visit);
       for (const Id inner : bodies_[region]) is_local = for_each_use(graph_.nodes[inner], visit) && is_local;
     }

@@ -17,7 +17,6 @@ LauncherPtr make_launcher(const Job& job, const plan::FilterSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::RowSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::TileSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::SweepSkeleton& skeleton);
-LauncherPtr make_launcher(const Job& job, const plan::SiblingSkeleton& skeleton);
 
 LauncherPtr make_sort_launcher(const Job& job);
 LauncherPtr make_product_launcher(const Job& job, const plan::LibraryCall& call);

@@ -29,7 +29,7 @@ class PermuteLauncher final : public runtime::Launcher {
       : job_(job),
         collides_(collides),
         has_neutral_(!analysis::OperatorTraits(job.kernel.combine.get(), job.kernel.value_types.size()).basic.empty()),
-        counts_(plan::update_rule(job.kernel).counts),
+        counts_(job.kernel.permutes()[0]->counts),
         forces_private_(job.runtime.options().forces("permute", "private")),
         forces_buckets_(job.runtime.options().forces("permute", "sorted")),
         bin_bytes_(codegen::value_bytes(plan::bin_types(job.kernel))),
@@ -113,12 +113,7 @@ class PermuteLauncher final : public runtime::Launcher {
 }  // namespace
 
 LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& skeleton) {
-  return std::make_unique<PermuteLauncher>(job, skeleton.collides);
-}
-
-LauncherPtr make_launcher(const Job& /*job*/, const plan::SiblingSkeleton& /*skeleton*/) {
-  ensure(false, "siblings merged for a device that does not permute with atomics");
-  return nullptr;
+  return std::make_unique<PermuteLauncher>(job, skeleton.parts[0].collides);
 }
 
 }  // namespace keel::detail::cpu

@@ -5,10 +5,10 @@
 namespace keel::detail::gpu {
 
 std::int64_t bin_bytes(const Job& job) {
-  const std::vector<plan::SiblingSkeleton::Part> parts = plan::permutes_of(job.kernel);
   const bool lacks_doubles =
       !job.device.limits().has_wide_numbers && std::ranges::count(plan::float_sums(job.kernel), true) > 0;
-  if (parts[0].basic.empty() || lacks_doubles || job.runtime.options().forces("permute", "atomic")) return 0;
+  if (job.kernel.permutes()[0]->basic.empty() || lacks_doubles || job.runtime.options().forces("permute", "atomic"))
+    return 0;
   std::int64_t bytes = 0;
   for (const Type type : plan::bin_types(job.kernel)) bytes += size_of(type);
   return bytes;

@@ -18,6 +18,5 @@ LauncherPtr make_launcher(const Job& job, const plan::LibraryCall& sort);  // An
 LauncherPtr make_launcher(const Job& job, const plan::RowSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::TileSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::SweepSkeleton& skeleton);
-LauncherPtr make_launcher(const Job& job, const plan::SiblingSkeleton& skeleton);
 
 }  // namespace keel::detail::gpu

@@ -7,6 +7,7 @@
 #include "backend/gpu/bins.hpp"
 #include "backend/gpu/launchers.hpp"
 #include "backend/residuals.hpp"
+#include "codegen/declarations.hpp"
 #include "plan/permutes.hpp"
 #include "support/host_memory.hpp"
 
@@ -25,6 +26,9 @@ class PermuteLauncher final : public runtime::Launcher {
         direct_(job, with_bins(job, 0, recipe(job, "permute", Privacy::none))) {
     const Limits& limits = job.device.limits();
     const auto add = [&](std::string_view family, std::int64_t room, Privacy privacy) {
+      // Folds need some of the shared memory, and on OpenCL a value for each thread.
+      if (job.kernel.consume)
+        room -= limits.has_cuda_skeletons ? 32 * codegen::value_bytes(job.kernel.value_types) : room / 2;
       if (room > 0 && bin_bytes(job) > 0) private_.emplace_back(job, family, room, recipe(job, family, privacy));
     };
     add("permute_private", limits.shared_bytes, Privacy::few_bins);
@@ -35,34 +39,54 @@ class PermuteLauncher final : public runtime::Launcher {
 
   void run(const Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
-    const std::int64_t targets = element_count(invocation.result_space, {});
-    const auto roomy =
-        std::ranges::find_if(private_, [&](const WithBins& way) { return way.bins > 0 && targets <= room(way); });
-    // Many bins only pay if every processor has enough elements for them.
-    const std::int64_t min_groups = roomy == private_.begin() ? 1 : min_large_groups_;
-    const bool is_private =
-        roomy != private_.end() && (size >= roomy->groups.repaid(targets) * min_groups || forces_private_);
-    Variant::Compiled& code = (is_private ? roomy->variant : direct_).compiled(size, invocation.space, size);
+    WithBins* chosen = nullptr;
+    std::int64_t bins = -1;  // The most targets of a part that has bins.
+    for (WithBins& way : private_) {
+      // Many bins only pay if every processor has enough elements for them.
+      const std::int64_t min_groups = &way == &private_.front() ? 1 : min_large_groups_;
+      const std::int64_t fitting = most_targets(invocation, room(way));
+      if (way.bins > 0 && fitting > bins && (size >= way.groups.repaid(fitting) * min_groups || forces_private_))
+        chosen = &way, bins = fitting;
+    }
+    const std::int64_t max_targets = most_targets(invocation, max_elements);
+
+    Variant::Compiled& code = (chosen != nullptr ? chosen->variant : direct_).compiled(size, invocation.space, size);
     const std::int64_t groups =
-        is_private ? roomy->groups.count(size, targets, code.tiling()) : ceil_div(size, code.tiling().tile());
-    const backend::Residuals residuals = residuals_.make(size, targets, is_private ? groups : size);
+        chosen != nullptr ? chosen->groups.count(size, bins, code.tiling()) : ceil_div(size, code.tiling().tile());
+    const backend::Residuals residuals = residuals_.make(size, max_targets, bins == max_targets ? groups : size);
+    const runtime::BufferPtr partials = job_.allocate_values(job_.kernel.consume ? groups : 0);
     code.launch(0, groups, invocation,
-                {number(size), number(targets), residuals.words->parameter(), number(residuals.slots)});
+                {number(size), residuals.words->parameter(), number(residuals.slots), partials->parameter()});
+    if (job_.kernel.consume)
+      code.launch(
+          1, 1, invocation,
+          {number(1), number(groups), number(width_log(groups, 2, code.tiling().threads)), partials->parameter()});
   }
 
   [[nodiscard]] std::string describe() const override {
-    const bool is_atomic = plan::update_rule(job_.kernel).is_atomic;
     std::int64_t bins = 0;
     for (const WithBins& way : private_) bins = std::max(bins, room(way));
     return fmt::format("{}{}, {}", bins > 0 ? fmt::format("private up to {} targets, else ", bins) : "",
-                       is_atomic ? "atomic" : "plain stores", direct_.describe());
+                       plan::updates_atomically(job_.kernel) ? "atomic" : "plain stores", direct_.describe());
   }
 
  private:
   /// Shared memory has atomics of its own only for 32-bit integers.
   static bool must_retry(const plan::Kernel& kernel) {
-    return !plan::update_rule(kernel).counts &&
-           std::ranges::any_of(kernel.value_types, [](Type type) { return type != Type::i32 && type != Type::u32; });
+    return std::ranges::any_of(plan::bin_types(kernel),
+                               [](Type type) { return type != Type::i32 && type != Type::u32; });
+  }
+
+  /// Of the parts that have at most `limit`, or -1 if there is none.
+  [[nodiscard]] std::int64_t most_targets(const Invocation& invocation, std::int64_t limit) const {
+    std::int64_t most = -1;
+    for (const plan::Permute& part : std::get<plan::PermuteSkeleton>(job_.kernel.skeleton).parts) {
+      std::int64_t targets = 1;
+      for (const ir::Id extent : part.extents)
+        targets *= ir::from_word<std::int64_t>(invocation.arguments[extent].word);
+      if (targets <= limit) most = std::max(most, targets);
+    }
+    return most;
   }
 
   static std::int64_t spare_bins(const plan::Kernel& kernel) { return must_retry(kernel) ? 0 : 32; }
@@ -78,10 +102,25 @@ class PermuteLauncher final : public runtime::Launcher {
         traffic.widest_field = std::max(traffic.widest_field, size_of(type));
     }
     const bool has_bins = privacy != Privacy::none;
-    return {job.tuned(family, permute_tiling(traffic, job.device.limits(), privacy, retries)),
-            {"skeleton/permute.h"},
-            {"permute_tiles"},
-            {{"RETRIES", has_bins && retries}, {"SPARE_BINS", has_bins ? spare_bins(job.kernel) : 0}}};
+    const bool folds = job.kernel.consume.has_value();
+    Tiling tiling = permute_tiling(traffic, job.device.limits(), privacy, retries);
+    if (folds) {
+      tiling.thread_bytes = 2 * traffic.value_bytes;
+      while (!job.device.limits().has_cuda_skeletons &&
+             tiling.threads * tiling.thread_bytes > job.device.limits().shared_bytes)
+        tiling.threads /= 2;
+    }
+    Variant::Recipe made{job.tuned(family, tiling),
+                         {"skeleton/permute.h"},
+                         {"permute_tiles"},
+                         {{"RETRIES", has_bins && retries},
+                          {"SPARE_BINS", has_bins ? spare_bins(job.kernel) : 0},
+                          {"HAS_FOLDS", folds}}};
+    if (folds) {
+      made.files.insert(made.files.begin(), {"block/fold.h", "block/result.h", "skeleton/fold_finish.h"});
+      made.entries.emplace_back("fold_partials");
+    }
+    return made;
   }
 
   Job job_;
@@ -131,7 +170,7 @@ class LockedLauncher final : public runtime::Launcher {
 }  // namespace
 
 LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& skeleton) {
-  if (skeleton.collides &&
+  if (skeleton.parts.size() == 1 && !job.kernel.consume && skeleton.parts[0].collides &&
       !analysis::suits_atomics(job.kernel.combine.get(), job.kernel.value_types, job.runtime.options()))
     return std::make_unique<LockedLauncher>(job);
   return std::make_unique<PermuteLauncher>(job);

@@ -174,12 +174,6 @@ Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy priv
   return tiling;
 }
 
-Tiling sibling_tiling(const Traffic& traffic, const Limits& limits) {
-  Tiling tiling = tile(only_loads(traffic), limits, 256, 64, 4, 4 * traffic.value_bytes);
-  tiling.resident_groups = 4;
-  return tiling;
-}
-
 Chunks cut_into(std::int64_t length, std::int64_t wanted, std::int64_t unit) {
   const std::int64_t each = std::min(round_up(ceil_div(length, std::max<std::int64_t>(wanted, 1)), unit), length);
   return {ceil_div(length, each), each};

@@ -58,7 +58,6 @@ Tiling filter_tiling(const Traffic& traffic, const Limits& limits, bool looks_ba
 /// How much shared memory a permute takes for its targets: none, what several groups can have at once, or all.
 enum class Privacy : std::uint8_t { none, few_bins, many_bins };
 Tiling permute_tiling(const Traffic& traffic, const Limits& limits, Privacy privacy, bool retries);
-Tiling sibling_tiling(const Traffic& traffic, const Limits& limits);
 
 /// A length cut into `count` pieces of `length`, of which the last may be shorter.
 struct Chunks {

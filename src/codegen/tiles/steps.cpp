@@ -82,7 +82,7 @@ void TileWriter::write_map(const plan::Kernel& step) {
 }
 
 void TileWriter::write_permute(const plan::Kernel& step) {
-  const auto& permute = std::get<plan::PermuteSkeleton>(step.skeleton);
+  const plan::Permute& permute = *step.permutes()[0];
   for_each(step.produce.space, false, !permute.collides, [&](const Position& position) {
     for_each_lane([&] {
       const Names yields = run_stage(step, step.produce, position), values(yields.begin() + 1, yields.end());

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "analysis/operators.hpp"
 #include "analysis/uses.hpp"
 #include "ir/operands.hpp"
 #include "ir/print.hpp"
@@ -31,7 +32,7 @@ class KernelBuilder {
     if (is_producer(node)) build_map();
     if (node.as<ir::Fold>() != nullptr) build_folds(node);
     if (ir::scan_of(node.operation) != nullptr) build_scan(main);
-    if (node.as<ir::Permute>() != nullptr) build_permute(main);
+    if (node.as<ir::Permute>() != nullptr) build_permutes();
     if (node.as<ir::Call>() != nullptr) ir::routine_of<ir::Tile>(node) != nullptr ? build_tile(main) : build_call(main);
     if (node.as<ir::Filter>() != nullptr) build_filter(main);
 
@@ -120,22 +121,26 @@ class KernelBuilder {
     kernel_.skeleton = std::move(nested);
   }
 
+  /// The consumer of folds, whose fields are the last of the kernel's value.
+  void build_totals(std::span<const Id> folds) {
+    Fuser code = fuser();
+    code.enter(joined(graph_.nodes[folds[0]].shape()));
+    const Id any = code.builder().parameter(Type::boolean);
+    const Ids given = code.builder().parameters(kernel_.value_types);
+    std::size_t width = 0;
+    for (const Id fold : folds) width += graph_.nodes[fold].types.size();
+    std::span totals = std::span(given).last(width);
+    for (const Id fold : folds) code.define_fold(fold, any, take(totals, graph_.nodes[fold].types.size()));
+    finish_consumer(code);
+  }
+
   void build_folds(const ir::Node& first) {
     for (const Id collective : group_.collectives) extend(kernel_.value_types, graph_.nodes[collective].types);
     Fuser producer = fuser();
     const Ids elements = start_producer(producer);
     kernel_.produce = std::move(producer).finish(elements);
     build_combine();
-
-    Fuser code = fuser();
-    code.enter(joined(first.shape()));
-    const Id any = code.builder().parameter(Type::boolean);
-    const Ids given = code.builder().parameters(kernel_.value_types);
-    std::span<const Id> totals = given;
-    for (const Id collective : group_.collectives) {
-      code.define_fold(collective, any, take(totals, graph_.nodes[collective].types.size()));
-    }
-    finish_consumer(code);
+    build_totals(group_.collectives);
 
     const ir::Fold& fold = *first.as<ir::Fold>();
     kernel_.skeleton = FoldSkeleton{fold.first_axis, fold.end_axis};
@@ -215,17 +220,40 @@ class KernelBuilder {
     finish_consumer(code);
   }
 
-  void build_permute(Id id) {
-    const ir::Node& node = graph_.nodes[id];
-    kernel_.value_types = node.types;
+  /// The permutes come before the folds among the collectives.
+  void build_permutes() {
+    const auto is_permute = [&](Id id) { return graph_.nodes[id].as<ir::Permute>() != nullptr; };
+    const std::span folds(std::ranges::find_if_not(group_.collectives, is_permute), group_.collectives.end());
     Fuser code = fuser();
     const Ids elements = start_producer(code);
-    const Ids targets =
-        collect(graph_.results_of(id), [&](Ref result) { return code.argument(Argument::Role::write, result); });
-    kernel_.produce = std::move(code).finish(elements);
-    if (node.as<ir::Permute>()->combine) build_combine();
-    kernel_.skeleton = PermuteSkeleton{targets, decisions_.slots(ir::into(node)), decisions_.slots(node.shape()),
-                                       node.as<ir::Permute>()->collides, node.as<ir::Permute>()->may_skip};
+    std::span<const Id> rest = elements;
+    Ids targets, values;
+    PermuteSkeleton skeleton;
+    for (const Id id : group_.collectives) {
+      const std::vector<Type>& types = graph_.nodes[id].types;
+      if (is_permute(id)) extend(targets, take(rest, 1));
+      if (is_permute(id)) skeleton.parts.push_back(permute_of(code, id, rest[0]));
+      extend(values, take(rest, types.size()));
+      extend(kernel_.value_types, types);
+    }
+    kernel_.produce = std::move(code).finish(joined(targets, values));
+    if (graph_.nodes[group_.collectives[0]].as<ir::Permute>()->combine) build_combine();
+    if (!folds.empty()) build_totals(folds);
+    kernel_.skeleton = std::move(skeleton);
+  }
+
+  Permute permute_of(Fuser& code, Id id, Id first_field) {
+    const ir::Node& node = graph_.nodes[id];
+    const ir::Permute& how = *node.as<ir::Permute>();
+    Permute permute{
+        collect(graph_.results_of(id), [&](Ref result) { return code.argument(Argument::Role::write, result); }),
+        decisions_.slots(ir::into(node)), decisions_.slots(node.shape()), how.collides, how.may_skip};
+    if (!how.collides || !how.combine) return permute;
+    permute.extents = collect(node.shape(), [&](Ref extent) { return code.argument(Argument::Role::scalar, extent); });
+    permute.basic = analysis::OperatorTraits(how.combine.get(), node.types.size()).basic;
+    permute.counts = permute.basic == std::vector{Op::add} && is_integer(node.types[0]) &&
+                     code.builder().constant_of(first_field) == 1;
+    return permute;
   }
 
   void build_call(Id id) {

@@ -14,7 +14,7 @@ struct Fusion {
         uses(graph, equalities, assumptions),
         updates(graph),
         inlining(graph, placement, uses, updates),
-        grouping(graph, placement, equalities, uses, updates, inlining, options),
+        grouping(graph, placement, equalities, uses, updates, inlining, target, options),
         decisions{graph, placement, equalities, inlining, grouping, target, options, tiles} {}
   Fusion(const Fusion&) = delete;
   Fusion& operator=(const Fusion&) = delete;

@@ -5,6 +5,7 @@
 
 #include "analysis/operators.hpp"
 #include "analysis/uses.hpp"
+#include "ir/operands.hpp"
 
 namespace keel::detail::plan {
 namespace {
@@ -28,42 +29,51 @@ bool is_basic_total(const ir::Node& node) {
 }
 
 Grouping::Grouping(const ir::Graph& graph, const Placement& placement, const Equalities& equalities, const Uses& uses,
-                   const Updates& updates, const Inlining& inlining, const Options& options)
+                   const Updates& updates, const Inlining& inlining, const tuning::Target& target,
+                   const Options& options)
     : graph_(graph),
       placement_(placement),
       equalities_(equalities),
       uses_(uses),
       updates_(updates),
       inlining_(inlining),
+      options_(options),
       joins_siblings_(!options.forces("sibling_fusion", "off")),
+      joins_scatters_(joins_siblings_ && target.permutes_with_atomics),
       users_(graph.user_counts()),
       group_of_(graph.nodes.size(), ir::none),
       ready_(graph.nodes.size()),
       is_output_(placement.numbering().count()) {
-  const auto mark_outputs = [&](std::span<const Ref> values) {
-    for (const Ref value : values) is_output_[placement.numbering()(value)] = true;
-  };
-  for (const ir::Graph::Region& region : graph.regions) mark_outputs(region.results);
+  for (const ir::Graph::Region& region : graph.regions) mark_used(region.results);
   std::map<Id, ir::Ids> followers;
   for (Id id = 0; id < graph.nodes.size(); ++id) {
     const ir::Node& node = graph.nodes[id];
     if (inlining.is_inlined(id) || node.as<ir::Parameter>() != nullptr) continue;
     if (placement.is_host({id, 0}) || node.as<ir::Result>() != nullptr) {
       ready_[id] = latest(node.as<ir::Result>() != nullptr ? node.inputs() : node.captures(), node.home);
-      mark_outputs(node.captures());
+      mark_used(node.captures());
       if (node.as<ir::Result>() != nullptr && graph[node.inputs()[0]].as<ir::Filter>() != nullptr) {
         groups_[group_of_[node.inputs()[0].node]].results.push_back(id);
       }
     } else if (node.as<ir::Control>() != nullptr || node.as<ir::Reshape>() != nullptr ||
                node.as<ir::Exchange>() != nullptr) {
       ready_[id] = id + 1;
-      mark_outputs(node.all);
+      mark_used(node.all);
+      for (const Id region : ir::regions_of(node)) mark_used(graph.regions[region].results);
     } else if (const std::optional<Id> partner = later_partner(id)) {
+      mark_used(needs_of(id).others);
       extend(followers[*partner], joined(ir::Ids{id}, followers[id]));
     } else {
       add(id);
       for (const Id follower : followers.contains(id) ? followers[id] : ir::Ids{}) add(follower);
     }
+  }
+}
+
+void Grouping::mark_used(std::span<const Ref> values) {
+  for (const Ref value : values) {
+    is_output_[placement_.numbering()(value)] = true;
+    if (group_of_[value.node] != ir::none) groups_[group_of_[value.node]].is_awaited = true;
   }
 }
 
@@ -81,6 +91,7 @@ Grouping::Needs Grouping::needs_of(Id id) const {
       if (!inlining_.is_inlined(operand.node)) {
         (aligned ? needs.aligned : needs.others).push_back(operand);
         extend(needs.others, graph_[operand].shape());
+        if (use != Use::buffer) needs.loaded.push_back(operand);
       } else if (seen.emplace(operand.node, aligned).second) {
         waiting.emplace_back(operand.node, aligned);
         needs.inlined.push_back(operand.node);
@@ -98,19 +109,55 @@ Id Grouping::latest(std::span<const Ref> values, Id region) const {
   return place;
 }
 
+/// Whether a collective can share a kernel with permutes: it is one by atomics, or a fold of everything in any order.
+/// The operators run side by side, so a fold's also sees values that are only meant for a permute's.
+bool Grouping::suits_scatters(Id id) const {
+  const ir::Node& node = graph_.nodes[id];
+  const ir::Function* combine = ir::function_of(node.operation);
+  if (combine == nullptr || combine->may_fail() || combine->has_loop()) return false;
+  const analysis::OperatorTraits traits(combine, node.types.size());
+  if (const auto* permute = node.as<ir::Permute>())
+    return permute->collides && !traits.basic.empty() && analysis::suits_atomics(combine, node.types, options_);
+  return node.as<ir::Fold>() != nullptr && node.rank() == 0 && traits.commutes;
+}
+
+/// Whether a node and a group make a kernel with permutes, in which no member needs another's result in full, or
+/// reads an array that a permute could otherwise update in place.
+bool Grouping::joins_scatters(const FusionGroup& group, Id id, const Needs& needs) const {
+  const ir::Node& node = graph_.nodes[id];
+  const auto is_permute = [&](Id member) { return graph_.nodes[member].as<ir::Permute>() != nullptr; };
+  const ir::Ids collectives = joined(group.collectives, is_producer(node) ? ir::Ids{} : ir::Ids{id});
+  if (!joins_scatters_ || std::ranges::none_of(collectives, is_permute) || group.space.empty() || group.has_stencil ||
+      group.nests || needs.has_stencil || is_nesting(node))
+    return false;
+  const auto is_own = [&](Ref value) { return group_of_[value.node] == group_of_[group.first]; };
+  const auto is_own_result = [&](Ref value) { return is_own(value) && !contains(group.producers, value.node); };
+  const auto is_read = [&](Ref array) {
+    return group.reads.contains(array) || std::ranges::count(needs.loaded, array) > 0;
+  };
+  return equalities_(space_of(graph_, node)) == group.space && std::ranges::none_of(needs.others, is_own) &&
+         std::ranges::none_of(needs.aligned, is_own_result) && std::ranges::all_of(collectives, [&](Id member) {
+           return suits_scatters(member) &&
+                  (!is_permute(member) || std::ranges::none_of(ir::into(graph_.nodes[member]), is_read));
+         });
+}
+
 Grouping::Admission Grouping::admit(FusionGroup& group, Id id, const Needs& needs) {
   constexpr std::string_view has_other_form = "the two need kernels of different kinds";
   const ir::Node& node = graph_.nodes[id];
   if (!(group.bulk + inlining_.bulk(id)).fits()) return "together they have more code or arguments than a kernel may";
+  if (joins_scatters(group, id, needs) && (!updates_.stands_alone(id) || !group.is_awaited))
+    return is_producer(node) ? &group.producers : &group.collectives;
   if (updates_.stands_alone(id)) return "it writes in place, after the other readers of its array";
   bool reads_producers = false;
   bool reads_results = false;
   for (const Ref operand : needs.aligned) {
-    if (group_of_[operand.node] == group_of_[group.first])
-      (contains(group.producers, operand.node) ? reads_producers : reads_results) = true;
+    if (group_of_[operand.node] != group_of_[group.first]) continue;
+    if (graph_[operand].as<ir::Permute>() != nullptr) return has_other_form;
+    (contains(group.producers, operand.node) ? reads_producers : reads_results) = true;
   }
   const auto if_so = [&](bool can_join, ir::Ids& list) { return can_join ? Admission(&list) : has_other_form; };
-  const ir::Node* collective = group.collectives.empty() ? nullptr : &graph_.nodes[group.collectives[0]];
+  const ir::Node* collective = group.collectives.empty() ? nullptr : &graph_.nodes[group.collectives.back()];
   if (collective != nullptr && collective->as<ir::Call>() != nullptr) return has_other_form;
   if (reads_results || (collective != nullptr && is_producer(node) && node.rank() == 0 && collective->rank() == 0)) {
     const auto loops = [&](Id member) {
@@ -137,8 +184,9 @@ Grouping::Admission Grouping::admit(FusionGroup& group, Id id, const Needs& need
     return if_so(!group.nests && node.as<ir::Call>() == nullptr && (reads_producers || fold != nullptr),
                  group.collectives);
   const auto* other = collective->as<ir::Fold>();
-  return if_so(joins_siblings_ && fold != nullptr && other != nullptr && !fold->segmented && !other->segmented &&
-                   fold->first_axis == other->first_axis && fold->end_axis == other->end_axis && has_its_space,
+  return if_so(joins_siblings_ && graph_.nodes[group.collectives[0]].as<ir::Permute>() == nullptr && fold != nullptr &&
+                   other != nullptr && !fold->segmented && !other->segmented && fold->first_axis == other->first_axis &&
+                   fold->end_axis == other->end_axis && has_its_space,
                group.collectives);
 }
 
@@ -180,9 +228,10 @@ void Grouping::add(Id id) {
   ir::Ids candidates;
   if (operand > barrier) candidates.push_back(group_of_[operand - 1]);
   const auto sibling = latest_over_.find({node.home, space});
-  if (joins_siblings_ && sibling != latest_over_.end() &&
-      groups_[sibling->second].first + 1 > std::max(barrier, operand)) {
-    candidates.push_back(sibling->second);
+  if (joins_siblings_ && sibling != latest_over_.end()) {
+    const FusionGroup& group = groups_[sibling->second];
+    if (group.first + 1 > std::max(barrier, operand) || (!group.is_awaited && joins_scatters(group, id, needs)))
+      candidates.push_back(sibling->second);
   }
   // A counter need not have a launch of its own.
   const auto total = latest_total_.find(node.home);
@@ -208,7 +257,14 @@ void Grouping::add(Id id) {
   }
 
   FusionGroup& group = groups_[group_of_[id]];
-  list->push_back(id);
+  // Folds stay last.
+  list->insert(
+      node.as<ir::Permute>() == nullptr
+          ? list->end()
+          : std::ranges::find_if(*list, [&](Id member) { return graph_.nodes[member].as<ir::Fold>() != nullptr; }),
+      id);
+  if (barrier > group.first || operand > group.first + 1 || updates_.stands_alone(id)) group.first = id;
+  group.reads.insert(needs.loaded.begin(), needs.loaded.end());
   if (!is_producer(node) && space != group.space) {  // Its operands were reshaped, so the size is the same.
     const auto old = latest_over_.find({node.home, std::exchange(group.space, space)});
     if (old != latest_over_.end() && old->second == group_of_[id]) latest_over_.erase(old);
@@ -218,9 +274,10 @@ void Grouping::add(Id id) {
   group.has_stencil = group.has_stencil || needs.has_stencil;
   group.nests = group.nests || is_nesting(node);
   if (node.as<ir::Fold>() != nullptr && node.rank() == 0) latest_total_[node.home] = group_of_[id];
-  ready_[id] = group.first + 1;
+  for (const Id member : group.first == id ? joined(group.producers, group.collectives, group.consumers) : ir::Ids{id})
+    ready_[member] = group.first + 1;
   for (const Ref value : joined(needs.aligned, needs.others)) {
-    if (group_of_[value.node] != group_of_[id]) is_output_[placement_.numbering()(value)] = true;
+    if (group_of_[value.node] != group_of_[id]) mark_used({&value, 1});
   }
 }
 

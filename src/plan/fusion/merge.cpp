@@ -221,8 +221,6 @@ void merge_launches(Plan& plan, const Decisions& decisions) {
   std::vector<Kind> kinds;
   if (is_on("stencil_chains")) kinds.push_back({joins_sweep, merge_sweep, true});
   if (is_on("row_fusion")) kinds.push_back({joins_rows, merge_rows});
-  if (is_on("sibling_fusion") && decisions.target.permutes_with_atomics)
-    kinds.push_back({joins_siblings, merge_siblings});
   Search(plan, decisions, std::move(kinds)).merge_block(0);
 }
 

@@ -45,9 +45,6 @@ std::optional<Merger> merge_rows(const Chain& chain);
 bool joins_sweep(const Kernel& kernel);
 std::optional<Merger> merge_sweep(const Chain& chain);
 
-bool joins_siblings(const Kernel& kernel);
-std::optional<Merger> merge_siblings(const Chain& chain);
-
 /// The sweep that takes several rounds of a counted loop, whose `body` is the chain, or why there is none.
 std::variant<Merger, Remark> merge_rounds(const Chain& chain, const ir::Graph::Region& body);
 

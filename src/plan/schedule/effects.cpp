@@ -9,7 +9,7 @@ Effects effects_of(const Kernel& kernel) {
     if (argument.role == Argument::Role::read) effects.used.push_back(argument.slot);
     if (argument.role == Argument::Role::write) effects.made.push_back(argument.slot);
   }
-  for (const PermuteSkeleton* permute : kernel.permutes()) extend(effects.used, permute->into);
+  for (const Permute* permute : kernel.permutes()) extend(effects.used, permute->into);
   return effects;
 }
 

@@ -29,8 +29,7 @@ void assign_safety(Plan& plan) {
     const bool loops = kernel.has_loop();
     plan.has_loops = plan.has_loops || loops;
     const bool trusts = loops || std::ranges::any_of(kernel.functions(), loads_indirectly) ||
-                        std::holds_alternative<PermuteSkeleton>(kernel.skeleton) ||
-                        std::holds_alternative<SiblingSkeleton>(kernel.skeleton);
+                        std::holds_alternative<PermuteSkeleton>(kernel.skeleton);
     // The one kernel of a plan with no control has nothing before it, unless it checks segments in a pass of its own.
     const bool is_alone = plan.kernels.size() == 1 && plan.blocks.size() == 1;
     if ((trusts && !is_alone && !plan.sites.empty()) ||

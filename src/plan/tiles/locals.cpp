@@ -83,7 +83,7 @@ class Assigner {
     for (const Kernel::Allocation& allocation : kernel.allocations) {
       if (is_array(allocation.slot)) hold(allocation.slot, new_local(allocation.slot));
     }
-    for (const PermuteSkeleton* permute : kernel.permutes()) {
+    for (const Permute* permute : kernel.permutes()) {
       for (std::size_t k = 0; k < permute->targets.size(); ++k) {
         const Slot into = permute->into[k];
         const bool is_read = std::ranges::any_of(kernel.arguments, [&](const Argument& argument) {

@@ -55,7 +55,7 @@ struct Demands {
     if (step.consume && is_of_whole_space(step)) whole_line = std::max(whole_line, size);
     if (step.consume && !is_of_whole_space(step))
       own_line = std::max(own_line, size / std::max<std::int64_t>(shared, 1));
-    collides = collides || (is<PermuteSkeleton>(step) && std::get<PermuteSkeleton>(step.skeleton).collides && size > 1);
+    collides = collides || (is<PermuteSkeleton>(step) && step.permutes()[0]->collides && size > 1);
     follows_rows = follows_rows || loads_along_rows(program, step);
   }
 
@@ -169,7 +169,7 @@ std::vector<Usage> usage_of(const TileProgram& program) {
       for (const Id argument : sort->from) of(argument).is_read = true;
       for (const Id argument : sort->to) of(argument).is_read |= program.team == 1;
     }
-    for (const PermuteSkeleton* permute : step.permutes()) {
+    for (const Permute* permute : step.permutes()) {
       for (const Id target : permute->targets)
         of(target) = {of(target).is_read || step.combine != nullptr, true, false};
     }

@@ -17,10 +17,11 @@ void follow_back(const plan::Plan& plan, const plan::Block& block, plan::Slots& 
       if (has(origins, alias->to)) origins.push_back(alias->from);
     } else if (const auto* launch = std::get_if<plan::Launch>(&step.action)) {
       const plan::Kernel& kernel = plan.kernels[launch->kernel];
-      const auto* permute = std::get_if<plan::PermuteSkeleton>(&kernel.skeleton);
-      for (std::size_t k = 0; permute != nullptr && k < permute->into.size(); ++k) {
-        if (has(origins, kernel.arguments[permute->targets[k]].slot) && has(step.last_uses, permute->into[k]))
-          origins.push_back(permute->into[k]);
+      for (const plan::Permute* permute : kernel.permutes()) {
+        for (std::size_t k = 0; k < permute->into.size(); ++k) {
+          if (has(origins, kernel.arguments[permute->targets[k]].slot) && has(step.last_uses, permute->into[k]))
+            origins.push_back(permute->into[k]);
+        }
       }
     } else if (const auto* control = std::get_if<plan::Control>(&step.action);
                control != nullptr && control->op == Op::branch) {
@@ -40,8 +41,7 @@ bool atomics_may_reach_outside(const plan::Plan& plan, const Device& device, Des
   constexpr int word = 4;
   if (destination.address % word == 0 && destination.bytes % word == 0) return false;
   return device.target().permutes_with_atomics && std::ranges::any_of(plan.kernels, [](const plan::Kernel& kernel) {
-           const auto* permute = std::get_if<plan::PermuteSkeleton>(&kernel.skeleton);
-           return permute != nullptr && permute->collides;
+           return std::ranges::any_of(kernel.permutes(), &plan::Permute::collides);
          });
 }
 

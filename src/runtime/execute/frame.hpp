@@ -67,7 +67,7 @@ class Executor::Frame {
   void queue_destroying(std::size_t number, plan::Slot input, const plan::Slots& last_uses);
   void prepare_sides(std::size_t number, const plan::FilterSkeleton& filter);
   [[nodiscard]] bool is_sole_holder(plan::Slot slot) const;
-  void prepare_targets(const plan::Kernel& kernel, const plan::PermuteSkeleton& permute, const plan::Slots& last_uses);
+  void prepare_targets(const plan::Kernel& kernel, const plan::Permute& permute, const plan::Slots& last_uses);
   bool share_whole_crops(const plan::Kernel& kernel);
 
   /// The size of the arrays that it reads, and of those that it writes.

@@ -16,7 +16,7 @@ bool Executor::Frame::is_sole_holder(Slot slot) const {
 }
 
 /// Gives a permute its targets: the very buffers it starts from if nothing else can see them, and else copies.
-void Executor::Frame::prepare_targets(const plan::Kernel& kernel, const plan::PermuteSkeleton& permute,
+void Executor::Frame::prepare_targets(const plan::Kernel& kernel, const plan::Permute& permute,
                                       const plan::Slots& last_uses) {
   read_extents(permute.shape, result_space_);
   for (std::size_t k = 0; k < permute.targets.size(); ++k) {
@@ -77,7 +77,7 @@ void Executor::Frame::launch(std::size_t number, const plan::Slots& last_uses) {
         is_reused ? buffers_[input] : destinations_.allocate(allocation.slot, bytes, allocation.source);
   }
   read_extents(kernel.produce.space, space_);
-  for (const plan::PermuteSkeleton* permute : kernel.permutes()) prepare_targets(kernel, *permute, last_uses);
+  for (const plan::Permute* permute : kernel.permutes()) prepare_targets(kernel, *permute, last_uses);
   if (const auto* filter = std::get_if<plan::FilterSkeleton>(&kernel.skeleton)) prepare_sides(number, *filter);
   if (kernel.consume) read_extents(kernel.consume->space, result_space_);
   const auto* call = std::get_if<plan::LibraryCall>(&kernel.skeleton);

@@ -40,10 +40,8 @@ Ids nodes_without_last_index(const Rewriter& out, const ir::Node& nest) {
     const ir::Node& node = out.old.nodes[id];
     const auto stays = [&](Ref operand) { return staying.contains(operand.node); };
     bool must_stay = variance.varies(id) || std::ranges::any_of(node.all, stays);
-    for (const Id region :
-         node.as<ir::Control>() != nullptr ? node.as<ir::Control>()->regions : std::array{ir::none, ir::none})
-      must_stay =
-          must_stay || (region != ir::none && std::ranges::any_of(analysis::free_values(out.old, region), stays));
+    for (const Id region : ir::regions_of(node))
+      must_stay = must_stay || std::ranges::any_of(analysis::free_values(out.old, region), stays);
     if (must_stay) staying.insert(id);
   }
   std::erase_if(nodes, [&](Id id) { return staying.contains(id) || out.old.nodes[id].as<ir::Parameter>() != nullptr; });
