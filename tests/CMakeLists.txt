@@ -86,8 +86,8 @@ endforeach()
 keel_test_on_device(threads interpreter "~[planned]")
 
 # The conformance suite with every optimisation off that has a switch. A case that forces one still gets it.
-string(JOIN "," unoptimised time_tiles=off stencil_chains=off row_fusion=off sibling_fusion=off register_tiles=off
-  libraries=off own_rows=off graphs=off segments=merge_path fold_finish=separate
+string(JOIN "," unoptimised time_tiles=off stencil_chains=off tiles=off sibling_fusion=off register_tiles=off
+  libraries=off graphs=off segments=merge_path fold_finish=separate
   compile=serial copies=direct transpose=direct)
 function(keel_test_unoptimised device)
   add_test(NAME conformance.unoptimised.${device} COMMAND keel_conformance_tests ${ARGN})

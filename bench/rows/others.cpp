@@ -36,8 +36,8 @@ void add_stencils(Table& table) {
 
 void add_fusions(Table& table) {
   const int64_t n = table.n, rows = n / 2 / 1001 + 1;
-  add(table, "layer norm, rows of 1001 doubles", [=] { return layer_norm(rows, 1001); }, {forcing("row_fusion")});
-  add(table, "softmax, rows of 128", [=] { return softmax(n / 128, 128); }, {forcing("row_fusion")});
+  add(table, "layer norm, rows of 1001 doubles", [=] { return layer_norm(rows, 1001); }, {forcing("tiles")});
+  add(table, "softmax, rows of 128", [=] { return softmax(n / 128, 128); }, {forcing("tiles")});
   add(table, "2 histograms, sum and map", [=] { return siblings(n); }, {forcing("sibling_fusion")});
 }
 

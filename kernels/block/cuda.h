@@ -63,17 +63,6 @@ DEVICE bool is_last_group(u32* arrivals, int groups) {
   return is_last;
 }
 
-// The value that the first of each `width` consecutive threads holds.
-DEVICE Value from_first_thread(Value value, int width, SHARED Value* scratch) {
-  if (width <= 32) return from_lane(value, thread_id() & -width);
-  if (!COMMUTES) group_barrier();  // A fold in order may still be reading `scratch`.
-  if ((thread_id() & (width - 1)) == 0) scratch[thread_id() / 32] = value;
-  group_barrier();
-  value = scratch[(thread_id() & -width) / 32];
-  group_barrier();
-  return value;
-}
-
 // The fold of the values of lanes `from` to this one. A lane that has no value passes a `from` beyond itself.
 template <int Moved = VALUE_WORDS>
 DEVICE Value scan_lanes(const Args* args, Value value, int from) {

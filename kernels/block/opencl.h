@@ -24,16 +24,6 @@ DEVICE Value fold_threads(const Args* args, Value value, int width, int valid, S
   return value;
 }
 
-// The value that the first of each `width` consecutive threads holds.
-DEVICE Value from_first_thread(Value value, int width, SHARED Value* scratch) {
-  group_barrier();
-  scratch[thread_id()] = value;
-  group_barrier();
-  value = scratch[thread_id() & -width];
-  group_barrier();
-  return value;
-}
-
 // Leaves in scanned[t] the fold of the values of threads `from` to t. The threads of one stretch name the same `from`,
 // and one that has no value names THREADS.
 DEVICE void scan_threads(const Args* args, Value value, int from, SHARED Value* scanned) {

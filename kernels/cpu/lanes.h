@@ -4,9 +4,6 @@
 #define FOR_EACH_LANE _Pragma("GCC unroll 1") INDEPENDENT for (i64 lane = 0; lane < TILE_LANES; ++lane)
 #define FOR_EACH_PART(count) _Pragma("GCC unroll 1") INDEPENDENT for (i64 part = 0; part < count; ++part)
 
-// A core that runs one row folds it into so many totals.
-#define PARTS 16
-
 // The places `first` and `second` of each comparison in Batcher's merge exchange (Knuth, algorithm 5.2.2M).
 #define FOR_EACH_EXCHANGE(size)                                                              \
   for (i64 top = size > 1 ? (i64)1 << (63 - clz((u64)size - 1)) : 0, p = top; p > 0; p /= 2) \

@@ -66,20 +66,8 @@ DEVICE i64 mirror_index(i64 i, i64 extent) {
   return place < extent ? place : 2 * extent - 2 - place;
 }
 
-// The elements of a nested fold that fall to one thread: every `step`-th from `begin` below `end`. It folds them a
-// `stretch` of indices at a time. The first `holders` threads of the group have any.
-typedef struct {
-  i64 begin, end, stretch;
-  int step, holders;
-} Share;
+// A nested fold takes a stretch of its elements at a time. Those of about the square root of the length round the
+// least.
+DEVICE i64 stretch_of(i64 length) { return length < (1 << 20) ? 1024 : (i64)1 << (64 - (int)clz((u64)length)) / 2; }
 
-// Stretches of about the square root of the length round the least.
-DEVICE Share whole_share(i64 length) {
-  const Share share = {0, length, length < (1 << 20) ? 1024 : (i64)1 << (64 - (int)clz((u64)length)) / 2, 1, 1};
-  return share;
-}
-
-DEVICE int stretch_count(Share share, i64 first) {
-  const u32 span = (u32)(share.end - first < share.stretch ? share.end - first : share.stretch);
-  return (int)((span + share.step - 1) / share.step);
-}
+DEVICE int stretch_count(i64 left, i64 stretch) { return (int)(left < stretch ? left : stretch); }

@@ -94,8 +94,6 @@ struct Hook {
       body += fmt::format("values.set(slot, Value{{{}}});\n", fmt::join(fields, ", "));
     }
     for (std::size_t k = 0; k < stage.outputs.size(); ++k) {
-      if (const std::string condition = store_condition(kernel); &stage == &kernel.produce && !condition.empty())
-        body += fmt::format("if ({}) ", condition);
       body += fmt::format("args->a{}[{}] = {};\n", stage.outputs[k], stage.displaced ? code.results.back() : index[0],
                           code.results[stage.yields() + k]);
     }
@@ -207,7 +205,6 @@ std::string cpu_preamble(const Kernel& kernel, std::int64_t lanes_from) {
     text += segment_hooks(kernel, *fold);
   if (permute != nullptr) text += permute_hooks(kernel, permute->parts[0]);
   if (filter != nullptr) text += declare_filter(kernel, *filter);
-  if (const auto* rows = std::get_if<plan::RowSkeleton>(&kernel.skeleton)) text += declare_rows(kernel, *rows);
   return text;
 }
 

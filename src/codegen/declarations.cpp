@@ -68,20 +68,6 @@ std::string declare_filter(const plan::Kernel& kernel, const plan::FilterSkeleto
                     filter.count, std::ranges::min(filter.rest) != ir::none);
 }
 
-std::string declare_rows(const plan::Kernel& kernel, const plan::RowSkeleton& rows) {
-  std::string text =
-      fmt::format("#define PASSES {}\n#define PASS a{}\n#define FOR_EACH_TOTAL(X)", rows.passes.back() + 1, rows.pass);
-  for (std::size_t k = 0; k < rows.totals.size(); ++k)
-    text +=
-        fmt::format(" X(field{}, {}, a{}, {})", k, ir::name_of(kernel.value_types[k]), rows.totals[k], rows.passes[k]);
-  return text + "\n\n";
-}
-
-std::string store_condition(const plan::Kernel& kernel) {
-  const auto* rows = std::get_if<plan::RowSkeleton>(&kernel.skeleton);
-  return rows != nullptr ? fmt::format("args->a{} > {}", rows->pass, rows->passes.back()) : "";
-}
-
 std::int64_t value_bytes(std::span<const Type> types) {
   std::int64_t bytes = 0;
   std::int64_t alignment = 4;

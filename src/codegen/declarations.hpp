@@ -28,10 +28,4 @@ std::string member_type(const plan::Argument& argument);
 /// Where the sites of one of a kernel's functions start among the kernel's.
 std::size_t first_site(const plan::Kernel& kernel, const ir::Function& function);
 
-/// `PASSES`, `PASS`, which is that member of `Args`, and FOR_EACH_TOTAL(X): X(field, type, member of `Args`, pass).
-std::string declare_rows(const plan::Kernel& kernel, const plan::RowSkeleton& rows);
-
-/// When the producer stores its outputs. Empty if it always does.
-std::string store_condition(const plan::Kernel& kernel);
-
 }  // namespace keel::detail::codegen

@@ -59,7 +59,6 @@ Emitter::Emitter(const ir::Function& function, std::span<const Id> roots, const 
     const Id first = first_of_angle.try_emplace({value.home, value.operands[0]}, id).first->second;
     if (function[first].op != value.op && twins_.try_emplace(first, id).second) twins_[id] = first;
   }
-  if (setting_.teamwork == Teamwork::staging) staging_ = find_staging(function, setting_.common_parameters);
 }
 
 Code Emitter::run(std::span<const std::string> parameters, std::span<const Id> roots, std::size_t first_site) && {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,24 +23,14 @@ struct Code {
   std::string raise;                 // Records the failure if there is one.
 };
 
-/// What the threads of a group do together in a map.
-enum class Teamwork : std::uint8_t {
-  none,
-  transposing,  // They load what lies across rows into `tile`.
-  owning_rows,  // Each has an element, and they load the rows that those read into `own`.
-  staging,      // Each has an element, and they load what they all read into `staged`, TILE_LENGTH at a time.
-  sharing,      // All have the same element, share its outermost folds, and trade totals through `words`.
-};
-
 /// What the skeleton around a function provides.
 struct Setting {
-  Teamwork teamwork = Teamwork::none;
   /// The length from which a fold that can be vectorised keeps LANES totals.
   std::optional<std::int64_t> lanes_from{};
-  /// For staging: how many of the first parameters all threads share.
-  std::size_t common_parameters = 0;
   /// By argument: the expression for a load from it, given the indices.
   std::map<ir::Word, std::function<std::string(std::span<const std::string>)>> readers{};
+  /// The arguments that lie in shared memory.
+  std::set<ir::Word> on_chip{};
 };
 
 /// Computes `roots` from `parameters`, which are expressions. `given` has expressions for values that are already at

@@ -6,7 +6,6 @@
 #include <functional>
 
 #include "codegen/emit.hpp"
-#include "codegen/staging.hpp"
 
 namespace keel::detail::codegen {
 
@@ -54,17 +53,14 @@ class Emitter {
 
   void emit_fold(ir::Id id, const std::string& length);
   Names declare_total(const Fold& fold, std::string_view prefix);
-  void fold_in_turn(const Fold& fold, const Names& total, std::string_view begin, std::string_view end);
-  void fold_by_tiles(const Fold& fold, const Names& total, const Staging& staging);
+  void fold_in_turn(const Fold& fold, const Names& total);
   void fold_in_lanes(const Fold& fold, const Names& total);
-  void fold_across_group(const Fold& fold, const Names& total, std::size_t first_check);
   void add_element(const Fold& fold, const Names& total, const std::string& index, std::string_view has_begun);
   void accumulate(const Fold& fold, const Names& total, const Names& later, std::string_view has_begun);
 
   const ir::Function& function_;
   std::map<ir::Id, std::string> given_;
   Setting setting_;
-  std::map<ir::Id, Staging> staging_;
   std::vector<bool> needed_;
   Names names_, tags_;
   std::map<ir::Id, ir::Id> twins_;  // From the sine of an angle to its cosine in the same region, and back.

@@ -105,12 +105,12 @@ std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) c
   for (const SharedLoad& load : shared) fetch.add(function, load, *base++);
 
   const Code code = emit(function, joined(index_of(stage, splits, " + j"), given), function.results(),
-                         first_site(kernel, function), fetch.loaded, {teamwork});
+                         first_site(kernel, function), fetch.loaded);
   std::string element =
       (splits && !within_row ? split_index("first + j", space, stage.space.size()) : "") + code.statements;
   std::string locals;
   std::string report;
-  if (!code.raise.empty() && teamwork == Teamwork::none && is_brief(function)) {
+  if (!code.raise.empty() && gathered.empty() && is_brief(function)) {
     locals = "int failed = 0;\n";
     report = fmt::format("if (failed) {{\n{}}}\n", indented(for_each_element(element + code.raise), 2));
     element += fmt::format("failed |= {};\n", code.failure);
@@ -126,14 +126,12 @@ std::string Hooks::write(const plan::Kernel& kernel, const plan::Stage& stage) c
       element += fmt::format("args->a{}[{}] = {};\n", output, code.results.back(), value);
       continue;
     }
-    // Without first values, NVRTC keeps computing what an earlier call in a loop did not store.
     const std::string_view type = stored_name(kernel.arguments[output].type);
-    locals += fmt::format("{} out{}[RUN]{};\n", type, k, stores_if.empty() ? "" : " = {0}");
+    locals += fmt::format("{} out{}[RUN];\n", type, k);
     element += fmt::format("out{}[j] = {};\n", k, value);
     std::string place = fmt::format("args->a{} + first", output);
     if (is_interior) place = fmt::format("ALIGNED_IF(ALIGNED_ROWS, {}, {})", type, place);
-    stores += fmt::format("{}STORE_RUN({}, {}, out{}, count);\n",
-                          stores_if.empty() ? "" : fmt::format("if ({}) ", stores_if), type, place, k);
+    stores += fmt::format("STORE_RUN({}, {}, out{}, count);\n", type, place, k);
   }
   return fmt::format(
       "typedef struct {{\n{members}}} {inputs};\n\n"

@@ -28,8 +28,6 @@ struct Hooks {
   Names given{};
   Names yields{};
   Runs runs = Runs::anywhere;
-  Teamwork teamwork = Teamwork::none;
-  std::string stores_if{};
   std::map<ir::Id, std::string> gathered{};  // Loads that are at hand.
 
   [[nodiscard]] std::string write(const plan::Kernel& kernel, const plan::Stage& stage) const;

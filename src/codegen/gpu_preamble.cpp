@@ -10,8 +10,6 @@
 #include "codegen/declarations.hpp"
 #include "codegen/emit.hpp"
 #include "codegen/gpu_hooks.hpp"
-#include "codegen/own_rows.hpp"
-#include "codegen/staging.hpp"
 #include "codegen/streams.hpp"
 #include "codegen/targets.hpp"
 #include "support/utility.hpp"
@@ -97,27 +95,6 @@ std::string declare_tile(const Kernel& kernel, Hooks& produce) {
       members, indented(split_index("first", "in", rank) + code.statements + stores, 2));
 }
 
-/// `OwnRows`, which has ROW_ROOM places for each thread, and `stage_own`, which fills one.
-std::string declare_own_rows(const Kernel& kernel, const OwnRows& rows, Hooks& produce) {
-  const ir::Function& function = *kernel.produce.function;
-  std::string members;
-  std::string stores;
-  for (const auto& [buffer, loads] : rows.loads) {
-    const ir::Word argument = function[buffer].immediate;
-    members += fmt::format("  {} a{}[THREADS * ROW_ROOM];\n", stored_name(function[buffer].type), argument);
-    stores += fmt::format("  own->a{0}[place] = LOAD(args->a{0} + from);\n", argument);
-    for (const ir::Id load : loads) {
-      produce.gathered[load] =
-          fmt::format("own->a{}[own_start + (int)v{}]", argument, function.regions[function[load].home].parameters[0]);
-    }
-  }
-  produce.parameters = ", SHARED const OwnRows* own, int own_start";
-  return fmt::format(
-      "typedef struct {{\n{}}} OwnRows;\n\n"
-      "DEVICE void stage_own(const Args* args, i64 from, SHARED OwnRows* own, int place) {{\n{}}}\n\n",
-      members, stores);
-}
-
 }  // namespace
 
 PassedExtents passed_extents(const Kernel& kernel) {
@@ -165,7 +142,7 @@ std::vector<int> streamed_sizes(const Stage& stage, bool within_row) {
                  [&](const Stream& stream) { return size_of((*stage.function)[stream.buffer].type); });
 }
 
-std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork, bool in_rows) {
+std::string gpu_preamble(const Kernel& kernel, bool transposes, bool in_rows) {
   const std::size_t width = kernel.value_types.size();
   const auto* permute = std::get_if<plan::PermuteSkeleton>(&kernel.skeleton);
   Hooks produce{"produce", "Inputs", "in", width > 0 ? ", Value* values" : "", {}, fields_of("values[j]", width)};
@@ -178,18 +155,8 @@ std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork, bool in_rows) 
     produce.yields.insert(produce.yields.begin(), "keeps[j]");
   }
   produce.runs = in_rows ? Runs::in_rows : Runs::anywhere;
-  produce.teamwork = teamwork;
-  produce.stores_if =
-      teamwork == Teamwork::sharing || teamwork == Teamwork::staging ? "stores" : store_condition(kernel);
   std::string text = declare_arguments(kernel) + declare_value(kernel);
-  if (teamwork == Teamwork::sharing) produce.parameters = ", bool stores, SHARED u64* words";
-  if (teamwork == Teamwork::transposing) text += declare_tile(kernel, produce);
-  if (const auto rows = teamwork == Teamwork::owning_rows ? find_own_rows(kernel.produce) : std::nullopt)
-    text += declare_own_rows(kernel, *rows, produce);
-  if (teamwork == Teamwork::staging) {
-    produce.parameters = ", bool stores, SHARED Staged* staged";
-    text += declare_staged(*kernel.produce.function, 0);
-  }
+  if (transposes) text += declare_tile(kernel, produce);
   text += produce.write(kernel, kernel.produce);
 
   if (kernel.consume) {
@@ -204,7 +171,6 @@ std::string gpu_preamble(const Kernel& kernel, Teamwork teamwork, bool in_rows) 
   if (const auto* segments = std::get_if<plan::SegmentedFoldSkeleton>(&kernel.skeleton))
     text += segment_hooks(kernel, *segments);
   if (permute != nullptr) text += declare_target_access(kernel, permute->parts[0]) + declare_targets(kernel);
-  if (const auto* rows = std::get_if<plan::RowSkeleton>(&kernel.skeleton)) text += declare_rows(kernel, *rows);
   if (filter != nullptr) text += declare_filter(kernel, *filter);
   return text;
 }

@@ -7,14 +7,13 @@
 #include <string>
 #include <vector>
 
-#include "codegen/emit.hpp"
 #include "plan/kernel.hpp"
 
 namespace keel::detail::codegen {
 
 /// Expects `RUN` and `Index` to be defined before it. `in_rows` promises that no run of the producer crosses the end of
-/// the last axis.
-std::string gpu_preamble(const plan::Kernel& kernel, Teamwork teamwork, bool in_rows);
+/// the last axis. If it `transposes`, the producer reads what lies across rows from a `Tile`.
+std::string gpu_preamble(const plan::Kernel& kernel, bool transposes, bool in_rows);
 
 /// The kernel's interior. If its producer tests for no edge, that is the producer itself.
 plan::Interior interior_of(const plan::Kernel& kernel);

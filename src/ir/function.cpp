@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "support/utility.hpp"
 
@@ -69,14 +70,15 @@ std::vector<Type> types_of(const Function& function, std::span<const Id> values)
   return collect(values, [&](Id id) { return function[id].type; });
 }
 
-std::vector<bool> needed_by(const Function& function, std::span<const Id> roots) {
+std::vector<bool> needed_by(const Function& function, std::span<const Id> roots,
+                            const std::function<bool(Id)>& is_given) {
   std::vector<bool> needed(function.values.size());
   const auto need = [&](std::span<const Id> ids) {
     for (const Id id : ids) needed[id] = true;
   };
   need(roots);
   for (auto id = static_cast<Id>(needed.size()); id-- > 0;) {
-    if (!needed[id]) continue;
+    if (!needed[id] || (is_given && is_given(id))) continue;
     need(function[id].operands);
     for (const Id region : function[id].regions) {
       if (region == none) continue;
@@ -85,6 +87,19 @@ std::vector<bool> needed_by(const Function& function, std::span<const Id> roots)
     }
   }
   return needed;
+}
+
+Ids free_values(const Function& function, Id region) {
+  const Function::Region& code = function.regions[region];
+  std::set<Id> used(code.results.begin(), code.results.end());
+  for (const Id id : code.body) {
+    used.insert(function[id].operands.begin(), function[id].operands.end());
+    for (const Id inner : function[id].regions) {
+      for (const Id value : inner != none ? free_values(function, inner) : Ids{}) used.insert(value);
+    }
+  }
+  std::erase_if(used, [&](Id id) { return function[id].home == region; });
+  return {used.begin(), used.end()};
 }
 
 std::vector<bool> dependents(const Function& function, std::span<const Id> sources) {

@@ -22,6 +22,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <span>
@@ -96,8 +97,12 @@ using FunctionPtr = std::shared_ptr<const Function>;
 
 std::vector<Type> types_of(const Function& function, std::span<const Id> values);
 
-/// For each value, whether any of `roots` needs it.
-std::vector<bool> needed_by(const Function& function, std::span<const Id> roots);
+/// For each value, whether any of `roots` needs it. A value for which `is_given` holds needs no other.
+std::vector<bool> needed_by(const Function& function, std::span<const Id> roots,
+                            const std::function<bool(Id)>& is_given = {});
+
+/// The values from outside that a region uses, in the regions within it too.
+Ids free_values(const Function& function, Id region);
 
 /// For each value, whether it depends on any of `sources`, inside a branch or loop too.
 std::vector<bool> dependents(const Function& function, std::span<const Id> sources);

@@ -58,6 +58,28 @@ Refs GraphBuilder::reshape(const Refs& arrays, const Refs& shape) {
   return add(Reshape{}, types_of(arrays), {.inputs = arrays, .shape = shape});
 }
 
+Ref GraphBuilder::row(Ref array, const Refs& index, const Refs& shape) {
+  Reindex view{Ids(index.size(), none)};
+  Refs placement;
+  for (const Ref i : index) extend(placement, Refs{i, integer(1)});
+  for (Id k = 0; k < shape.size(); ++k) {
+    view.axes.push_back(k);
+    extend(placement, Refs{integer(0), integer(1)});
+  }
+  return add(view, {graph.type_of(array)}, {Refs{array}, placement, {}, shape})[0];
+}
+
+Ref GraphBuilder::transposed(Ref array, const Ids& axes) {
+  Reindex view{axes};
+  Refs placement, shape;
+  for (Id k = 0; k < axes.size(); ++k) {
+    view.axes[axes[k]] = k;
+    extend(placement, Refs{integer(0), integer(1)});
+    shape.push_back(graph[array].shape()[axes[k]]);
+  }
+  return add(view, {graph.type_of(array)}, {Refs{array}, placement, {}, shape})[0];
+}
+
 Refs GraphBuilder::flattened(std::span<const Ref> arrays) {
   const Refs count{product(shape_of(arrays[0]))};
   return add(Reshape{}, types_of(arrays), {.inputs = arrays, .shape = count});

@@ -32,6 +32,12 @@ class GraphBuilder {
   Ref fill(const Refs& shape, Type type, Word word);
   Refs reshape(const Refs& arrays, const Refs& shape);
 
+  /// A view of the part of an array whose first coordinates are `index`, up to `shape`.
+  Ref row(Ref array, const Refs& index, const Refs& shape);
+
+  /// A view whose axis k is the array's `axes[k]`.
+  Ref transposed(Ref array, const Ids& axes);
+
   /// The arrays as rank 1, once the present checks hold.
   Refs flattened(std::span<const Ref> arrays);
 

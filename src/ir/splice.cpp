@@ -8,6 +8,12 @@
 namespace keel::detail::ir {
 namespace {
 
+Ids regions_down_to(const Function& function, Id region) {
+  Ids around;
+  for (; region != none; region = function.regions[region].parent) around.insert(around.begin(), region);
+  return around;
+}
+
 class Splicer {
  public:
   Splicer(Builder& builder, const Function& function, std::span<const Id> roots, const Substitute& substitute,
@@ -25,6 +31,13 @@ class Splicer {
     if (order_ == nullptr) return copy_values(source.body);
     for (const Ids& batch : (*order_)[region])
       function_[batch[0]].op == Op::reduce ? copy_folds(batch) : copy_values(batch);
+  }
+
+  /// Copies what is needed of a region and of those around it.
+  void copy_up_to(Id region, std::span<const Id> roots, const std::function<std::optional<Id>(Id)>& given) {
+    needed_ = needed_by(function_, roots, [&](Id id) { return (copy_[id] = given(id).value_or(none)) != none; });
+    for (Id id = 0; id < needed_.size(); ++id) needed_[id] = needed_[id] && copy_[id] == none;
+    for (const Id inner : regions_down_to(function_, region)) copy_region(inner, {});
   }
 
   void jam(std::span<const Id> folds, int factor) {
@@ -203,11 +216,16 @@ Ids splice(Builder& builder, const Function& function, std::span<const Id> argum
 
 Ids splice_inner(Builder& builder, const Function& function, std::span<const Id> arguments, Id region,
                  std::span<const Id> inner_arguments, std::span<const Id> roots, const Substitute& substitute) {
-  Ids around;
-  for (Id inner = region; inner != 0; inner = function.regions[inner].parent) around.insert(around.begin(), inner);
   Splicer splicer(builder, function, roots, substitute);
-  splicer.copy_region(0, arguments);
-  for (const Id inner : around) splicer.copy_region(inner, inner == region ? inner_arguments : std::span<const Id>());
+  for (const Id inner : regions_down_to(function, region))
+    splicer.copy_region(inner, inner == 0 ? arguments : inner == region ? inner_arguments : std::span<const Id>());
+  return splicer.copies(roots);
+}
+
+Ids splice_given(Builder& builder, const Function& function, Id region, std::span<const Id> roots,
+                 const std::function<std::optional<Id>(Id)>& given, const Substitute& substitute) {
+  Splicer splicer(builder, function, {}, substitute);
+  splicer.copy_up_to(region, roots, given);
   return splicer.copies(roots);
 }
 

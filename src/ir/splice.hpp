@@ -26,6 +26,11 @@ inline Ids splice(Builder& builder, const Function& function, std::span<const Id
 Ids splice_inner(Builder& builder, const Function& function, std::span<const Id> arguments, Id region,
                  std::span<const Id> inner_arguments, std::span<const Id> roots, const Substitute& substitute = {});
 
+/// The same, where `given` may supply any value outright, so that what it is computed from is not needed. It must
+/// supply the parameters of `region`, and of the regions around it.
+Ids splice_given(Builder& builder, const Function& function, Id region, std::span<const Id> roots,
+                 const std::function<std::optional<Id>(Id)>& given, const Substitute& substitute = {});
+
 /// A copy of a function, with the same parameters, in which `substitute` may supply any value. It also gets the
 /// builder, in which the parameters come first.
 FunctionPtr rewritten(const Function& function,

@@ -54,7 +54,7 @@ bool Kernel::has_loop() const {
 
 std::string_view Kernel::name() const {
   static constexpr std::array<std::string_view, std::variant_size_v<Skeleton>> names{
-      "map", "nested", "fold", "segmented fold", "scan", "permute", "call", "filter", "rows", "sweep", "tile"};
+      "map", "nested", "fold", "segmented fold", "scan", "permute", "call", "filter", "sweep", "tile"};
   if (const auto* call = std::get_if<LibraryCall>(&skeleton)) return ir::name_of(call->routine);
   return interior && std::holds_alternative<MapSkeleton>(skeleton) ? "stencil" : names[skeleton.index()];
 }

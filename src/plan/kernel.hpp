@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -64,17 +65,12 @@ struct Remark {
 /// The producer alone.
 struct MapSkeleton {};
 
-/// A map with nested folds. It can give each element one thread, or a group of them that share its outermost folds.
+/// A map with nested folds, which are loops of each element's own thread.
 struct NestedSkeleton {
-  // The lengths of those folds.
+  // The lengths of the outermost ones.
   ir::Ids length_arguments{};
   std::int64_t fixed_length = 0;
   bool lengths_vary = false;  // Some length is worked out in the kernel.
-
-  /// The producer for a patch of the last two axes at once, if its elements share enough of their loads. It is given
-  /// the other coordinates, the rows, the columns, and each element's flat index. It yields each element's outputs.
-  ir::FunctionPtr patch{};
-  int patch_rows = 0, patch_columns = 0;
 };
 
 /// Combines along some axes of the producer's space. The consumer is given whether there was any element, and
@@ -130,14 +126,6 @@ struct LibraryCall {
 struct FilterSkeleton {
   ir::Ids kept, rest;
   ir::Id count = 0;  // The argument that gets the number of those kept.
-};
-
-/// Folds of the last axis that depend on each other, and maps that depend on them. The producer runs over a row once
-/// for each pass, and then once more to store. Before each time the skeleton sets `pass` and the `totals` found so far.
-struct RowSkeleton {
-  ir::Id pass = 0;   // An argument.
-  ir::Ids totals{};  // An argument for each field of the value.
-  ir::Ids passes{};  // The pass that folds each field. They rise from 0.
 };
 
 /// Maps that read each other's results only nearby, so that they can all run on one tile. If they are the body of a
@@ -196,10 +184,17 @@ struct TileSkeleton {
   ir::Ids extents;  // Of the space.
   ir::Ids inputs, outputs;
   ir::Ids sizes;  // Of each output, for one index.
+
+  /// If it has neither `extents` nor `sizes`, its one index counts blocks: of the flat space if they have one row, and
+  /// else of the last two axes.
+  std::int64_t block_rows = 1, block_columns = 1;
+  std::string_view purpose{};  // A literal, for `explain`.
+  std::int64_t max_size =
+      std::numeric_limits<std::int64_t>::max();  // Of the spaces for which it runs in place of another kernel.
 };
 
 using Skeleton = std::variant<MapSkeleton, NestedSkeleton, FoldSkeleton, SegmentedFoldSkeleton, ScanSkeleton,
-                              PermuteSkeleton, LibraryCall, FilterSkeleton, RowSkeleton, SweepSkeleton, TileSkeleton>;
+                              PermuteSkeleton, LibraryCall, FilterSkeleton, SweepSkeleton, TileSkeleton>;
 
 /// What a kernel does about failures.
 enum class Safety : std::uint8_t {

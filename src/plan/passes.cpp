@@ -7,8 +7,10 @@
 #include "plan/fusion/library_folds.hpp"
 #include "plan/fusion/merge.hpp"
 #include "plan/schedule/schedule.hpp"
+#include "plan/tiles/nested_kernels.hpp"
 #include "plan/tiles/plan_nests.hpp"
 #include "transform/batch/nests.hpp"
+#include "transform/batch/row_clusters.hpp"
 #include "transform/transforms.hpp"
 
 namespace keel::detail::plan {
@@ -64,12 +66,6 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
   run("specialise", true, specialise, assumptions);
   clean_up(true);
   clean_up(run("remove_checks", may_fail(), remove_checks, assumptions));
-  if (run("nest_rows", !options.forces("tiles", "off") && has_row_work(graph), nest_rows, assumptions, target,
-          options)) {
-    clean_up(true);
-    run("plan_nests", true, plan_nests, assumptions, target, options, nests);
-    clean_up(run("specialise", true, specialise, assumptions));
-  }
   if (run("predicate_writes", has_writes(), predicate_writes, assumptions)) {
     run("remove_checks", has_control && may_fail(), remove_checks, assumptions);
     clean_up(true);
@@ -79,6 +75,8 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
   clean_up(run("lower_contractions",
                std::ranges::any_of(graph.nodes, [&](const ir::Node& node) { return may_contract(graph, node); }),
                lower_contractions, assumptions, target, options));
+  run("plan_rows", !options.forces("tiles", "off") && has_row_work(graph), plan_rows, assumptions, target, options,
+      nests);
   run("hoist_invariants", has_control, hoist_invariants, assumptions);
   clean_up(
       run("defer_accumulators", has_control && !options.forces("time_tiles", "off"), defer_accumulators, assumptions));
@@ -110,6 +108,7 @@ Plan make_plan(const ir::Graph& traced, std::span<const ir::Word> arguments, con
   refine("schedule", [&](Plan& empty) { empty = schedule(decisions); });
   refine("merge_launches", merge_launches, decisions);
   refine("call_library_folds", call_library_folds, decisions, assumptions);
+  refine("tile_nested_folds", tile_nested_folds, decisions, assumptions);
   refine("find_replayable_loops", find_replayable_loops, target);
   refine("find_last_uses", find_last_uses);
   refine("reuse_state", reuse_state);

@@ -24,7 +24,7 @@ struct Variable {
 
 using Variables = std::vector<Variable>;
 
-/// One kernel that does the work of several launches in a row. Whether it runs in their place depends on the sizes.
+/// One kernel that does the work of one or more launches in a row. Whether it runs in their place depends on the sizes.
 struct Merged {
   std::size_t kernel = 0;
   std::size_t steps = 0;
@@ -132,11 +132,11 @@ inline constexpr auto pass_names = std::to_array<std::string_view>({"trace",
                                                                     "remove_checks",
                                                                     "split_nests",
                                                                     "plan_nests",
-                                                                    "nest_rows",
                                                                     "predicate_writes",
                                                                     "lower_updates",
                                                                     "hoist_folds",
                                                                     "lower_contractions",
+                                                                    "plan_rows",
                                                                     "hoist_invariants",
                                                                     "defer_accumulators",
                                                                     "sink_indices",
@@ -145,6 +145,7 @@ inline constexpr auto pass_names = std::to_array<std::string_view>({"trace",
                                                                     "schedule",
                                                                     "merge_launches",
                                                                     "call_library_folds",
+                                                                    "tile_nested_folds",
                                                                     "find_replayable_loops",
                                                                     "find_last_uses",
                                                                     "reuse_state",

@@ -97,6 +97,7 @@ class Printer {
     const bool repeats = sweep != nullptr && !sweep->swaps.empty();
     const std::optional<std::int64_t> rounds = choices_.rounds(merged, repeats ? loop : nullptr);
     if (rounds == 0) {
+      if (sweep == nullptr) return false;
       line("{}: that would not pay at these sizes, at {}",
            repeats ? "not tiled in time" : fmt::format("the next {} kernels are not merged", merged.steps),
            detail::to_string(kernel.source));

@@ -35,6 +35,12 @@ struct Target {
     std::int64_t wanted_tiles = 512;    // Long sums are cut into pieces until there are this many tiles of results.
   } products{};
 
+  /// Set for the plan of a tile program, which may have to compute what it has no room to keep.
+  struct Recomputing {
+    bool nested_folds = false;  // Whether a map with a nested fold is inlined as any other.
+    bool freely = false;        // Whether a map that several operations read may be expensive.
+  } recomputes{};
+
   /// What can run a tile program.
   struct Teams {
     int max_size = 1;             // Threads.

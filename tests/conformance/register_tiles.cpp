@@ -55,7 +55,7 @@ TEST_CASE("rows that each element reads for itself may have any width", "[nested
     return nearest(weighted, slice(points, Range{0, 9}, Range{}));
   };
   const auto expected = Context({.device = "interpreter"}).compile(program);
-  for (const Strategy& strategy : strategies("own_rows")) {
+  for (const Strategy& strategy : strategies("tiles")) {
     const auto function = strategy.context.compile(program);
     for (const int64_t width : {0, 4, 35, 51, 52}) {
       CAPTURE(strategy.name, width);
@@ -63,6 +63,37 @@ TEST_CASE("rows that each element reads for itself may have any width", "[nested
       const auto weights = by_position(points.shape(), [](int64_t i) { return static_cast<uint8_t>(i % 3); });
       CHECK(compare(function(points, weights), expected(points, weights)));
     }
+  }
+}
+
+TEST_CASE("what all elements read is shared chunk by chunk, in order, in each of several folds",
+          "[nested][planned][skeleton]") {
+  const auto program = [](const ArrayExpr<int>& xs, const ArrayExpr<int>& ys) {
+    return map(xs, [&](auto x) {
+      const auto largest = fold(ys ^ x, 0, maximum{});
+      const auto last_above = [](auto a, auto b) { return select(b > 0, b, a); };
+      return std::pair{largest, fold(select(ys + x > largest, ys, 0), -1, last_above)};
+    });
+  };
+  const auto expected = Context({.device = "interpreter"}).compile(program);
+  const auto function =
+      make_context({.strategies = {{"nested", "thread"}}, .sizes = {{"nested.least_staged", 0}}}).compile(program);
+  for (const int64_t length : {0, 1, 1024, 2051}) {
+    CAPTURE(length);
+    const auto xs = digits(Shape<1>{131}, 1), ys = digits(Shape<1>{length}, 2);
+    CHECK(compare(function(xs, ys), expected(xs, ys)));
+  }
+}
+
+TEST_CASE("the number of elements that only a run finds decides between a team and a thread", "[nested][planned]") {
+  const auto program = [](const ArrayExpr<int>& xs, const ArrayExpr<int>& ys) {
+    return map(filter(xs, [](auto x) { return x > 4; }), [&](auto x) { return sum(ys ^ x); });
+  };
+  const auto expected = Context({.device = "interpreter"}).compile(program);
+  const auto function = make_context({.sizes = {{"nested.most_elements", 20}}}).compile(program);
+  for (const int64_t count : {0, 10, 300}) {
+    const auto xs = digits(Shape<1>{count}, 1), ys = digits(Shape<1>{200}, 2);
+    CHECK(compare(function(xs, ys), expected(xs, ys)));
   }
 }
 

@@ -52,6 +52,16 @@ TEST_CASE("a fold's operator never sees the values of a scatter beside it", "[si
       {Array<int16_t>{60, 6}, 70}));
 }
 
+TEST_CASE("a scatter stays before whatever uses it, though a sibling comes later", "[siblings][planned]") {
+  const auto xs = tabulate(700, [](int64_t i) { return noise_below(100, i); });
+  const auto first = histogram(xs % 10, 10);
+  const auto grown = for_loop(0, 2, first, [](auto /*round*/, auto counts) { return counts * 2; });
+  const auto chosen = cond(
+      sum(xs) > 5, [&] { return first; }, [&] { return grown; });
+  CHECK(compare_with_interpreter(context(),
+                                 std::tuple{chosen, histogram(xs / 5, 20), max(xs), histogram(xs, max(first) + 100)}));
+}
+
 TEST_CASE("a histogram may start from another, or use a fold of the same array", "[siblings][planned]") {
   const auto xs = tabulate(999, [](int64_t i) { return noise_below(50, i); });
   CHECK(compare_with_interpreter(context(), scatter(histogram(xs, 50), xs / 2, cast<int64_t>(xs), std::plus<>{})));

@@ -113,7 +113,7 @@ TEST_CASE("a bad line of a tuning file is named") {
   CHECK(refusal_of("\r\n\r\ngroup_size 64") == "/t:3: 'group_size 64' is not of the form name=value");
   CHECK(refusal_of("group_size=1,024") == "/t:1: the value of 'group_size' is '1,024', which is not an integer");
   CHECK(refusal_of("group_size=32\ngroup_size=64") == "/t:2: group_size is 64 here, and 32 on an earlier line");
-  CHECK(refusal_of("format=2\nnovel.size=1") == "/t:1: the file has format 2, and this Keel reads format 1");
+  CHECK(refusal_of("format=3\nnovel.size=1") == "/t:1: the file has format 3, and this Keel reads formats 1 to 2");
   CHECK_THAT(refusal_of("# Comment.\nblock_size=64"), contains("/t:2: there is no size named 'block_size'"));
   CHECK_THAT(refusal_of("group_size=-64"), contains("/t:1:") && contains("negative"));
   CHECK_THAT(refusal_of(std::string((1 << 20) + 1, '\n')), contains("at most 1 MiB"));

@@ -31,7 +31,7 @@ bool scans_right(const Context& context) {
   return context.run(inclusive_scan(Array(std::vector(counts.size(), 1)), std::plus<>{})).to_vector() == counts;
 }
 
-/// Each row is read whole, by a fold whose length comes from the state of a loop.
+/// Each row is read whole, so a team loads the rows of its elements together.
 bool masks_rows_right(const Context& context) {
   const ArrayExpr<int, 2> rows = Array<int, 2>({300, 8}, std::vector(2400, 1));
   const auto totals = for_loop(0, 1, slice(rows, 0, Range{}), [&](const auto& /*round*/, const auto& weights) {
@@ -56,9 +56,9 @@ TEST_CASE("a look-back that is right only if blocks run one after another gives 
   CHECK(seeds_that_fail(planted("Value look_back(", "nearest_prefix - 1", "-1"), scans_right) == seeds);
 }
 
-TEST_CASE("rows that are staged from the wrong place give wrong folds") {
+TEST_CASE("rows that are read before the team has loaded them give wrong folds") {
   CHECK(masks_rows_right(make_context({}, {})));
-  CHECK_FALSE(masks_rows_right(make_context({}, planted("KERNEL map_own_rows(", "* pitch);", "* pitch + 1);"))));
+  CHECK_FALSE(masks_rows_right(make_context({}, planted("void run_row(", "team_barrier();", ""))));
 }
 
 TEST_CASE("a look-back that never ends is an error") {

@@ -68,17 +68,23 @@ TEST_CASE("a stencil that may fail or that reaches far is not swept") {
   CHECK(kernels_with([](auto at) { return at(-4) / at(1); }) == Kernels{"map", "stencil"});
 }
 
-TEST_CASE("softmax is one kernel of rows, unless row_fusion is off") {
+TEST_CASE("softmax is one tile program, unless tiles is off") {
   const auto xs = grid();
   const auto weights = exp(xs - replicate(max(xs, Axis{1}), Axis{1}, xs.extent(1)));
   const auto softmax = weights / replicate(sum(weights, Axis{1}), Axis{1}, xs.extent(1));
-  const RunStatus merged = outcome_with("row_fusion", "auto", softmax);
-  CHECK(merged.kernels == Kernels{"rows"});
+  const RunStatus merged = outcome_with("tiles", "auto", softmax);
+  CHECK(merged.kernels == Kernels{"tile"});
   CHECK(merged.launches == 1);
 
-  const RunStatus apart = outcome_with("row_fusion", "off", softmax);
+  const RunStatus apart = outcome_with("tiles", "off", softmax);
   CHECK(apart.kernels == Kernels{"fold", "fold", "map"});
   CHECK(apart.launches >= 3);
+}
+
+TEST_CASE("a step of gradient descent reads its matrix once") {
+  const Array<float, 2> xs = context().run(fill({10'000, 64}, 0.5f));
+  const Array<float> weights = context().run(fill(64, 0.25f));
+  CHECK(kernels_of(matmul(tanh(matmul(xs, weights)), xs)) == Kernels{"tile", "fold"});
 }
 
 TEST_CASE("a merged kernel lists its parts if its sizes depend on data") {
@@ -96,8 +102,7 @@ TEST_CASE("histograms of one array are one kernel on a GPU, unless sibling_fusio
   const RunStatus apart = outcome_with("sibling_fusion", "off", histograms);
   CAPTURE(merged.plan, apart.plan);
   CHECK(std::ranges::count(apart.kernels, "permute") == 3);
-  CHECK(std::ranges::count(merged.kernels, "permute") == (is_cpu() ? 3 : 0));
-  CHECK(std::ranges::count(merged.kernels, "siblings") == (is_cpu() ? 0 : 1));
+  CHECK(std::ranges::count(merged.kernels, "permute") == (is_cpu() ? 3 : 1));
   CHECK(apart.launches - merged.launches == (is_cpu() ? 0 : 2));
 }
 

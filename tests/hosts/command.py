@@ -118,7 +118,7 @@ class Command(unittest.TestCase):
         ).stdout
         values = {line.split()[0]: line.split()[2] for line in listed.splitlines()}
         names = "map.group_size fold.num_groups transpose.tile_size map.register_tile_size"
-        names += " graphs.most_bytes fold.group_size scan.group_size siblings.shared_memory"
+        names += " graphs.most_bytes fold.group_size scan.group_size own_rows.shared_memory"
         self.assertEqual([values[name] for name in names.split()], [*"1234567", "auto"])
 
         own = self.gather("--print-sizes", "--default-tile-size", 3)

@@ -40,6 +40,15 @@ TEST_CASE("a tuning file of format 1 sets every size that there was") {
   CHECK(set == sizes.size());
 }
 
+TEST_CASE("the sizes of format 1 whose kernels are gone go to their successors, or are dropped") {
+  const Folder folder;
+  const auto old = folder.write(
+      "old", "siblings.group_size=64\nsiblings.num_groups=9\npermute_private.num_groups=7\nrows.group_size=32\n");
+  CHECK(load_tuning(old) ==
+        std::map<std::string, int64_t>{{"permute_private.group_size", 64}, {"permute_private.num_groups", 7}});
+  CHECK(load_tuning(format_1 / "sizes.tuning").size() == 88 - 11);
+}
+
 TEST_CASE("each operation of format 1 still has its name, and no other has it") {
   std::istringstream names(content_of(format_1 / "operations.txt"));
   int count = 0;

@@ -14,7 +14,6 @@ LauncherPtr make_launcher(const Job& job, const plan::SegmentedFoldSkeleton& ske
 LauncherPtr make_launcher(const Job& job, const plan::ScanSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::FilterSkeleton& skeleton);
-LauncherPtr make_launcher(const Job& job, const plan::RowSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::TileSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::SweepSkeleton& skeleton);
 

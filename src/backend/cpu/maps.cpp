@@ -1,6 +1,5 @@
 // Launching maps: plain ones, transposing ones, and those with nested folds.
 #include "backend/cpu/launchers.hpp"
-#include "backend/nesting.hpp"
 #include "codegen/cpu_preamble.hpp"
 #include "codegen/streams.hpp"
 #include "support/host_memory.hpp"
@@ -69,8 +68,10 @@ class NestedLauncher final : public runtime::Launcher {
   void run(const Invocation& invocation) override {
     const std::int64_t size = element_count(invocation.space, {});
     // Where lengths vary a few elements may be all the work, so small arrays are cut finely too.
-    const std::int64_t length =
-        backend::longest_fold(skeleton_, invocation).value_or(std::max<std::int64_t>(work_per_task_ * 256 / size, 64));
+    std::int64_t length = skeleton_.fixed_length;
+    for (const ir::Id argument : skeleton_.length_arguments)
+      length = std::max(length, ir::from_word<std::int64_t>(invocation.arguments[argument].word));
+    if (skeleton_.lengths_vary) length = std::max<std::int64_t>(work_per_task_ * 256 / size, 64);
     const std::int64_t per_task = ceil_div(work_per_task_, std::max<std::int64_t>(length, 1));
     variant_.launch(0, ceil_div(size, per_task), invocation, {size, per_task});
   }

@@ -8,7 +8,7 @@
 
 #include "backend/cpu/chunking.hpp"
 #include "backend/cpu/compiler.hpp"
-#include "backend/nesting.hpp"
+#include "plan/fusion/nested_folds.hpp"
 #include "runtime/runtime.hpp"
 
 namespace keel::detail::cpu {
@@ -30,7 +30,7 @@ struct Job {
   }
 
   /// The length from which a nested fold is spread over vector lanes, which are the CPU's group.
-  [[nodiscard]] std::int64_t lanes_from() const { return backend::min_shared_length(runtime.options()); }
+  [[nodiscard]] std::int64_t lanes_from() const { return plan::min_shared_length(runtime.options()); }
 
   const plan::Kernel& kernel;
   runtime::Runtime& runtime;

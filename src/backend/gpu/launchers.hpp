@@ -15,7 +15,6 @@ LauncherPtr make_launcher(const Job& job, const plan::ScanSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::PermuteSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::FilterSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::LibraryCall& sort);  // Any other routine is a driver's own.
-LauncherPtr make_launcher(const Job& job, const plan::RowSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::TileSkeleton& skeleton);
 LauncherPtr make_launcher(const Job& job, const plan::SweepSkeleton& skeleton);
 

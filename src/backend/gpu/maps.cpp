@@ -1,4 +1,6 @@
-// Launching maps: plain ones, transposing ones and stencils.
+// Launching maps: plain ones, transposing ones, stencils, and those with nested folds.
+#include <bit>
+
 #include "backend/gpu/launchers.hpp"
 #include "backend/gpu/stencils.hpp"
 #include "codegen/gpu_preamble.hpp"
@@ -29,11 +31,11 @@ class MapLauncher final : public runtime::Launcher {
     tiling.threads =
         static_cast<int>(job.size("transpose.group_size", std::min<std::int64_t>({usual.threads, 128, max_threads}),
                                   tuning::powers_of_two(32, max_threads)));
-    transposed_.emplace(job, Variant::Recipe{tiling,
-                                             {"skeleton/map_transposed.h"},
-                                             {"map_transposed"},
-                                             {{"SIDE", side_}},
-                                             codegen::Teamwork::transposing});
+    transposed_.emplace(job, Variant::Recipe{.tiling = tiling,
+                                             .files = {"skeleton/map_transposed.h"},
+                                             .entries = {"map_transposed"},
+                                             .constants = {{"SIDE", side_}},
+                                             .transposes = true});
   }
 
   void run(const runtime::Invocation& invocation) override {
@@ -72,7 +74,37 @@ class MapLauncher final : public runtime::Launcher {
   std::optional<Variant> transposed_;
 };
 
+/// A thread for each element, with that element's folds as its own loops.
+class NestedLauncher final : public runtime::Launcher {
+ public:
+  explicit NestedLauncher(const Job& job)
+      : variant_(job,
+                 {job.tuned("nested",
+                            {.threads = threads_for(job), .run = 1, .runs = 1, .thread_bytes = sizeof(std::int64_t)}),
+                  {"skeleton/map.h"},
+                  {"map_tiles"}}) {}
+
+  void run(const runtime::Invocation& invocation) override {
+    const std::int64_t size = element_count(invocation.space, {});
+    Variant::Compiled& code = variant_.compiled(size);
+    code.launch(0, ceil_div(size, code.tiling().threads), invocation, {number(size)});
+  }
+
+  [[nodiscard]] std::string describe() const override { return "a thread for each element"; }
+
+ private:
+  static int threads_for(const Job& job) {
+    return std::min(128, static_cast<int>(std::bit_floor(static_cast<unsigned>(job.device.limits().max_threads))));
+  }
+
+  Variant variant_;
+};
+
 }  // namespace
+
+LauncherPtr make_launcher(const Job& job, const plan::NestedSkeleton& /*skeleton*/) {
+  return std::make_unique<NestedLauncher>(job);
+}
 
 LauncherPtr make_launcher(const Job& job, const plan::MapSkeleton& /*skeleton*/) {
   Tiling tiling = map_tiling(traffic_of(job.kernel), job.device.limits());

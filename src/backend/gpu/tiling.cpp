@@ -44,12 +44,6 @@ Tiling tile(const Traffic& traffic, const Limits& limits, int threads, std::int6
   return tiling;
 }
 
-/// For a kernel whose values do not stay in registers, so that only what it loads counts towards them.
-Traffic only_loads(Traffic traffic) {
-  traffic.value_bytes = 1;
-  return traffic;
-}
-
 int max_elements_of(const plan::Kernel& kernel, const plan::Stage& produce) {
   int cost = ir::cost_of(*produce.function);
   if (kernel.produce.space.empty() || cost > max_unrolled_cost) return 1;
@@ -117,12 +111,6 @@ Tiling stencil_tiling(const Traffic& traffic, const Limits& limits) {
 
 Tiling fold_tiling(const Traffic& traffic, const Limits& limits) {
   return tile(traffic, limits, 256, 128, 4, 2 * traffic.value_bytes);
-}
-
-Tiling row_tiling(const Traffic& traffic, const Limits& limits, int threads) {
-  Tiling tiling = tile(only_loads(traffic), limits, threads, 128, 4, 2 * traffic.value_bytes);
-  if (threads == 256 && traffic.loaded_bytes <= 4 && traffic.value_bytes <= 8) tiling.resident_groups = 5;
-  return tiling;
 }
 
 Tiling segment_tiling(const Traffic& traffic, const Limits& limits) {

@@ -49,7 +49,6 @@ Tiling tuned(Tiling usual, std::string_view family, const Limits& limits, const 
 Tiling map_tiling(const Traffic& traffic, const Limits& limits);
 Tiling stencil_tiling(const Traffic& traffic, const Limits& limits);
 Tiling fold_tiling(const Traffic& traffic, const Limits& limits);
-Tiling row_tiling(const Traffic& traffic, const Limits& limits, int threads);
 Tiling segment_tiling(const Traffic& traffic, const Limits& limits);
 Tiling segment_warp_tiling(const Traffic& traffic, const Limits& limits);
 Tiling look_back_tiling(const Traffic& traffic, const Limits& limits);

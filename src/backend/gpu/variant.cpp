@@ -83,8 +83,7 @@ std::string Variant::source(const Tiling& tiling, Scale scale, bool in_rows) con
        std::array<std::string_view, 4>{dialect.prelude, "prelude/common.h", "prelude/failure.h", "prelude/index.h"}) {
     text += codegen::kernel_file(file);
   }
-  if (recipe_.teamwork == codegen::Teamwork::sharing) text += codegen::kernel_file("block/share.h");
-  text += codegen::gpu_preamble(kernel, recipe_.teamwork, in_rows) + recipe_.hooks;
+  text += codegen::gpu_preamble(kernel, recipe_.transposes, in_rows) + recipe_.hooks;
   if (kernel.consume) text += codegen::kernel_file(dialect.block);
   for (const std::string_view file : recipe_.files) text += codegen::kernel_file(file);
   return text;

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "backend/gpu/tiling.hpp"
-#include "codegen/emit.hpp"
 #include "runtime/runtime.hpp"
 
 namespace keel::detail::gpu {
@@ -41,8 +40,8 @@ class Variant {
     std::vector<std::string_view> files;  // Last in the source, in this order.
     std::vector<std::string> entries;
     std::vector<std::pair<std::string_view, std::int64_t>> constants{};
-    codegen::Teamwork teamwork = codegen::Teamwork::none;
-    std::string hooks{};  // Generated text beyond the preamble.
+    bool transposes = false;  // As for `gpu_preamble`.
+    std::string hooks{};      // Generated text beyond the preamble.
     std::int64_t large_shared_bytes = 0;
   };
 

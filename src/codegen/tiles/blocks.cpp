@@ -113,7 +113,8 @@ void TileWriter::wait_for(const plan::Kernel& step) {
   for (const plan::Argument& argument : step.arguments) {
     if (argument.role == plan::Argument::Role::scalar || !program_.local_of.contains(argument.slot)) continue;
     const plan::Local::Home home = program_.local(argument.slot).home;
-    if (home != plan::Local::Home::registers && home != plan::Local::Home::input)
+    if (home != plan::Local::Home::registers && home != plan::Local::Home::input &&
+        home != plan::Local::Home::whole_output)
       (argument.role == plan::Argument::Role::read ? reads : writes).insert(program_.local_of.at(argument.slot));
   }
   const auto meet = [](const std::set<ir::Id>& a, const std::set<ir::Id>& b) {

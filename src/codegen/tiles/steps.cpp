@@ -12,8 +12,7 @@
 namespace keel::detail::codegen {
 namespace {
 
-/// PARTS of kernels/cpu/lanes.h.
-constexpr int vector_parts = 16;
+using plan::vector_parts;
 
 /// The pairs of places that Batcher's merge exchange compares, in order (Knuth, algorithm 5.2.2M).
 std::vector<std::pair<int, int>> sorting_network(int size) {
@@ -104,10 +103,11 @@ void TileWriter::write_lines(const plan::Kernel& step) {
   const Space space = step.produce.space;
   const std::size_t first = plan::ordered_axes(step).first, end = plan::ordered_axes(step).second;
   const Space along = space.first(end).subspan(first);
-  const bool folds = std::holds_alternative<plan::FoldSkeleton>(step.skeleton), has_neutral = !plan::needs_order(step);
+  const bool folds = std::holds_alternative<plan::FoldSkeleton>(step.skeleton);
   const std::vector<Op> basic = analysis::OperatorTraits(step.combine.get(), step.value_types.size()).basic;
+  const bool has_neutral = folds && !basic.empty();
   // A core with one row gives each lane of its vectors a total of its own.
-  const bool has_parts = !is_for_gpu_ && program_.lanes == 1 && has_neutral && along.size() == 1 &&
+  const bool has_parts = !is_for_gpu_ && program_.lanes == 1 && program_.folds_in_any_order(step, vector_parts) &&
                          program_.size_of(along).most >= vector_parts;
 
   for_each(joined(space.first(first), space.subspan(end)), false, false, [&](const Position& kept) {
@@ -127,7 +127,11 @@ void TileWriter::write_lines(const plan::Kernel& step) {
     if (has_neutral) for_each_lane([&] { assign(totals, neutral); });
 
     if (has_parts) {
-      fold_in_parts(step, scalar(along[0]), totals, [&](const std::string& k) { return position_of({k}); });
+      fold_in_parts(step, size_of(along), totals, has_neutral, [&](const std::string& k) {
+        Position position = position_of(coordinates_of(k, along));
+        if (along.size() == space.size()) position.flat = k;
+        return position;
+      });
     } else {
       for_each_in_turn(along, "k", false, [&](const Position& within) {
         for_each_lane([&] {
@@ -159,7 +163,7 @@ void TileWriter::add_to_line(const plan::Kernel& step, const Position& position,
 }
 
 void TileWriter::fold_in_parts(const plan::Kernel& step, const std::string& length, const Names& totals,
-                               const std::function<Position(const std::string&)>& position_of) {
+                               bool has_neutral, const std::function<Position(const std::string&)>& position_of) {
   const auto parts_at = [&](std::string_view index) {
     Names parts;
     while (parts.size() < totals.size()) parts.push_back(fmt::format("parts{}[{}]", parts.size(), index));
@@ -169,7 +173,10 @@ void TileWriter::fold_in_parts(const plan::Kernel& step, const std::string& leng
     line("{} {};", stored_name(step.value_types[k]), parts_at("PARTS")[k]);
   block("FOR_EACH_PART(PARTS)", [&] { assign(parts_at("part"), totals); });
   const auto add_parts = [&] { add_to_line(step, position_of("(done + part)"), parts_at("part"), ""); };
-  line("i64 done = 0;");
+  line("i64 done = {};", has_neutral ? "0" : "PARTS");
+  if (!has_neutral)
+    block("FOR_EACH_PART(PARTS)",
+          [&] { assign(parts_at("part"), run_stage(step, step.produce, position_of("part"))); });
   block(fmt::format("for (; done + PARTS <= {}; done += PARTS)", length),
         [&] { block("FOR_EACH_PART(PARTS)", add_parts); });
   block(fmt::format("FOR_EACH_PART(PARTS) if (done + part < {})", length), add_parts);

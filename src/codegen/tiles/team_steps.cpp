@@ -24,8 +24,8 @@ std::vector<std::string> fields_of(std::string_view value, std::size_t count) {
 
 void TileWriter::for_each_chunk(Space space, const Body& body) {
   if (program_.is_one_chunk(space)) return block("", [&] { line("const int base = 0;"), body(); });
-  block(fmt::format("NO_UNROLL for (int base = 0; base < {}; base += {})", size_of(space),
-                    program_.team * program_.items_for(space)),
+  block(fmt::format("NO_UNROLL for ({} base = 0; base < {}; base += {})", is_endless(space) ? "i64" : "int",
+                    size_of(space), program_.team * program_.items_for(space)),
         [&] {
           body();
           line("REJOIN();");
@@ -37,7 +37,10 @@ void TileWriter::for_each_chunk(Space space, const Body& body) {
 bool TileWriter::may_repeat(const plan::Stage& stage) const {
   const ir::Function& function = *stage.function;
   const analysis::Accesses accesses(function);
-  return program_.size_of(stage.space).least > 0 && !function.may_fail() && !function.has_loop() &&
+  constexpr int max_wasted_cost = 16;
+  const bool has_last = program_.size_of(stage.space).least > 0 ||
+                        (!program_.is_one_chunk(stage.space) && ir::cost_of(function) <= max_wasted_cost);
+  return has_last && !function.may_fail() && !function.has_loop() &&
          std::ranges::none_of(function.values, [&](const ir::Instruction& load) {
            return load.op == Op::load && accesses.is_gathered(load.operands[1]);
          });
@@ -47,18 +50,12 @@ void TileWriter::for_each_item(Space space, int items, bool may_repeat,
                                const std::function<void(const Position&)>& body) {
   block(fmt::format("UNROLL for (int e = 0; e < {}; ++e)", items), [&] {
     const std::int64_t sure = program_.is_one_chunk(space) ? program_.size_of(space).least / program_.team : 0;
-    line("const int wanted = base + e * TEAM_SIZE + team_rank();");
+    const char* const index = is_endless(space) ? "i64" : "int";
+    line("const {} wanted = base + e * TEAM_SIZE + team_rank();", index);
     line("const bool is_live = e < {} || wanted < {};", sure, size_of(space));
-    line("const int flat = is_live ? wanted : {} - 1;", size_of(space));
+    line("const {} flat = is_live ? wanted : {} - 1;", index, size_of(space));
     block(may_repeat ? "" : "if (is_live)", [&] {
-      Position position{"flat", Names(space.size()), may_repeat ? "is_live" : ""};
-      std::string rest = "(u32)flat";
-      for (std::size_t k = space.size(); k-- > 1;) {
-        position.coordinates[k] = fmt::format("({} % (u32){})", rest, scalar(space[k]));
-        rest = fmt::format("({} / (u32){})", rest, scalar(space[k]));
-      }
-      position.coordinates[0] = space.size() > 1 ? rest : "flat";
-      body(position);
+      body({"flat", coordinates_of("flat", space), may_repeat ? "is_live" : ""});
     });
   });
 }
@@ -103,7 +100,7 @@ std::string TileWriter::declare_primitives(const plan::Kernel& step, std::span<c
                fmt::arg("result", step.combine ? "Value" + number : "bool"),
                fmt::arg("name", step.combine ? "combine" : "is_before"), fmt::arg("body", indented(operation, 2)),
                fmt::arg("items", items), fmt::arg("sorts", !step.combine),
-               fmt::arg("any", step.combine && !plan::needs_order(step))) +
+               fmt::arg("any", program_.folds_in_any_order(step, program_.team))) +
            std::string(kernel_file("block/team_steps.h"));
   return number;
 }
@@ -119,15 +116,27 @@ void TileWriter::write_team_fold(const plan::Kernel& step) {
     start[field] = literal(step.value_types[field], analysis::neutral(basic[field], step.value_types[field]));
   line("Value{} total = {{{}}};", k, fmt::join(start, ", "));
 
+  // A thread sets its total aside now and then, so that a very long sum keeps its small terms.
+  const bool in_any_order = program_.folds_in_any_order(step, program_.team),
+             sets_aside = !basic.empty() && is_endless(space);
+  if (sets_aside) line("const Value{0} neutral = total; Value{0} aside = total;", k);
   for_each_chunk(space, [&] {
-    if (basic.empty()) line("Value{} values[{}] = {{{{0}}}};", k, items);
+    if (!in_any_order) line("Value{} values[{}] = {{{{0}}}};", k, items);
     for_each_item(space, items, may_repeat(step.produce), [&](const Position& position) {
       line("const Value{} value = {{{}}};", k, fmt::join(run_stage(step, step.produce, position), ", "));
-      basic.empty() ? line("values[e] = value;") : line("if (is_live) total = combine{}(captured, total, value);", k);
+      if (!in_any_order) return line("values[e] = value;");
+      line("if (is_live) total = {}combine{}(captured, total, value);",
+           basic.empty() ? "base == 0 && e == 0 ? value : " : "", k);
     });
-    if (basic.empty()) line("fold_chunk{}(captured, values, {} - base, &total, base > 0, words);", k, size_of(space));
+    if (!in_any_order)
+      line("fold_chunk{}(captured, values, stretch_count({} - base, {}), &total, base > 0, words);", k, size_of(space),
+           items * program_.team);
+    if (sets_aside)
+      line("if ((base / {} & 255) == 255) aside = combine{}(captured, aside, total), total = neutral;",
+           items * program_.team, k);
   });
-  if (!basic.empty()) line("total = fold_ranks{}(captured, total, TEAM_SIZE, words);", k);
+  if (sets_aside) line("total = combine{}(captured, aside, total);", k);
+  if (in_any_order) line("total = fold_ranks{}(captured, total, TEAM_SIZE, words);", k);
   block("", [&] {
     run_stage(step, *step.consume, {"0"}, joined(Names{size_of(space) + " > 0"}, fields_of("total", width)));
   });

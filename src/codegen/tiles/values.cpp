@@ -60,7 +60,18 @@ std::string TileWriter::scalar(Slot slot) const {
 
 std::string TileWriter::size_of(Space space) const {
   if (space.empty()) return "1";
+  if (space.size() == 1 && is_endless(space)) return scalar(space[0]);
   return fmt::format("({})", fmt::join(collect(space, [&](Slot extent) { return "(int)" + scalar(extent); }), " * "));
+}
+
+TileWriter::Names TileWriter::coordinates_of(const std::string& flat, Space space) const {
+  Names coordinates(space.size(), flat);
+  std::string rest = "(u32)" + flat;
+  for (std::size_t k = space.size(); k-- > 1;) {
+    coordinates[k] = fmt::format("({} % (u32){})", rest, scalar(space[k]));
+    coordinates[0] = rest = fmt::format("({} / (u32){})", rest, scalar(space[k]));
+  }
+  return coordinates;
 }
 
 std::string TileWriter::element(Slot slot, std::string_view index) const {
@@ -69,6 +80,7 @@ std::string TileWriter::element(Slot slot, std::string_view index) const {
   const plan::Local& local = program_.locals[number];
   if (local.home == Home::registers) return fmt::format("m{}[e]", number);
   if (local.home == Home::input) return fmt::format("LOAD(args->a{} + {})", skeleton_.inputs[local.place], index);
+  if (local.home == Home::whole_output) return fmt::format("args->a{}[{}]", skeleton_.outputs[local.place], index);
   if (local.home == Home::output) {
     if (program_.has_rows_last[local.place]) return fmt::format("m{}[(i64)({}) * rows + lane]", number, index);
     return fmt::format("m{}[lane * args->a{} + ({})]", number, skeleton_.sizes[local.place], index);
@@ -125,7 +137,7 @@ void TileWriter::declare_locals() {
     if (local.home == Home::chip && program_.team == 1)
       line("{}{} m{}[{}];", is_for_gpu_ ? "" : "alignas(64) ", type, k, capacity * program_.lanes);
     if (local.home == Home::chip && program_.team > 1) {
-      chip_ += fmt::format("  {} m{}[TEAMS][{}];\n", type, k, pitch_of(local));
+      chip_ += fmt::format("  {} m{}[TEAMS][{}] __attribute__((aligned(16)));\n", type, k, pitch_of(local));
       line("SHARED {0}* const m{1} = chip->m{1}[team_id()];", type, k);
     }
     if (local.home == Home::scratch) {
@@ -147,6 +159,9 @@ Code TileWriter::code_of(const plan::Kernel& step, const ir::Function& function,
     if (function[id].op != Op::argument) continue;
     const plan::Argument& argument = step.arguments[function[id].immediate];
     if (argument.role == plan::Argument::Role::scalar) given[id] = scalar(argument.slot);
+    if (is_for_gpu_ && program_.team > 1 && program_.local_of.contains(argument.slot) &&
+        program_.local(argument.slot).home == Home::chip)
+      setting.on_chip.insert(function[id].immediate);
     setting.readers[function[id].immediate] = [this, slot = argument.slot](std::span<const std::string> index) {
       return element(slot, index[0]);
     };
@@ -210,8 +225,9 @@ std::string TileWriter::write() && {
     });
   }
 
-  const std::string constants = fmt::format("#define TEAM_SIZE {}\n#define TILE_LANES {}\n#define DIVERGES {:d}\n",
-                                            program_.team, program_.lanes, program_.diverges);
+  const std::string constants =
+      fmt::format("#define TEAM_SIZE {}\n#define TILE_LANES {}\n#define PARTS {}\n#define DIVERGES {:d}\n",
+                  program_.team, program_.lanes, plan::vector_parts, program_.diverges);
   const std::string chip = fmt::format("typedef struct {{\n{}  u32 words[TEAMS][{}];\n}} Chip;\n\n", chip_,
                                        std::max<std::int64_t>(program_.trading_words(), 1));
   return constants + std::string(kernel_file(is_for_gpu_ ? "block/team.h" : "cpu/lanes.h")) + head_ +

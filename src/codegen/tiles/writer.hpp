@@ -46,6 +46,8 @@ class TileWriter {
   void assign(const Names& variables, const Names& values);
   [[nodiscard]] std::string scalar(Slot slot) const;
   [[nodiscard]] std::string size_of(Space space) const;
+  [[nodiscard]] Names coordinates_of(const std::string& flat, Space space) const;
+  [[nodiscard]] bool is_endless(Space space) const { return program_.size_of(space).most == plan::Bounds::endless; }
   [[nodiscard]] std::string element(Slot slot, std::string_view index) const;
   [[nodiscard]] std::int64_t pitch_of(const plan::Local& local) const;
   void declare_scalars();
@@ -87,7 +89,7 @@ class TileWriter {
   void write_lines(const plan::Kernel& step);
   void add_to_line(const plan::Kernel& step, const Position& position, const Names& totals,
                    const std::string& is_first);
-  void fold_in_parts(const plan::Kernel& step, const std::string& length, const Names& totals,
+  void fold_in_parts(const plan::Kernel& step, const std::string& length, const Names& totals, bool has_neutral,
                      const std::function<Position(const std::string&)>& position_of);
   void write_own_sort(const plan::Kernel& step);
 

@@ -10,7 +10,6 @@
 #include "ir/segments.hpp"
 #include "plan/fusion/interior.hpp"
 #include "plan/fusion/nested_folds.hpp"
-#include "plan/fusion/register_tiles.hpp"
 #include "plan/tiles/program.hpp"
 
 namespace keel::detail::plan {
@@ -115,10 +114,7 @@ class KernelBuilder {
     kernel_.produce = std::move(code).finish({});
     if (!kernel_.produce.function->has_nested_fold()) return;
     kernel_.produce.function = merge_sibling_folds(kernel_.produce.function);
-    NestedSkeleton nested = nested_skeleton(*kernel_.produce.function);
-    if (!decisions_.options.forces("register_tiles", "off"))
-      tile_in_registers(kernel_.produce, nested, decisions_.options.sizes);
-    kernel_.skeleton = std::move(nested);
+    kernel_.skeleton = nested_skeleton(*kernel_.produce.function);
   }
 
   /// The consumer of folds, whose fields are the last of the kernel's value.

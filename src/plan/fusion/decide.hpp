@@ -13,7 +13,7 @@ struct Fusion {
         equalities(graph, placement, &assumptions),
         uses(graph, equalities, assumptions),
         updates(graph),
-        inlining(graph, placement, uses, updates),
+        inlining(graph, placement, uses, updates, target.recomputes),
         grouping(graph, placement, equalities, uses, updates, inlining, target, options),
         decisions{graph, placement, equalities, inlining, grouping, target, options, tiles} {}
   Fusion(const Fusion&) = delete;

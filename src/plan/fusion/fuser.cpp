@@ -169,7 +169,7 @@ Id Fuser::allocate(Ref value, std::span<const Ref> shape) {
 void Fuser::define(Id member, const Ids& values) {
   members_[member] = values;
   for (const Ref result : graph_.results_of(member)) {
-    if (!decisions_.grouping.is_output(result) || (stores_ && !stores_(result))) continue;
+    if (!decisions_.grouping.is_output(result) || !stores_) continue;
     outputs_.push_back(allocate(result, graph_[result].shape()));
     output_values_.push_back(values[result.result]);
   }

@@ -58,8 +58,8 @@ class Fuser {
   using Interceptor = std::function<std::optional<ir::Id>(ir::Ref array, const Position& position)>;
   void intercept(Interceptor interceptor) { interceptor_ = std::move(interceptor); }
 
-  /// Of the outputs of its members, stores only those for which `filter` holds.
-  void store_only(std::function<bool(ir::Ref)> filter) { stores_ = std::move(filter); }
+  /// The stage is then only to yield values, and stores none of its members.
+  void store_nothing() { stores_ = false; }
 
   [[nodiscard]] ir::Builder& builder() { return builder_; }
   [[nodiscard]] const Position& position() const { return position_; }
@@ -78,15 +78,11 @@ class Fuser {
   /// Gives a member of the kernel its values at the stage's position, and stores those that are outputs.
   void define(ir::Id member, const ir::Ids& values);
   void compute(ir::Id member);
-  void compute(ir::Id member, const Position& position) { define(member, produce(member, position)); }
 
   /// The same for a fold, from the `total` of its elements, if it had `any`.
   void define_fold(ir::Id member, ir::Id any, const ir::Ids& total);
 
   ir::Ids coordinates(const Position& position, std::span<const ir::Ref> shape);
-
-  /// Whether it is the stage's own position.
-  [[nodiscard]] bool is_here(ir::Ref array, const Position& position) const;
 
   ir::Id argument(Argument::Role role, ir::Ref value);
 
@@ -95,6 +91,8 @@ class Fuser {
   Stage finish(ir::Ids yields) &&;
 
  private:
+  /// Whether it is the stage's own position.
+  [[nodiscard]] bool is_here(ir::Ref array, const Position& position) const;
   ir::Ids produce(ir::Id id, const Position& position);
   Position carry_over(const Position& position, std::span<const ir::Ref> from, std::span<const ir::Ref> to);
   ir::Id flat(const Position& position, std::span<const ir::Ref> shape);
@@ -103,7 +101,7 @@ class Fuser {
   const ir::Graph& graph_;
   Kernel& kernel_;
   Interceptor interceptor_;
-  std::function<bool(ir::Ref)> stores_;
+  bool stores_ = true;
   ir::Builder builder_;
 
   ir::Refs space_;

@@ -43,6 +43,7 @@ constexpr int cheap = analysis::max_repeated_cost;
 constexpr Limit single_read_limit{200, 8, 200, "a scalar reads one element, and that would take one thread too long"};
 constexpr Limit repeat_limit{cheap, 2, cheap,
                              "its elements are read more than once, and cost too much to compute again"};
+constexpr Limit free_limit{64, 4, 64, repeat_limit.reason};
 constexpr Limit scatter_limit{cheap, 1, cheap, "it is read at computed indices, and costs too much to compute at each"};
 constexpr Limit loop_limit{cheap, 1, analysis::max_generated_cost,
                            "a loop reads it, and it costs too much to compute in each round"};
@@ -102,7 +103,8 @@ std::vector<Cost> costs_of(const ir::Graph& graph, const Placement& placement, c
 
 }  // namespace
 
-Inlining::Inlining(const ir::Graph& graph, const Placement& placement, const Uses& uses, const Updates& updates)
+Inlining::Inlining(const ir::Graph& graph, const Placement& placement, const Uses& uses, const Updates& updates,
+                   tuning::Target::Recomputing recomputes)
     : reasons_(graph.nodes.size()), inlined_(graph.nodes.size()), bulks_(graph.nodes.size()) {
   std::vector<Demand> demands(graph.nodes.size());
   std::vector<bool> is_loop(graph.regions.size());
@@ -142,7 +144,7 @@ Inlining::Inlining(const ir::Graph& graph, const Placement& placement, const Use
       return Bulk{bulks_[root].code + code, more > 0 ? static_cast<int>(std::ssize(so_far) + more) : 0};
     };
     const auto obstacle = [&]() -> std::string_view {
-      if (is_nesting(node)) return "it has a nested fold, which needs a kernel of its own";
+      if (is_nesting(node) && !recomputes.nested_folds) return "it has a nested fold, which needs a kernel of its own";
       if (demand.latest >= updates.deadline(id)) return "it reads an array that is overwritten before its reader runs";
       if (!analysis::is_view(node) && !demand.limit.allows(costs[id])) return demand.limit.reason;
       return !demand.reader || bulk_with(demand.reader->root).fits()
@@ -179,7 +181,7 @@ Inlining::Inlining(const ir::Graph& graph, const Placement& placement, const Use
         for (const Ref scalar : joined(node.extras(), node.captures())) view.push_back(placement.numbering()(scalar));
         reader.path = paths.try_emplace({reader.path, std::move(view)}, paths.size() + 1).first->second;
       }
-      if (theirs.reader && theirs.reader != reader) theirs.limit.tighten(repeat_limit);
+      if (theirs.reader && theirs.reader != reader) theirs.limit.tighten(recomputes.freely ? free_limit : repeat_limit);
       theirs.reader = reader;
     });
   }

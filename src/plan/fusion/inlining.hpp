@@ -11,6 +11,7 @@
 #include "analysis/updates.hpp"
 #include "analysis/uses.hpp"
 #include "tuning/options.hpp"
+#include "tuning/target.hpp"
 
 namespace keel::detail::plan {
 
@@ -34,7 +35,8 @@ struct Bulk {
 
 class Inlining {
  public:
-  Inlining(const ir::Graph& graph, const Placement& placement, const Uses& uses, const Updates& updates);
+  Inlining(const ir::Graph& graph, const Placement& placement, const Uses& uses, const Updates& updates,
+           tuning::Target::Recomputing recomputes = {});
 
   [[nodiscard]] bool is_inlined(ir::Id node) const { return inlined_[node]; }
 

@@ -13,22 +13,12 @@ constexpr std::size_t max_members = 8;
 /// How many steps ahead it looks for them. A loop's body may have this many.
 constexpr std::size_t horizon = 2 * max_members;
 
-struct Kind {
-  bool (*joins)(const Kernel&);
-  std::optional<Merger> (*merge)(const Chain&);
-  bool takes_near_spaces = false;
-};
-
 using Positions = std::vector<std::size_t>;
 
 class Search {
  public:
-  Search(Plan& plan, const Decisions& decisions, std::vector<Kind> kinds)
-      : plan_(plan),
-        decisions_(decisions),
-        groups_(decisions.grouping.groups()),
-        kinds_(std::move(kinds)),
-        uses_(plan.initial_scalars.size()) {
+  Search(Plan& plan, const Decisions& decisions)
+      : plan_(plan), decisions_(decisions), groups_(decisions.grouping.groups()), uses_(plan.initial_scalars.size()) {
     for (const Block& block : plan.blocks) {
       for (const Slot slot : buffers_of(block.results)) ++uses_[slot];
       for (const Step& step : block.steps) {
@@ -103,16 +93,14 @@ class Search {
 
   /// Gives the position at which to go on.
   std::size_t merge_from(ir::Id block, std::size_t first) {
-    for (const Kind& kind : kinds_) {
-      for (Positions positions = candidates(plan_.blocks[block], first, kind); positions.size() > 1;
-           positions.pop_back()) {
-        const Chain chain = chain_of(block, positions);
-        if (std::optional<Merger> merger = kind.merge(chain)) {
-          install(plan_.blocks[block], positions, std::move(*merger));
-          return positions.back() + 1;
-        }
-        if (positions.size() == 2) explain_pair(plan_.blocks[block], positions);
+    if (decisions_.options.forces("stencil_chains", "off")) return first + 1;
+    for (Positions positions = candidates(plan_.blocks[block], first); positions.size() > 1; positions.pop_back()) {
+      const Chain chain = chain_of(block, positions);
+      if (std::optional<Merger> merger = merge_sweep(chain)) {
+        install(plan_.blocks[block], positions, std::move(*merger));
+        return positions.back() + 1;
       }
+      if (positions.size() == 2) explain_pair(plan_.blocks[block], positions);
     }
     return first + 1;
   }
@@ -132,14 +120,13 @@ class Search {
     if (std::ranges::count(kernel_at(1).remarks, why->text, &Remark::text) == 0) kernel_at(1).remarks.push_back(*why);
   }
 
-  [[nodiscard]] bool has_space(const FusionGroup& group, const ir::Refs& space, const Kind& kind) const {
-    if (!kind.takes_near_spaces) return group.space == space;
+  [[nodiscard]] bool has_near_space(const FusionGroup& group, const ir::Refs& space) const {
     return std::ranges::equal(group.space, space,
                               [&](ir::Ref a, ir::Ref b) { return decisions_.equalities.excess(a, b).has_value(); });
   }
 
   /// The steps from `first` on that could be merged. Other launches may lie between, if they can go before them all.
-  [[nodiscard]] Positions candidates(const Block& block, std::size_t first, const Kind& kind) const {
+  [[nodiscard]] Positions candidates(const Block& block, std::size_t first) const {
     Positions positions;
     Slots made;
     Bulk bulk;
@@ -149,8 +136,8 @@ class Search {
       const Kernel& kernel = plan_.kernels[launch->kernel];
       const Effects effects = effects_of(plan_, block.steps[k]);
       const FusionGroup& group = groups_[launch->kernel];
-      if (kernel.crops.empty() && (bulk + group.bulk).fits() && kind.joins(kernel) &&
-          has_space(group, groups_[std::get<Launch>(block.steps[first].action).kernel].space, kind)) {
+      if (kernel.crops.empty() && (bulk + group.bulk).fits() && joins_sweep(kernel) &&
+          has_near_space(group, groups_[std::get<Launch>(block.steps[first].action).kernel].space)) {
         positions.push_back(k);
         extend(made, effects.made);
         bulk = bulk + group.bulk;
@@ -202,7 +189,6 @@ class Search {
   Plan& plan_;
   const Decisions& decisions_;
   const std::vector<FusionGroup>& groups_;
-  std::vector<Kind> kinds_;
   std::vector<int> uses_;  // By slot.
 };
 
@@ -216,12 +202,6 @@ std::optional<Remark> needs_real_values(const Kernel& kernel) {
   return kernel.has_loop() ? std::optional(Remark{"an element's code has a loop", kernel.source}) : std::nullopt;
 }
 
-void merge_launches(Plan& plan, const Decisions& decisions) {
-  const auto is_on = [&](std::string_view name) { return !decisions.options.forces(name, "off"); };
-  std::vector<Kind> kinds;
-  if (is_on("stencil_chains")) kinds.push_back({joins_sweep, merge_sweep, true});
-  if (is_on("row_fusion")) kinds.push_back({joins_rows, merge_rows});
-  Search(plan, decisions, std::move(kinds)).merge_block(0);
-}
+void merge_launches(Plan& plan, const Decisions& decisions) { Search(plan, decisions).merge_block(0); }
 
 }  // namespace keel::detail::plan

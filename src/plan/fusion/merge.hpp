@@ -1,6 +1,6 @@
-// Merges launches that follow each other over one space into a kernel that takes them all through a piece at a time.
+// Merges launches that follow each other over one grid into a sweep, which takes them all through a piece at a time.
 //
-// Each kind of merging writes the groups' code again, and watches where they read each other's results. It fails unless
+// Merging writes the groups' code again, and watches where they read each other's results. It fails unless
 // that is within the piece. The launches stay in the plan, for the sizes at which the merged kernel does not pay.
 #pragma once
 
@@ -25,8 +25,6 @@ struct Chain {
   std::vector<Member> members;
   std::function<bool(ir::Ref)> is_needed_outside;
   std::function<Slot()> new_slot;
-
-  [[nodiscard]] const ir::Refs& space() const { return members[0].group->space; }
 };
 
 struct Merger {
@@ -34,13 +32,10 @@ struct Merger {
   Merged how{};
 };
 
-/// What keeps a kernel's code from running on garbage, as that of merged sweeps and rows does.
+/// What keeps a kernel's code from running on garbage, as that of a sweep does.
 std::optional<Remark> needs_real_values(const Kernel& kernel);
 
 // Whether a kernel has the form of a member, and the merging itself.
-
-bool joins_rows(const Kernel& kernel);
-std::optional<Merger> merge_rows(const Chain& chain);
 
 bool joins_sweep(const Kernel& kernel);
 std::optional<Merger> merge_sweep(const Chain& chain);

@@ -110,7 +110,7 @@ class SweepMerger {
   /// Starts a stage, in which `read` supplies the elements of stored arrays.
   void enter(Fuser& code, const Refs& space, Fuser::Walk walk, const Fuser::Interceptor& read) {
     code.enter(space, walk);
-    code.store_only([](Ref /*value*/) { return false; });
+    code.store_nothing();
     const Id done = code.builder().parameter(Type::i64);
     code.intercept([this, &code, done, read](Ref value, const Position& position) {
       const bool is_index = loop_ != nullptr && value == loop_->parameters[0];

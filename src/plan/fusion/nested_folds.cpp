@@ -15,15 +15,9 @@ using ir::Ids;
 /// Whether a failure of each value is sure to be one of the function, or of the loop that the value stands in.
 std::vector<bool> find_certain(const ir::Function& function) {
   std::vector<bool> certain(function.values.size());
-  const auto mark = [&](std::span<const Id> values, Id region) {
-    for (const Id value : values) certain[value] = certain[value] || function[value].home == region;
-  };
-  mark(function.results(), 0);
-  for (auto id = static_cast<Id>(certain.size()); id-- > 0;) {
-    const ir::Instruction& value = function[id];
-    if (ir::is_loop(value.op)) mark(function.regions[value.regions[0]].results, value.regions[0]);
-    const bool chooses = value.op == Op::select;
-    if (certain[id]) mark(std::span(value.operands).first(chooses ? 1 : value.operands.size()), value.home);
+  mark_certain(function, 0, certain);
+  for (const ir::Instruction& value : function.values) {
+    if (ir::is_loop(value.op)) mark_certain(function, value.regions[0], certain);
   }
   return certain;
 }
@@ -123,6 +117,24 @@ void add_lengths(const ir::Function& function, Id region, NestedSkeleton& skelet
 }
 
 }  // namespace
+
+void mark_certain(const ir::Function& function, Id region, std::vector<bool>& certain) {
+  const auto mark = [&](std::span<const Id> values) {
+    for (const Id value : values) certain[value] = certain[value] || function[value].home == region;
+  };
+  mark(function.regions[region].results);
+  const Ids& body = function.regions[region].body;
+  for (std::size_t k = body.size(); k-- > 0;) {
+    const ir::Instruction& value = function[body[k]];
+    if (certain[body[k]]) mark(std::span(value.operands).first(value.op == Op::select ? 1 : value.operands.size()));
+  }
+}
+
+std::int64_t min_shared_length(const tuning::Options& options) {
+  if (options.forces("nested", "group")) return 0;
+  return options.forces("nested", "thread") ? std::numeric_limits<std::int64_t>::max()
+                                            : options.sizes.get("nested.least_length", 64);
+}
 
 ir::FunctionPtr merge_sibling_folds(ir::FunctionPtr function) {
   // Folds inside merged ones become siblings in their turn.

@@ -18,8 +18,6 @@ using ir::Ids;
 /// slow.
 constexpr int max_cost = 48;
 
-constexpr int patch_columns = 4;
-
 Ids folds_in(const ir::Function& function, Id region) {
   Ids folds = function.regions[region].body;
   std::erase_if(folds, [&](Id id) { return function[id].op != Op::reduce; });
@@ -51,12 +49,26 @@ Ids find_jams(const ir::Function& function) {
   return outer;
 }
 
-/// How many rows a patch can have, or 0 if it would share nothing.
-int patch_rows_for(const Stage& produce, const tuning::Sizes& sizes) {
+bool may_tile(const ir::Function& function, const tuning::Options& options) {
+  int cost = 0;
+  for (const ir::Instruction& value : function.values) cost += ir::is_loop(value.op) ? 0 : ir::info(value.op).cost;
+  return cost <= max_cost && !options.forces("register_tiles", "off");
+}
+
+}  // namespace
+
+void jam_folds(Stage& produce, const tuning::Options& options) {
+  const Ids folds = may_tile(*produce.function, options) ? find_jams(*produce.function) : Ids{};
+  if (folds.empty()) return;
+  const auto factor = static_cast<int>(options.sizes.get("nested.register_tile_size", 8, tuning::powers_of_two(2, 16)));
+  produce.function = merge_sibling_folds(ir::jammed(*produce.function, folds, factor));
+}
+
+int patch_rows_for(const Stage& produce, const tuning::Options& options) {
   const ir::Function& function = *produce.function;
   const std::size_t rank = produce.space.size();
   const Ids folds = folds_in(function, 0);
-  if (rank < 2 || folds.size() != 1 || function.may_fail()) return 0;
+  if (rank < 2 || folds.size() != 1 || function.may_fail() || !may_tile(function, options)) return 0;
   const Id flat = function.parameters()[0];
   const Id row = function.parameters()[rank - 1];
   const Id column = function.parameters()[rank];
@@ -67,39 +79,8 @@ int patch_rows_for(const Stage& produce, const tuning::Sizes& sizes) {
   for (const Id field : function.regions[function[folds[0]].regions[0]].results)
     words += (size_of(function[field].type) + 3) / 4;
   const auto patch_words =
-      static_cast<unsigned>(sizes.get("patches.register_tile_size", 64, tuning::powers_of_two(8, 128)));
+      static_cast<unsigned>(options.sizes.get("patches.register_tile_size", 64, tuning::powers_of_two(8, 128)));
   return static_cast<int>(std::bit_floor(patch_words / patch_columns / words));
-}
-
-ir::FunctionPtr patch_of(const Stage& produce, int row_count) {
-  ir::Builder builder;
-  const auto indices = [&](std::size_t count) { return builder.parameters(std::vector(count, Type::i64)); };
-  const Ids leading = indices(produce.space.size() - 2);
-  const Ids rows = indices(row_count);
-  const Ids columns = indices(patch_columns);
-  Ids results;
-  for (const Id row : rows) {
-    for (const Id column : columns)
-      extend(results, ir::splice(builder, *produce.function, joined(indices(1), leading, Ids{row, column})));
-  }
-  return merge_sibling_folds(std::move(builder).finish(std::move(results)));
-}
-
-}  // namespace
-
-void tile_in_registers(Stage& produce, NestedSkeleton& skeleton, const tuning::Sizes& sizes) {
-  int cost = 0;
-  for (const ir::Instruction& value : produce.function->values)
-    cost += ir::is_loop(value.op) ? 0 : ir::info(value.op).cost;
-  if (cost > max_cost) return;
-  if (const Ids folds = find_jams(*produce.function); !folds.empty()) {
-    const auto jam_factor = static_cast<int>(sizes.get("nested.register_tile_size", 8, tuning::powers_of_two(2, 16)));
-    produce.function = merge_sibling_folds(ir::jammed(*produce.function, folds, jam_factor));
-  } else if (const int rows = patch_rows_for(produce, sizes); rows > 1) {
-    skeleton.patch = patch_of(produce, rows);
-    skeleton.patch_rows = rows;
-    skeleton.patch_columns = patch_columns;
-  }
 }
 
 }  // namespace keel::detail::plan

@@ -3,18 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analysis/ranges.hpp"
 #include "analysis/variance.hpp"
-#include "ir/verify.hpp"
 #include "keel/detail/operations.hpp"
-#include "plan/fusion/decide.hpp"
-#include "plan/passes.hpp"
-#include "plan/schedule/schedule.hpp"
+#include "plan/tiles/draft.hpp"
 #include "plan/tiles/extract.hpp"
-#include "plan/tiles/locals.hpp"
-#include "plan/tiles/teams.hpp"
 #include "transform/batch/nests.hpp"
-#include "transform/lower_sort.hpp"
+#include "transform/batch/row_clusters.hpp"
 #include "transform/transforms.hpp"
 
 namespace keel::detail::plan {
@@ -27,40 +21,10 @@ using ir::Refs;
 using ir::Scalar;
 using transform::Rewriter;
 
-/// Whether a team has a step for it. An operator may use scalars, but nothing that could go wrong on the garbage beyond
-/// the end of an array.
-bool has_step(const ir::Graph& graph, const ir::Node& node) {
-  if (node.as<ir::Filter>() != nullptr || node.as<ir::Call>() != nullptr) return false;
-  if (node.as<ir::Reshape>() != nullptr) return node.rank() > 0 && graph[node.inputs()[0]].rank() > 0;
-  if (node.as<ir::Permute>() != nullptr && node.rank() == 0) return false;
-  const ir::Combining* along = ir::combining_of(node.operation);
-  if (along != nullptr && (along->segmented || along->first_axis == along->end_axis)) return false;
-  const ir::Function* combine = node.as<ir::Map>() == nullptr ? ir::function_of(node.operation) : nullptr;
-  return combine == nullptr ||
-         (!combine->may_fail() && !combine->has_loop() &&
-          std::ranges::all_of(node.captures(), [&](Ref capture) { return graph[capture].rank() == 0; }));
-}
-
-/// Larger extents are known to three binary digits, so that calls of similar sizes share a program.
-std::optional<Bounds> bounds_of(const ir::Graph& graph, Ref extent, analysis::Ranges& ranges,
-                                Assumptions& assumptions) {
-  const Scalar high = ranges.bounds_of(extent).high;
-  if (!assumptions.holds(high < assumptions.real(0x1p30))) return std::nullopt;
-  const Scalar most = max(high.as(Type::i64), 0);
-  const bool is_exact = graph.is_given(extent);
-  if (assumptions.holds(most <= max_pinned_extent))
-    return Bounds{is_exact ? assumptions.pin(most) : 0, assumptions.pin(most)};
-  const std::int64_t shift = assumptions.pin(61 - apply(Op::countl_zero, most - 1).as(Type::i64));
-  const std::int64_t digits = assumptions.pin(apply(Op::shift_right, most - 1, shift));
-  return Bounds{is_exact ? (digits << shift) + 1 : 0, (digits + 1) << shift};
-}
-
 class TilePlanner {
  public:
   TilePlanner(Assumptions& assumptions, const tuning::Target& target, const tuning::Options& options)
-      : assumptions_(assumptions), target_(target), options_(options) {
-    target_.replays_loops = false;
-  }
+      : assumptions_(assumptions), target_(target), options_(options) {}
 
   /// The results, or why there is no tile program.
   using Outcome = std::variant<Refs, std::string_view>;
@@ -84,91 +48,28 @@ class TilePlanner {
     const bool has_inner_nest = own.graph.has_nest();
     if (has_inner_nest && !rows.are_at_least(std::max<std::int64_t>(target_.teams.threads / 32, 64)))
       return "its inner nests fill the device better";
-    if (!prepare(own.graph)) return "a team cannot run one of its operations, or the shapes of its results differ";
+    if (!prepare_for_team(own.graph, assumptions_))
+      return "a team cannot run one of its operations, or the shapes of its results differ";
 
-    const ir::Graph& graph = own.graph;
-    const Fusion fusion(graph, assumptions_, target_, options_);
-    TileProgram program;
-    program.plan = schedule(fusion.decisions);
-    find_last_uses(program.plan);
-    if (!describe(program, fusion.decisions, ir::index_space(nest).size()))
-      return "one of its extents has no known bound";
-    const ir::Ids locals =
-        assign_locals(program, fusion.decisions, ir::index_space(nest).size() + own.arguments.size());
-    std::vector<Output> outputs;
-    for (const Ref result : graph.regions[0].results)
-      outputs.push_back(
-          {fusion.decisions.slot(result), locals[outputs.size()], fusion.decisions.slots(graph[result].shape())});
-    if (const auto reason = choose_team(program, outputs, rows, target_, options_)) return *reason;
-    if (has_inner_nest && program.scratch_bytes > 0) return "its inner nests do not fit the chip";
-    if (own.has_strided_rows && !transposes && program.reads_along_rows()) return tile(out, nest, rows, true, programs);
-    return call(out, nest, own, fusion.decisions, std::move(program), programs);
-  }
-
-  /// The passes that a region needs. False if it has what no team can do.
-  bool prepare(ir::Graph& graph) {
-    using namespace transform;
-    while (graph.has_nest()) graph = prune(simplify(specialise_part(replace_nests(graph, batch), assumptions_)));
-    graph = prune(simplify(pin_small_extents(specialise_part(graph, assumptions_), assumptions_)));
-    const auto has_known_shape = [&](Ref result) {
-      return std::ranges::all_of(graph[result].shape(), [&](Ref extent) { return graph.is_given(extent); });
+    const std::size_t rank = ir::index_space(nest).size();
+    const auto draft_of = [&](bool recomputes) {
+      return std::make_unique<Draft>(own.graph, rank, own.arguments.size(), assumptions_, target_, options_,
+                                     tuning::Target::Recomputing{.freely = recomputes});
     };
-    if (graph.regions[0].results.empty() || !std::ranges::all_of(graph.regions[0].results, has_known_shape) ||
-        !std::ranges::all_of(graph.nodes, [&](const ir::Node& node) { return has_step(graph, node); }))
-      return false;
-    graph = prune(simplify(lower_updates(drop_overwritten_starts(graph, assumptions_), &assumptions_)));
-    graph =
-        prune(simplify(pin_small_extents(specialise_part(lower_sorts_for_teams(graph), assumptions_), assumptions_)));
-    store_shared_rows(graph, assumptions_);
-    graph = delay_updates(graph);
-    ir::verify(graph);
-    return true;
-  }
-
-  /// Lists the scalars. False if an extent has no known bound.
-  bool describe(TileProgram& program, const Decisions& decisions, std::size_t rank) {
-    const ir::Graph& graph = decisions.graph;
-    const std::span index = std::span(graph.regions[0].parameters).first(rank);
-    const analysis::Variance variance(graph, analysis::nodes_within(graph, 0), index);
-    analysis::Ranges ranges(graph, assumptions_);
-    program.indices = decisions.slots(index);
-    for (Id id = 0; id < graph.nodes.size(); ++id) {
-      const ir::Node& node = graph.nodes[id];
-      program.diverges = program.diverges || variance.any_varies(node.shape()) ||
-                         (node.as<ir::Control>() != nullptr && variance.diverges(node));
-      for (const Ref result : node.rank() == 0 && !decisions.inlining.is_inlined(id) ? graph.results_of(id) : Refs{})
-        program.scalars[decisions.slot(result)] = {graph.type_of(result),
-                                                   variance.varies(id) || !decisions.placement.is_host(result)};
+    std::unique_ptr<Draft> draft = draft_of(false);
+    if (!draft->is_bounded) return "one of its extents has no known bound";
+    if (const auto reason = choose_team(draft->program, draft->outputs, rows, target_, options_)) return *reason;
+    if (has_inner_nest && draft->program.scratch_bytes > 0) return "its inner nests do not fit the chip";
+    if (own.has_strided_rows && !transposes && draft->program.reads_along_rows())
+      return tile(out, nest, rows, true, programs);
+    // A GPU computes a long row again faster than it stores it.
+    if (draft->program.scratch_bytes > 0 && draft->program.team > 1) {
+      std::unique_ptr<Draft> other = draft_of(true);
+      if (other->is_bounded && !choose_team(other->program, other->outputs, rows, target_, options_) &&
+          other->program.scratch_bytes < draft->program.scratch_bytes)
+        draft = std::move(other);
     }
-    const auto bound = [&](std::span<const Slot> space) {
-      return std::ranges::all_of(space, [&](Slot slot) {
-        const std::optional<Bounds> bounds =
-            bounds_of(graph, decisions.placement.numbering().value(slot), ranges, assumptions_);
-        if (bounds) program.extents[slot] = *bounds;
-        return bounds.has_value();
-      });
-    };
-    for (Id id = 0; id < graph.nodes.size(); ++id) {
-      const ir::Node& node = graph.nodes[id];
-      const bool is_input = node.as<ir::Parameter>() != nullptr && node.home == 0;
-      if (!is_input && !decisions.inlining.is_inlined(id) && !bound(decisions.slots(node.shape()))) return false;
-    }
-    // An input that is copied whole needs its bounds too.
-    for (const ir::Node& node : graph.nodes) {
-      const bool copies = node.as<ir::Control>() != nullptr || node.as<ir::Permute>() != nullptr;
-      for (const Ref operand : copies ? node.all : Refs{}) {
-        if (!bound(decisions.slots(graph[operand].shape()))) return false;
-      }
-    }
-    for (const ir::Graph::Region& region : graph.regions) {
-      for (const Ref result : region.results) {
-        if (!bound(decisions.slots(graph[result].shape()))) return false;
-      }
-    }
-    return std::ranges::all_of(program.plan.kernels, [&](Kernel& step) {
-      step.interior.reset();
-      return bound(step.produce.space) && (!step.consume || bound(step.consume->space));
-    });
+    return call(out, nest, own, draft->decisions(), std::move(draft->program), programs);
   }
 
   Refs call(Rewriter& out, const ir::Node& nest, const Extracted& own, const Decisions& decisions, TileProgram program,
@@ -220,19 +121,7 @@ class TilePlanner {
     if (auto* map = std::get_if<ir::Map>(&out.graph.nodes[array.node].operation)) map->is_stored = true;
     ir::Ids axes(out[array].rank());
     std::iota(axes.begin(), axes.end(), 0);
-    return permuted(out, array, with_last(axes, argument.last_axis));
-  }
-
-  /// A view whose axis k is the array's `axes[k]`.
-  static Ref permuted(Rewriter& out, Ref array, const ir::Ids& axes) {
-    ir::Reindex view{axes};
-    Refs placement, shape;
-    for (Id k = 0; k < axes.size(); ++k) {
-      view.axes[axes[k]] = k;
-      extend(placement, Refs{out.integer(0), out.integer(1)});
-      shape.push_back(out[array].shape()[axes[k]]);
-    }
-    return out.add(view, {out.graph.type_of(array)}, {Refs{array}, placement, {}, shape})[0];
+    return out.transposed(array, with_last(axes, argument.last_axis));
   }
 
   static Ref shaped(Rewriter& out, Ref result, const Refs& shape) {
@@ -243,13 +132,32 @@ class TilePlanner {
     if (rows.size() + shape.size() > max_rank) std::tie(rows, shape) = std::pair{Refs{out.product(rows)}, Refs{size}};
     ir::Ids axes(rows.size() + shape.size());
     for (Id k = 0; k < axes.size(); ++k) axes[k] = static_cast<Id>((k + shape.size()) % axes.size());
-    return permuted(out, shaped(out, result, joined(shape, rows)), axes);
+    return out.transposed(shaped(out, result, joined(shape, rows)), axes);
   }
 
   Assumptions& assumptions_;
-  tuning::Target target_;
+  const tuning::Target& target_;
   const tuning::Options& options_;
 };
+
+Nests::Batched refusal_of(const ir::Graph& graph, const ir::Node& nest, std::string_view reason) {
+  return {{"not a tile program: " + std::string(reason), nest.source},
+          collect(analysis::nodes_within(graph, nest.as<ir::Control>()->body()),
+                  [&](Id id) { return graph.nodes[id].source; })};
+}
+
+std::vector<transform::RowCluster> clusters_of(const ir::Graph& graph, Assumptions& assumptions,
+                                               const tuning::Target& target, const tuning::Options& options) {
+  std::optional<Inlining> inlining;
+  return transform::find_row_clusters(graph, assumptions, target, options, [&](Id id) {
+    if (!inlining) {
+      const Placement placement(graph, target.replays_loops);
+      const Equalities equalities(graph, placement, &assumptions);
+      inlining.emplace(graph, placement, Uses(graph, equalities, assumptions), Updates(graph));
+    }
+    return inlining->is_inlined(id);
+  });
+}
 
 }  // namespace
 
@@ -260,11 +168,36 @@ ir::Graph plan_nests(const ir::Graph& graph, Assumptions& assumptions, const tun
     if (options.forces("tiles", "off")) return transform::batch(out, nest);
     TilePlanner::Outcome outcome = plan_tile(out, nest, nests.tiles);
     if (Refs* results = std::get_if<Refs>(&outcome)) return std::move(*results);
-    nests.batched.push_back({{"not a tile program: " + std::string(std::get<std::string_view>(outcome)), nest.source},
-                             collect(analysis::nodes_within(graph, nest.as<ir::Control>()->body()),
-                                     [&](Id id) { return graph.nodes[id].source; })});
+    nests.batched.push_back(refusal_of(graph, nest, std::get<std::string_view>(outcome)));
     return transform::batch(out, nest);
   });
+}
+
+// A cluster that no team suits stays as it was written, so the others are then planned again without it.
+ir::Graph plan_rows(const ir::Graph& graph, Assumptions& assumptions, const tuning::Target& target,
+                    const tuning::Options& options, Nests& nests) {
+  using namespace transform;
+  TilePlanner plan_tile(assumptions, target, options);
+  for (std::vector clusters = clusters_of(graph, assumptions, target, options); !clusters.empty();) {
+    const ir::Graph nested = prune(simplify(specialise(nest_rows(graph, clusters, target), assumptions)));
+    TilePrograms programs = nests.tiles;
+    std::vector<RowCluster> accepted;
+    std::size_t met = 0;
+    const ir::Graph planned = replace_nests(nested, [&](Rewriter& out, const ir::Node& nest) -> std::optional<Refs> {
+      const RowCluster& cluster = clusters[met++];
+      TilePlanner::Outcome outcome = plan_tile(out, nest, programs);
+      if (Refs* results = std::get_if<Refs>(&outcome)) return accepted.push_back(cluster), std::move(*results);
+      nests.batched.push_back(refusal_of(nested, nest, std::get<std::string_view>(outcome)));
+      return std::nullopt;
+    });
+    ensure(met == clusters.size(), "a cluster of rows has lost its nest");
+    if (accepted.size() == met) {
+      nests.tiles = std::move(programs);
+      return prune(simplify(specialise(planned, assumptions)));
+    }
+    clusters = std::move(accepted);
+  }
+  return graph;
 }
 
 void remark_on_batches(Plan& plan, const Nests& nests) {

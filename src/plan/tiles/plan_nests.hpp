@@ -23,6 +23,10 @@ struct Nests {
 ir::Graph plan_nests(const ir::Graph& graph, analysis::Assumptions& assumptions, const tuning::Target& target,
                      const tuning::Options& options, Nests& nests);
 
+/// Does the same for the work on rows that was written without nests, where a tile program suits it.
+ir::Graph plan_rows(const ir::Graph& graph, analysis::Assumptions& assumptions, const tuning::Target& target,
+                    const tuning::Options& options, Nests& nests);
+
 /// Says at the first kernel of each batch why it is one.
 void remark_on_batches(Plan& plan, const Nests& nests);
 

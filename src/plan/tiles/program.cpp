@@ -8,16 +8,15 @@
 namespace keel::detail::plan {
 
 Bounds TileProgram::size_of(std::span<const Slot> space) const {
-  constexpr std::int64_t too_many = std::int64_t{1} << 31;
   Bounds size;
   for (const Slot extent : space)
-    size = {std::min(size.least * extents.at(extent).least, too_many),
-            std::min(size.most * extents.at(extent).most, too_many)};
+    size = {std::min(size.least * extents.at(extent).least, Bounds::endless),
+            std::min(size.most * extents.at(extent).most, Bounds::endless)};
   return size;
 }
 
 int TileProgram::items_for(std::span<const Slot> space) const {
-  constexpr int in_a_chunk = 8;
+  const int in_a_chunk = size_of(space).most < Bounds::endless ? 8 : 4;
   const std::int64_t wanted = std::max<std::int64_t>(ceil_div(size_of(space).most, team), 1);
   return wanted <= max_items ? static_cast<int>(wanted) : in_a_chunk;
 }
@@ -27,11 +26,20 @@ int TileProgram::items_to_sort(std::span<const Slot> space) const {
       std::bit_ceil(static_cast<std::uint64_t>(std::max<std::int64_t>(ceil_div(size_of(space).most, team), 1))));
 }
 
+bool TileProgram::folds_in_any_order(const Kernel& step, std::int64_t totals) const {
+  if (!std::holds_alternative<FoldSkeleton>(step.skeleton)) return false;
+  const analysis::OperatorTraits traits(step.combine.get(), step.value_types.size());
+  const auto [first, end] = ordered_axes(step);
+  return !traits.basic.empty() ||
+         (traits.commutes && size_of(std::span(step.produce.space).first(end).subspan(first)).least >= totals);
+}
+
 std::int64_t TileProgram::trading_words() const {
   int items = 1;
   for (const Kernel& step : plan.kernels) {
     if (std::holds_alternative<LibraryCall>(step.skeleton)) items = std::max(items, items_to_sort(step.produce.space));
-    if (is_of_whole_space(step) && needs_order(step)) items = std::max(items, items_for(step.produce.space));
+    if (is_of_whole_space(step) && !folds_in_any_order(step, team))
+      items = std::max(items, items_for(step.produce.space));
   }
   return team > 1 ? std::int64_t{team} * (items | 1) + 1 : 0;
 }
@@ -45,11 +53,6 @@ std::pair<std::size_t, std::size_t> ordered_axes(const Kernel& step) {
 
 bool is_of_whole_space(const Kernel& step) {
   return step.consume && ordered_axes(step) == std::pair{std::size_t{0}, step.produce.space.size()};
-}
-
-bool needs_order(const Kernel& step) {
-  return std::holds_alternative<ScanSkeleton>(step.skeleton) ||
-         analysis::OperatorTraits(step.combine.get(), step.value_types.size()).basic.empty();
 }
 
 Slots shared_space(const Kernel& step) {

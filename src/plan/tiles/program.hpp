@@ -17,6 +17,7 @@ struct Local {
     scratch,
     input,
     output,
+    whole_output,  // An output as one array, in which each row writes places of its own choice.
   };
 
   Type type = Type::boolean;
@@ -27,6 +28,9 @@ struct Local {
 
 /// What is known of an extent, or of a product of them.
 struct Bounds {
+  /// Stands for any number from itself on. Only a fold of one axis can go through so many.
+  static constexpr std::int64_t endless = std::int64_t{1} << 31;
+
   std::int64_t least = 1, most = 1;
 };
 
@@ -72,9 +76,16 @@ struct TileProgram {
   /// The same for a sort, which takes a power of two and one chunk.
   [[nodiscard]] int items_to_sort(std::span<const Slot> space) const;
 
+  /// Whether each of so many threads or lanes can fold any of a step's elements into a total of its own: from a neutral
+  /// value, or from its first element if the operator commutes.
+  [[nodiscard]] bool folds_in_any_order(const Kernel& step, std::int64_t totals) const;
+
   /// The words of shared memory through which a team's threads trade values.
   [[nodiscard]] std::int64_t trading_words() const;
 };
+
+/// A core that runs one row folds it into so many totals.
+inline constexpr int vector_parts = 16;
 
 /// The most elements of a local that a thread keeps in registers.
 inline constexpr int max_items = 32;
@@ -85,9 +96,6 @@ std::pair<std::size_t, std::size_t> ordered_axes(const Kernel& step);
 
 /// Whether it folds or scans its whole space, which takes the team together. Otherwise a thread takes a whole line.
 bool is_of_whole_space(const Kernel& step);
-
-/// Whether a fold or scan must take its elements in order, having no neutral value to start from.
-bool needs_order(const Kernel& step);
 
 /// The space whose elements the threads of a team share out.
 Slots shared_space(const Kernel& step);

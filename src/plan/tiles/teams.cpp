@@ -53,6 +53,8 @@ struct Demands {
     if (is<LibraryCall>(step)) sorted = std::max(sorted, size);
     if (is<ScanSkeleton>(step)) ++scans, scanned_bytes = std::max(scanned_bytes, 4 * std::ssize(step.value_types));
     if (step.consume && is_of_whole_space(step)) whole_line = std::max(whole_line, size);
+    if (step.consume && is_of_whole_space(step) && !program.folds_in_any_order(step, vector_parts))
+      ordered_line = std::max(ordered_line, size);
     if (step.consume && !is_of_whole_space(step))
       own_line = std::max(own_line, size / std::max<std::int64_t>(shared, 1));
     collides = collides || (is<PermuteSkeleton>(step) && step.permutes()[0]->collides && size > 1);
@@ -80,6 +82,7 @@ struct Demands {
   std::int64_t work = 1;   // The largest space of any step.
   std::int64_t sorted = 0, scanned_bytes = 0;
   std::int64_t whole_line = 0, own_line = 0;  // The longest that is folded or scanned by the team, and by a thread.
+  std::int64_t ordered_line = 0;              // The longest of the first kind that a core must take in order.
   bool collides = false, follows_rows = false;
 };
 
@@ -103,10 +106,11 @@ int gpu_team(const Demands& demands, const Rows& rows, const tuning::Target::Tea
 /// A core runs rows side by side in its vectors, unless it can vectorise each row.
 int cpu_lanes(const TileProgram& program, const Demands& demands, const Rows& rows, const tuning::Target::Teams& teams,
               const tuning::Sizes& sizes) {
+  const bool only_folds_row = demands.whole_line == demands.work && demands.ordered_line == 0;
   const bool pays = demands.sorted > 0 || demands.follows_rows ||
-                    demands.width <= (demands.scans > 1        ? 1024
-                                      : demands.loop_depth > 0 ? 256
-                                                               : 24);
+                    demands.width <= (demands.scans > 1                           ? 1024
+                                      : demands.loop_depth > 0 && !only_folds_row ? 256
+                                                                                  : 24);
   auto lanes =
       static_cast<int>(sizes.get("tile.group_size", pays ? teams.lanes : 1, tuning::powers_of_two(1, 4 * teams.lanes)));
   while (lanes > 1 && (program.diverges || !rows.last_extent_is_at_least(lanes))) lanes /= 2;
@@ -122,6 +126,9 @@ std::optional<std::string_view> why_better_batched(const TileProgram& program, c
   if (demands.own_line > 1 && demands.work >= max_product) return "it has a large product, or fold of a matrix";
   if (!is_gpu && program.lanes < 4 && demands.sorted > max_pinned_extent)
     return "a core cannot sort several of its rows side by side";
+  if (!is_gpu && program.lanes == 1 && demands.ordered_line > max_pinned_extent && demands.scans == 0 &&
+      demands.loop_depth == 0)
+    return "a core folds one row in order more slowly than many";
   const std::int64_t each = std::max<std::int64_t>(
       (demands.loop_depth > 0 && !demands.collides ? demands.width : demands.work) / program.team, 1);
   if (is_gpu ? each > max_serial_on_gpu && !rows.are_at_least(teams.threads / 2 / program.team)
@@ -233,12 +240,35 @@ void place_locals(TileProgram& program, std::int64_t room, std::int64_t max_byte
   }
 }
 
+/// Puts teams into groups, and gives the locals their homes. False if a team has no room to trade values.
+bool place(TileProgram& program, std::span<const Output> outputs, bool has_many_rows, bool follows_rows,
+           const tuning::Target::Teams& teams) {
+  constexpr std::int64_t usual_threads = 128;
+  const bool is_gpu = teams.max_size > 1;
+  const std::int64_t team = program.team;
+  program.has_warps = teams.warp > 1;
+  const bool shares_group = is_gpu && team <= teams.warp;
+  program.threads = static_cast<int>(
+      !shares_group ? team : std::min<std::int64_t>(has_many_rows ? usual_threads : 32, teams.max_size));
+  while (shares_group && team > 1 && program.threads > teams.warp &&
+         chip_bytes_of(program) * (program.threads / team) > teams.chip_bytes)
+    program.threads /= 2;
+  const std::int64_t sharers = is_gpu ? program.threads / team : program.lanes;
+  const std::int64_t room =
+      is_gpu && team == 1 ? 4 * max_private_elements * 4 : teams.chip_bytes / sharers - 4 * program.trading_words();
+  if (room < 0) return false;
+  const std::int64_t max_bytes = is_gpu && team == 1 ? 4 * max_private_elements : room;
+  place_outputs(program, outputs, max_bytes, follows_rows);
+  place_locals(program, room, max_bytes);
+  return true;
+}
+
 }  // namespace
 
 std::optional<std::string_view> choose_team(TileProgram& program, std::span<const Output> outputs, const Rows& rows,
                                             const tuning::Target& target, const tuning::Options& options) {
   constexpr std::string_view too_long = "its rows are too long for a team";
-  constexpr std::int64_t max_work = 1 << 30, max_sorted_by_core = 1 << 14, usual_threads = 128;
+  constexpr std::int64_t max_work = 1 << 30, max_sorted_by_core = 1 << 14;
   const tuning::Target::Teams& teams = target.teams;
   const bool is_gpu = teams.max_size > 1;
   const Demands demands(program);
@@ -247,28 +277,27 @@ std::optional<std::string_view> choose_team(TileProgram& program, std::span<cons
   const std::int64_t team = program.team;
   const std::int64_t max_sorted = !is_gpu ? max_sorted_by_core : team == 1 ? max_pinned_extent : team * max_items;
   if (demands.work > max_work || demands.sorted > max_sorted || demands.own_line > max_chain ||
-      demands.whole_line > max_chain * team)
+      demands.whole_line > max_chain * (is_gpu || program.lanes > 1 || demands.ordered_line > 0 ? team : vector_parts))
     return too_long;
   if (const auto reason = why_better_batched(program, demands, rows, teams); reason && !options.forces("tiles", "on"))
     return reason;
 
-  program.has_warps = teams.warp > 1;
-  const bool shares_group = is_gpu && team <= teams.warp;
-  program.threads = static_cast<int>(
-      !shares_group
-          ? team
-          : std::min<std::int64_t>(rows.are_at_least(teams.threads / 4 / team) ? usual_threads : 32, teams.max_size));
-  while (shares_group && team > 1 && program.threads > teams.warp &&
-         chip_bytes_of(program) * (program.threads / team) > teams.chip_bytes)
-    program.threads /= 2;
-  const std::int64_t sharers = is_gpu ? program.threads / team : program.lanes;
-  const std::int64_t room =
-      is_gpu && team == 1 ? 4 * max_private_elements * 4 : teams.chip_bytes / sharers - 4 * program.trading_words();
-  if (room < 0) return too_long;
-  const std::int64_t max_bytes = is_gpu && team == 1 ? 4 * max_private_elements : room;
-  place_outputs(program, outputs, max_bytes, demands.follows_rows);
-  place_locals(program, room, max_bytes);
-  return std::nullopt;
+  return place(program, outputs, team <= teams.warp && is_gpu && rows.are_at_least(teams.threads / 4 / team),
+               demands.follows_rows, teams)
+             ? std::nullopt
+             : std::optional(too_long);
+}
+
+bool take_team(TileProgram& program, std::span<const Output> outputs, int team, const tuning::Target& target) {
+  program.team = team;
+  for (std::int64_t k = 0; const Output& output : outputs) {
+    if (output.local != ir::none)
+      program.locals[output.local] = {program.locals[output.local].type, 0, Home::whole_output, k};
+    ++k;
+  }
+  const auto is_endless = [](const Local& local) { return local.capacity == Bounds::endless; };
+  return std::ranges::none_of(program.locals, is_endless) && place(program, {}, false, false, target.teams) &&
+         program.scratch_bytes == 0;
 }
 
 }  // namespace keel::detail::plan

@@ -22,4 +22,8 @@ struct Rows {
 std::optional<std::string_view> choose_team(TileProgram& program, std::span<const Output> outputs, const Rows& rows,
                                             const tuning::Target& target, const tuning::Options& options);
 
+/// Gives a program a team of that size. Its results that are arrays become whole outputs. False if a local does not
+/// fit the chip.
+bool take_team(TileProgram& program, std::span<const Output> outputs, int team, const tuning::Target& target);
+
 }  // namespace keel::detail::plan

@@ -188,14 +188,7 @@ Ref Batcher::one_row_of(Ref value, const Refs& row, const std::map<Ref, Ref>& sc
       return Scalars{element(f, value, {collect(row, [&](Ref i) { return f.capture(i); }), f.leading()})};
     })[0];
   }
-  ir::Reindex view{Ids(row.size(), ir::none)};
-  Refs placement;
-  for (const Ref i : row) extend(placement, Refs{i, out_.integer(1)});
-  for (Id k = 0; k < shape.size(); ++k) {
-    view.axes.push_back(k);
-    extend(placement, Refs{out_.integer(0), out_.integer(1)});
-  }
-  return out_.add(view, {old_.type_of(value)}, {Refs{out_(value)}, placement, {}, shape})[0];
+  return out_.row(out_(value), row, shape);
 }
 
 Ref Batcher::nest_of_rows(const Refs& extents, std::span<const Ref> used,

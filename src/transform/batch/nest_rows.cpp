@@ -1,119 +1,19 @@
-// Finds the work that goes row by row in a graph that was written without nests.
-//
-//   ys = sort(xs); zs = scan(ys)   →   (ys, zs) = nest(i: y = sort(xs(i, :)); y, scan(y))
+// Writes clusters of work on rows as nests.
 #include <algorithm>
 
+#include "analysis/operators.hpp"
 #include "ir/splice.hpp"
-#include "transform/batch/nests.hpp"
+#include "transform/batch/row_clusters.hpp"
+#include "transform/rewrite.hpp"
 
 namespace keel::detail::transform {
 namespace {
 
-bool is_along_rows(const ir::Node& node) {
-  const auto* scan = node.as<ir::Scan>();
-  return node.rank() > 1 &&
-         (node.as<ir::Sort>() != nullptr || (scan != nullptr && !scan->segmented && scan->end_axis == node.rank()));
-}
-
-/// Nodes whose first axes are the same rows, and that read each other only within a row.
-struct Cluster {
-  Refs rows;
-  Ids members;
-  bool is_open = true;  // Whether no other node has used one of them yet.
-};
-
-class Clustering {
- public:
-  Clustering(const ir::Graph& graph, const std::function<bool(const ir::Node&)>& is_seed) : graph_(graph) {
-    for (Id id = 0; id < graph.nodes.size(); ++id) {
-      const ir::Node& node = graph.nodes[id];
-      std::set<Id> read;
-      for (const Ref operand : values_used_by(node)) {
-        if (cluster_of.contains(operand.node) && clusters[cluster_of.at(operand.node)].is_open)
-          read.insert(cluster_of.at(operand.node));
-      }
-      const bool joins = !read.empty() && std::ranges::all_of(read, [&](Id k) {
-        return clusters[k].rows == clusters[*read.begin()].rows && can_join(node, k);
-      });
-      if (joins) {
-        for (const Id other : read) merge(*read.begin(), other);
-        add(*read.begin(), id);
-        continue;
-      }
-      for (const Id k : read) clusters[k].is_open = false;
-      if (!is_seed(node)) continue;
-      clusters.push_back({joined(node.shape().first(node.rank() - 1)), {}});
-      add(static_cast<Id>(clusters.size() - 1), id);
-    }
-  }
-
-  std::vector<Cluster> clusters;
-  std::map<Id, Id> cluster_of;
-
- private:
-  [[nodiscard]] Refs values_used_by(const ir::Node& node) const {
-    Refs used = joined(node.all);
-    const auto* control = node.as<ir::Control>();
-    for (const Id region : control != nullptr ? control->regions : std::array{ir::none, ir::none}) {
-      if (region != ir::none) extend(used, graph_.regions[region].results);
-    }
-    return used;
-  }
-
-  void add(Id cluster, Id node) {
-    clusters[cluster].members.push_back(node);
-    cluster_of[node] = cluster;
-  }
-
-  void merge(Id into, Id other) {
-    if (into == other) return;
-    for (const Id member : std::exchange(clusters[other].members, {})) add(into, member);
-    std::ranges::sort(clusters[into].members);
-  }
-
-  [[nodiscard]] bool can_join(const ir::Node& node, Id number) const {
-    const Cluster& cluster = clusters[number];
-    const std::size_t rank = cluster.rows.size();
-    const auto is_member = [&](Ref operand) {
-      return cluster_of.contains(operand.node) && cluster_of.at(operand.node) == number;
-    };
-    const auto has_rows = [&](const ir::Node& array) {
-      return array.rank() >= rank && std::ranges::equal(array.shape().first(rank), cluster.rows);
-    };
-    if (node.home != graph_.nodes[cluster.members[0]].home || !has_rows(node) || node.rank() > rank + 1 ||
-        !node.checks().empty() || std::ranges::any_of(node.extras(), is_member))
-      return false;
-    if (const auto* map = node.as<ir::Map>()) {
-      const ir::Function& function = *map->function;
-      return !function.has_nested_fold() && std::ranges::all_of(function.values, [&](const ir::Instruction& load) {
-        return load.op != Op::load || !is_member(*ir::operand_of(node, load.operands[0])) ||
-               std::ranges::equal(std::span(load.operands).subspan(1, rank),
-                                  std::span(function.parameters()).first(rank));
-      });
-    }
-    if (const auto* view = node.as<ir::Reindex>()) {
-      for (std::size_t k = 0; k < view->axes.size(); ++k) {
-        if (k < rank ? view->axes[k] != k || !graph_.is_constant(ir::offset(node, k), 0) ||
-                           !graph_.is_constant(ir::step(node, k), 1)
-                     : view->axes[k] < rank)
-          return false;
-      }
-      return std::ranges::all_of(node.inputs(), [&](Ref input) { return has_rows(graph_[input]); });
-    }
-    const ir::Combining* along = ir::combining_of(node.operation);
-    const bool is_on_last_axis = along != nullptr ? !along->segmented && along->first_axis >= rank
-                                                  : node.as<ir::Sort>() != nullptr && node.rank() > rank;
-    return is_on_last_axis && std::ranges::none_of(node.captures(), is_member);
-  }
-
-  const ir::Graph& graph_;
-};
-
 /// Writes the members of a cluster for one row.
 class RowWriter {
  public:
-  RowWriter(Rewriter& out, const Cluster& cluster) : out_(out), rank_(cluster.rows.size()) {
-    for (std::size_t k = 0; k < rank_; ++k) index_.push_back(out.add_parameter(Type::i64, {}, false));
+  RowWriter(Rewriter& out, const RowCluster& cluster, Refs index)
+      : out_(out), rank_(cluster.rows.size()), index_(std::move(index)) {
     for (const Id id : cluster.members) {
       const ir::Node& node = out.old.nodes[id];
       out.source = node.source;
@@ -121,6 +21,11 @@ class RowWriter {
       const Refs made = write(node);
       for (Id k = 0; k < made.size(); ++k) members[{id, k}] = made[k];
     }
+    out.checks.clear();
+  }
+
+  Ref row_of(Ref array) {
+    return members.contains(array) ? members.at(array) : out_.row(out_(array), index_, shape_of(out_.old[array]));
   }
 
   std::map<Ref, Ref> members;
@@ -128,22 +33,14 @@ class RowWriter {
  private:
   Refs shape_of(const ir::Node& node) { return out_(node.shape().subspan(rank_)); }
 
-  Ref row_of(Ref array) {
-    if (members.contains(array)) return members.at(array);
-    const Refs shape = shape_of(out_.old[array]);
-    ir::Reindex view{Ids(rank_, ir::none)};
-    Refs placement;
-    for (const Ref i : index_) extend(placement, Refs{i, out_.integer(1)});
-    for (Id k = 0; k < shape.size(); ++k) {
-      view.axes.push_back(k);
-      extend(placement, Refs{out_.integer(0), out_.integer(1)});
-    }
-    return out_.add(view, {out_.old.type_of(array)}, {Refs{out_(array)}, placement, {}, shape})[0];
-  }
-
   Refs write(const ir::Node& node) {
     const Refs inputs = collect(node.inputs(), [&](Ref input) { return row_of(input); });
     if (node.as<ir::Map>() != nullptr) return write_map(node, inputs);
+    if (node.as<ir::Reshape>() != nullptr && (node.rank() == rank_ || out_[inputs[0]].rank() == 0)) {
+      return out_.map(shape_of(node), [&](ir::FunctionWriter& f) {
+        return collect(inputs, [&](Ref input) { return f.load(input, Scalars(out_[input].rank(), 0)); });
+      });
+    }
     ir::Operation operation = node.operation;
     const auto rank = static_cast<Id>(rank_);
     std::span extras = node.extras();
@@ -186,44 +83,129 @@ class RowWriter {
   Refs index_;
 };
 
+/// A team for each row.
+void write_by_rows(Rewriter& out, const RowCluster& cluster) {
+  Refs values;
+  for (const Id member : cluster.members)
+    extend(values, cluster.kept.contains(member) ? Refs{} : out.old.results_of(member));
+  const Id body = out.region([&] {
+    const RowWriter row(out, cluster,
+                        collect(cluster.rows, [&](Ref /*extent*/) { return out.add_parameter(Type::i64, {}, false); }));
+    return collect(values, [&](Ref value) { return row.members.at(value); });
+  });
+  const Ref nest = out.control(Op::nest, {body, ir::none}, {}, out(cluster.rows));
+  for (Id k = 0; k < values.size(); ++k) out.bind(values[k], out.result(nest, k, out(out.old[values[k]].shape())));
+  for (const Id id : cluster.kept) {
+    const Refs made = out.put(out.translated(out.old.nodes[id]));
+    for (Id k = 0; k < made.size(); ++k) out.bind({id, k}, made[k]);
+  }
+}
+
+/// A team for each block of rows, whose partial totals are folded afterwards.
+///
+///   fold(f(x), axis 0)   →   fold(nest(b) { loop (t) { total + f(x[row of b and t]) } }, axis 0)
+class BlockWriter {
+ public:
+  BlockWriter(Rewriter& out, const RowCluster& cluster, const tuning::Target::Teams& teams)
+      : out_(out), cluster_(cluster), interleaves_(teams.max_size > 1) {
+    constexpr std::int64_t min_length = 8, max_length = 1024, min_blocks = 64;
+    count_ = out.product(out(cluster.rows));
+    const Refs sizes = out.compute({count_}, [&](const Scalars& in) {
+      const Scalar length = clamp(in[0] / std::max(teams.threads / 16, min_blocks), min_length, max_length);
+      return Scalars{length, (in[0] + length - 1) / length};
+    });
+    length_ = sizes[0], blocks_ = sizes[1];
+    for (const Id id : cluster.totals) {
+      const ir::Node& fold = out.old.nodes[id];
+      const std::vector<Op> basic = analysis::OperatorTraits(ir::function_of(fold.operation), fold.types.size()).basic;
+      for (std::size_t k = 0; k < basic.size(); ++k)
+        fields_.push_back({fold.inputs()[k], out(fold.shape()), fold.types[k], basic[k]});
+    }
+  }
+
+  void write() {
+    const Id body = out_.region([&] {
+      const Ref block = out_.add_parameter(Type::i64, {}, false);
+      const Refs start = collect(fields_, [&](const Field& field) {
+        return out_.fill(field.shape, field.type, analysis::neutral(field.op, field.type));
+      });
+      const Id round = out_.region([&] { return add_row(block); });
+      return out_.state_after(out_.control(Op::for_loop, {round, ir::none}, start, {out_.integer(0), length_}));
+    });
+    const Ref nest = out_.control(Op::nest, {body, ir::none}, {}, {blocks_});
+    Id next = 0;
+    for (const Id id : cluster_.totals) {
+      const ir::Node& old = out_.old.nodes[id];
+      ir::Fold fold = *old.as<ir::Fold>();
+      fold.end_axis = 1;
+      const Refs partials = collect(old.types, [&](Type /*type*/) {
+        return out_.result(nest, next++, joined(Refs{blocks_}, out_(old.shape())));
+      });
+      const Refs made =
+          out_.add(fold, old.types, {partials, out_(old.extras()), out_(old.captures()), out_(old.shape())});
+      for (Id k = 0; k < made.size(); ++k) out_.bind({id, k}, made[k]);
+    }
+  }
+
+ private:
+  struct Field {
+    Ref input;
+    Refs shape;
+    Type type;
+    Op op;
+  };
+
+  /// Beyond the end, a block computes the last row again and leaves it out. Neighbouring teams of a GPU take
+  /// neighbouring rows, and a core a range of them.
+  Refs add_row(Ref block) {
+    const Ref turn = out_.add_parameter(Type::i64, {}, false);
+    const Refs totals =
+        collect(fields_, [&](const Field& field) { return out_.add_parameter(field.type, field.shape, false); });
+    const Refs rows = out_(cluster_.rows);
+    const Refs place = out_.map({}, [&](ir::FunctionWriter& f) {
+      const Scalar wanted = interleaves_ ? f.capture(turn) * f.capture(blocks_) + f.capture(block)
+                                         : f.capture(block) * f.capture(length_) + f.capture(turn);
+      Scalars results(rows.size() + 1, min(wanted, f.capture(count_) - 1));
+      for (std::size_t k = rows.size(); k-- > 1;) {
+        results[k] = results[0] % f.capture(rows[k]);
+        results[0] = results[0] / f.capture(rows[k]);
+      }
+      results.back() = wanted < f.capture(count_);
+      return results;
+    });
+    RowWriter row(out_, cluster_, {place.begin(), place.end() - 1});
+    Refs next;
+    for (const Field& field : fields_) {
+      const Ref values = row.row_of(field.input);
+      extend(next, out_.map(field.shape, [&](ir::FunctionWriter& f) {
+        const Scalar total = f.element(totals[next.size()]);
+        return Scalars{select(f.capture(place.back()), apply(field.op, total, f.element(values)), total)};
+      }));
+    }
+    return next;
+  }
+
+  Rewriter& out_;
+  const RowCluster& cluster_;
+  bool interleaves_;
+  Ref count_, length_, blocks_;
+  std::vector<Field> fields_;
+};
+
 }  // namespace
 
-bool has_row_work(const ir::Graph& graph) { return std::ranges::any_of(graph.nodes, is_along_rows); }
-
-ir::Graph nest_rows(const ir::Graph& graph, analysis::Assumptions& assumptions, const tuning::Target& target,
-                    const tuning::Options& options) {
-  const auto is_within = [&](const ir::Node& node, std::int64_t longest) {
-    const std::optional<Scalar> length = assumptions.value_of(graph, node.shape().back());
-    return length && assumptions.holds(*length <= longest);
-  };
-  // A longer row is better off with the whole device.
-  constexpr std::int64_t max_sorted = 1 << 14, max_scanned = 1 << 12, max_scanned_in_lanes = 24;
-  const bool is_forced = options.forces("tiles", "on");
-  Clustering found(graph, [&](const ir::Node& node) {
-    return is_along_rows(node) &&
-           is_within(node, node.as<ir::Sort>() != nullptr || is_forced ? max_sorted : max_scanned);
-  });
-  // A core has a better kernel for one scan alone, unless its vectors can hold many short rows.
-  std::erase_if(found.cluster_of, [&](const auto& member) {
-    const Ids& members = found.clusters[member.second].members;
-    const ir::Node& seed = graph.nodes[members[0]];
-    return target.teams.max_size == 1 && !is_forced && seed.as<ir::Scan>() != nullptr &&
-           !is_within(seed, max_scanned_in_lanes) &&
-           std::ranges::count_if(members, [&](Id id) { return is_along_rows(graph.nodes[id]); }) == 1;
-  });
+ir::Graph nest_rows(const ir::Graph& graph, std::vector<RowCluster>& clusters, const tuning::Target& target) {
+  const std::vector<RowCluster> waiting = std::exchange(clusters, {});
+  std::map<Id, const RowCluster*> cluster_of;
+  for (const RowCluster& cluster : waiting) {
+    for (const Id id : joined(cluster.members, cluster.totals, cluster.kept)) cluster_of[id] = &cluster;
+  }
   return Rewriter::run(graph, [&](Rewriter& out, Id id, const ir::Node& /*node*/) -> std::optional<Refs> {
-    if (!found.cluster_of.contains(id)) return std::nullopt;
-    const Cluster& cluster = found.clusters[found.cluster_of.at(id)];
-    if (id != cluster.members.back()) return Refs{};
-
-    Refs values;
-    for (const Id member : cluster.members) extend(values, graph.results_of(member));
-    const Id body = out.region([&] {
-      const RowWriter row(out, cluster);
-      return collect(values, [&](Ref value) { return row.members.at(value); });
-    });
-    const Ref nest = out.control(Op::nest, {body, ir::none}, {}, out(cluster.rows));
-    for (Id k = 0; k < values.size(); ++k) out.bind(values[k], out.result(nest, k, out(graph[values[k]].shape())));
+    if (!cluster_of.contains(id)) return std::nullopt;
+    const RowCluster& cluster = *cluster_of.at(id);
+    if (id != cluster.last()) return Refs{};
+    clusters.push_back(cluster);
+    cluster.totals.empty() ? write_by_rows(out, cluster) : BlockWriter(out, cluster, target.teams).write();
     return out(graph.results_of(id));
   });
 }

@@ -3,8 +3,6 @@
 
 #include "analysis/assumptions.hpp"
 #include "transform/rewrite.hpp"
-#include "tuning/options.hpp"
-#include "tuning/target.hpp"
 
 namespace keel::detail::transform {
 
@@ -24,14 +22,5 @@ ir::Graph batch_nests(const ir::Graph& graph);
 ///
 ///   nest(i, j) { s = sort(x[i]); s(j) }   →   all = sort(x); nest(i, j) { all(i, j) }
 ir::Graph split_nests(const ir::Graph& graph, analysis::Assumptions& assumptions);
-
-/// Whether the graph has a sort or a scan along the last of several axes.
-bool has_row_work(const ir::Graph& graph);
-
-/// Makes a nest of each such operation whose rows suit a team, and of the work on the same rows that follows it.
-///
-///   s = sort(x); y = generate(n, k) { s(i, j) * 2 }   →   y = nest(i) { r = sort(x[i]); generate(k) { r(j) * 2 } }
-ir::Graph nest_rows(const ir::Graph& graph, analysis::Assumptions& assumptions, const tuning::Target& target,
-                    const tuning::Options& options);
 
 }  // namespace keel::detail::transform
