@@ -22,6 +22,15 @@ bool is_straight(const ir::Function& function, Id region) {
          });
 }
 
+/// The most elements of a fold, if its length is a constant or is cut to one.
+std::optional<std::int64_t> max_length(const ir::Function& function, Id fold) {
+  const ir::Instruction& length = function[function[fold].operands[0]];
+  for (const Id id : length.op == Op::min ? length.operands : function[fold].operands) {
+    if (function[id].op == Op::constant) return ir::from_word<std::int64_t>(function[id].immediate);
+  }
+  return std::nullopt;
+}
+
 Emitter::Names suffixed(const Emitter::Names& names, std::string_view suffix) {
   return collect(names, [&](const std::string& name) { return fmt::format("{}{}", name, suffix); });
 }
@@ -81,8 +90,11 @@ void Emitter::fold_in_turn(const Fold& fold, const Names& total) {
     reads_chip = reads_chip || is_on_chip;
     loads += is_on_chip ? 0 : 1;
   }
+  const bool is_brief = function_[function_[fold.id].operands[0]].op == Op::constant &&
+                        max_length(function_, fold.id).value_or(0) <= 2048 / std::max(cost, 32);
   const char* hint = !fold.is_straight || cost > (reads_chip ? 200 : 100) || loads > 8 ? ""
-                     : reads_chip && loads == 0 && cost <= 32                          ? "UNROLL_MANY "
+                     : reads_chip && is_brief                                          ? "UNROLL "
+                     : reads_chip && cost <= 32                          ? "UNROLL_MANY "
                                                                                        : "UNROLL_SOME ";
   block(hint + head, [&] { add_element(fold, total, fmt::format("at{}", fold.id), fmt::format("j{} > 0", fold.id)); });
 }
@@ -117,20 +129,26 @@ void Emitter::emit_fold(Id id, const std::string& length) {
   fold.is_straight = fold.is_straight && is_straight(function_, combine);
   const Names total = declare_total(fold, "s");
   fold.sound = start_loop_tag(id);
+  const auto fold_stretch = [&](const Names& part) {
+    const auto in_turn = [&] { fold_in_turn(fold, part); };
+    if (!setting_.lanes_from || !fold.is_straight || fold.basic.empty()) return in_turn();
+    block(fmt::format("if ({} >= {})", length, literal(Type::i64, ir::to_word(*setting_.lanes_from))),
+          [&] { fold_in_lanes(fold, part); });
+    block("else", in_turn);
+  };
+  if (constexpr std::int64_t min_stretch = 1024; max_length(function_, id).value_or(min_stretch + 1) <= min_stretch) {
+    return block(fmt::format("if ({} > 0 && {})", length, fold.sound), [&] {
+      line("const int first{0} = 0, count{0} = (int){1};", id, length);
+      fold_stretch(total);
+    });
+  }
   block(
       fmt::format("for (i64 first{0} = 0, stretch{0} = stretch_of({1}); first{0} < {1} && {2}; first{0} += stretch{0})",
                   id, length, fold.sound),
       [&] {
         line("const int count{0} = stretch_count({1} - first{0}, stretch{0});", id, length);
         const Names part = declare_total(fold, "part");
-        const auto in_turn = [&] { fold_in_turn(fold, part); };
-        if (setting_.lanes_from && fold.is_straight && !fold.basic.empty()) {
-          block(fmt::format("if ({} >= {})", length, literal(Type::i64, ir::to_word(*setting_.lanes_from))),
-                [&] { fold_in_lanes(fold, part); });
-          block("else", in_turn);
-        } else {
-          in_turn();
-        }
+        fold_stretch(part);
         block(fmt::format("if ({})", fold.sound),
               [&] { accumulate(fold, total, part, fmt::format("first{} > 0", id)); });
       });

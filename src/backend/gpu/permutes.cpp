@@ -103,7 +103,11 @@ class PermuteLauncher final : public runtime::Launcher {
     }
     const bool has_bins = privacy != Privacy::none;
     const bool folds = job.kernel.consume.has_value();
-    Tiling tiling = permute_tiling(traffic, job.device.limits(), privacy, retries);
+    // A value that goes to several permutes or folds does not stay in registers.
+    const bool is_shared = folds || job.kernel.permutes().size() > 1;
+    Tiling tiling = permute_tiling(
+        is_shared ? Traffic{traffic.widest_field, traffic.loaded_bytes, 1, traffic.max_elements} : traffic,
+        job.device.limits(), privacy, retries || is_shared);
     if (folds) {
       tiling.thread_bytes = 2 * traffic.value_bytes;
       while (!job.device.limits().has_cuda_skeletons &&

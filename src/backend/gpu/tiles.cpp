@@ -15,10 +15,12 @@ class TileProgramLauncher final : public runtime::Launcher {
       : job_(job),
         skeleton_(skeleton),
         program_(*skeleton.program),
-        variant_(job, {.tiling = {.threads = program_.threads, .run = 1, .runs = 1},
-                       .files = {"skeleton/tile.h"},
-                       .entries = {"run_tiles"},
-                       .hooks = codegen::tile_source(job.kernel, true, job.runtime.options().sizes)}) {}
+        variant_(
+            job,
+            {.tiling = {.threads = program_.threads, .run = 1, .runs = 1, .resident_groups = program_.resident_groups},
+             .files = {"skeleton/tile.h"},
+             .entries = {"run_tiles"},
+             .hooks = codegen::tile_source(job.kernel, true, job.runtime.options().sizes)}) {}
 
   [[nodiscard]] std::int64_t rounds_to_take(const runtime::Invocation& offer) const override {
     return element_count(offer.space, {}) <= skeleton_.max_size ? 1 : 0;

@@ -23,13 +23,19 @@ std::vector<std::string> fields_of(std::string_view value, std::size_t count) {
 }  // namespace
 
 void TileWriter::for_each_chunk(Space space, const Body& body) {
-  if (program_.is_one_chunk(space)) return block("", [&] { line("const int base = 0;"), body(); });
-  block(fmt::format("NO_UNROLL for ({} base = 0; base < {}; base += {})", is_endless(space) ? "i64" : "int",
-                    size_of(space), program_.team * program_.items_for(space)),
-        [&] {
-          body();
-          line("REJOIN();");
-        });
+  if (program_.is_one_chunk(space)) return block("", [&] { line("const int base = 0, is_whole = 0;"), body(); });
+  const auto write_chunk = [&](bool is_whole) {
+    line("const int is_whole = {:d};", is_whole);
+    body();
+    line("REJOIN();");
+  };
+  const int chunk = program_.team * program_.items_for(space);
+  block("", [&] {
+    line("{} base = 0;", is_endless(space) ? "i64" : "int");
+    block(fmt::format("NO_UNROLL for (; base + {0} <= {1}; base += {0})", chunk, size_of(space)),
+          [&] { write_chunk(true); });
+    block(fmt::format("if (base < {})", size_of(space)), [&] { write_chunk(false); });
+  });
 }
 
 /// Whether a thread beyond the end may compute the last element again, with garbage for what is in registers. It then
@@ -37,10 +43,7 @@ void TileWriter::for_each_chunk(Space space, const Body& body) {
 bool TileWriter::may_repeat(const plan::Stage& stage) const {
   const ir::Function& function = *stage.function;
   const analysis::Accesses accesses(function);
-  constexpr int max_wasted_cost = 16;
-  const bool has_last = program_.size_of(stage.space).least > 0 ||
-                        (!program_.is_one_chunk(stage.space) && ir::cost_of(function) <= max_wasted_cost);
-  return has_last && !function.may_fail() && !function.has_loop() &&
+  return program_.size_of(stage.space).least > 0 && !function.may_fail() && !function.has_loop() &&
          std::ranges::none_of(function.values, [&](const ir::Instruction& load) {
            return load.op == Op::load && accesses.is_gathered(load.operands[1]);
          });
@@ -52,7 +55,7 @@ void TileWriter::for_each_item(Space space, int items, bool may_repeat,
     const std::int64_t sure = program_.is_one_chunk(space) ? program_.size_of(space).least / program_.team : 0;
     const char* const index = is_endless(space) ? "i64" : "int";
     line("const {} wanted = base + e * TEAM_SIZE + team_rank();", index);
-    line("const bool is_live = e < {} || wanted < {};", sure, size_of(space));
+    line("const bool is_live = is_whole || e < {} || wanted < {};", sure, size_of(space));
     line("const {} flat = is_live ? wanted : {} - 1;", index, size_of(space));
     block(may_repeat ? "" : "if (is_live)", [&] {
       body({"flat", coordinates_of("flat", space), may_repeat ? "is_live" : ""});
@@ -177,7 +180,7 @@ void TileWriter::write_team_sort(const plan::Kernel& step) {
   };
   const Names values = fields_of("values[e]", types.size());
 
-  line("const int base = 0;");
+  line("const int base = 0, is_whole = 0;");
   line("Value{} values[{}];", k, items);
   block(fmt::format("UNROLL for (int e = 0; e < {}; ++e)", items),
         [&] { assign(values, collect(types, [](Type type) { return literal(type, ir::highest(type)); })); });

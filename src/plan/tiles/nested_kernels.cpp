@@ -94,7 +94,7 @@ class Chooser {
   }
 
  private:
-  static constexpr std::int64_t threads_per_processor = 2048;
+  static constexpr std::int64_t threads_per_processor = 1024;
 
   [[nodiscard]] ir::Ref value_in(Slot slot) const { return decisions_.placement.numbering().value(slot); }
   std::optional<Scalar> known(Slot slot) { return assumptions_.value_of(decisions_.graph, value_in(slot)); }
@@ -112,9 +112,12 @@ class Chooser {
     return static_cast<int>(options_.sizes.get(name, std::min(usual, most), tuning::powers_of_two(32, most)));
   }
 
-  [[nodiscard]] std::function<std::int64_t(std::int64_t)> max_chunk() const {
+  /// A short fold gets a short chunk, since all of one is loaded.
+  std::function<std::int64_t(std::int64_t)> max_chunk() {
     return [this](std::int64_t usual) {
-      return options_.sizes.get("nested.tile_size", usual, tuning::powers_of_two(32, usual));
+      constexpr std::int64_t short_chunk = 128;
+      return options_.sizes.get("nested.tile_size", may_reach(2 * short_chunk) ? usual : short_chunk,
+                                tuning::powers_of_two(32, usual));
     };
   }
 
@@ -125,6 +128,7 @@ class Chooser {
     Draft draft(graph, 1, kernel_.arguments.size() - kernel_.produce.outputs.size(), assumptions_, decisions_.target,
                 options_, {.nested_folds = true, .freely = true});
     if (!take_team(draft.program, draft.outputs, outline->team, decisions_.target)) return std::nullopt;
+    draft.program.resident_groups = outline->resident_groups;
     ensure(draft.program.plan.precomputed.empty(), "an outlined kernel depends on the program's arguments");
 
     ir::Builder b;

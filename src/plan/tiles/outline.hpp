@@ -17,6 +17,7 @@ struct Outline {
   int team = 1;
   std::int64_t block_rows = 1, block_columns = 1;  // As in `TileSkeleton`.
   std::string_view purpose{};
+  int resident_groups = 1;
 };
 
 /// A team for each element, which shares the element's outermost folds. Nothing if it could share none.

@@ -149,22 +149,21 @@ class CommonLoads : BlockForm {
       const Ref number = out.add_parameter(Type::i64, {}, false);
       const Refs totals =
           collect(start, [&](Ref field) { return out.add_parameter(out.graph.type_of(field), space, false); });
-      const Refs range = out.map({}, [&](ir::FunctionWriter& f) {
+      const Refs staged = add_stored(out.integer(chunk), [&](ir::FunctionWriter& f) {
+        const Scalar k = min(f.capture(number) * chunk + f.leading()[0], f.capture(sizes[0]) - 1);
+        return evaluate(f, fold.regions[0], loads, {{element.parameters[0], k.id()}});
+      });
+      return out.map(space, [&](ir::FunctionWriter& f) {
         const Scalar first = f.capture(number) * chunk;
-        return Scalars{first, min(f.capture(sizes[0]) - first, chunk)};
+        return add_chunk(f, id, first, min(f.capture(sizes[0]) - first, chunk), totals, loads, staged);
       });
-      const Refs staged = add_stored(range[1], [&](ir::FunctionWriter& f) {
-        return evaluate(f, fold.regions[0], loads,
-                        {{element.parameters[0], (f.capture(range[0]) + f.leading()[0]).id()}});
-      });
-      return out.map(space, [&](ir::FunctionWriter& f) { return add_chunk(f, id, range, totals, loads, staged); });
     });
     return out.state_after(out.control(Op::for_loop, {body, ir::none}, start, {out.integer(0), sizes[1]}));
   }
 
-  /// The totals after the elements of `range`, which is the first of them and their number.
-  Scalars add_chunk(ir::FunctionWriter& f, Id id, const Refs& range, const Refs& totals, const Ids& loads,
-                    const Refs& staged) const {
+  /// The totals after `count` elements from `first` on.
+  Scalars add_chunk(ir::FunctionWriter& f, Id id, const Scalar& first, const Scalar& count, const Refs& totals,
+                    const Ids& loads, const Refs& staged) const {
     ir::Builder& b = f.builder();
     const ir::Function::Region &element = function.regions[function[id].regions[0]],
                                &combine = function.regions[function[id].regions[1]];
@@ -175,7 +174,6 @@ class CommonLoads : BlockForm {
       for (std::size_t k = 0; k < operands.size(); ++k) given[combine.parameters[k]] = operands[k];
       return ir::ids_of(b, evaluate(f, function[id].regions[1], combine.results, given));
     };
-    const Scalar first = f.capture(range[0]), count = f.capture(range[1]);
 
     const Id produce = b.open_region();
     const Scalar k(b, b.parameter(Type::i64));
@@ -261,12 +259,16 @@ class OwnRows : BlockForm {
 
   Scalars load_rows(ir::FunctionWriter& f, std::int64_t width, std::int64_t pitch) const {
     ir::Builder& b = f.builder();
-    const Scalar place = f.leading()[0].as(Type::u32), step(b, b.constant(Type::u32, pitch));
-    const Scalar thread = (place / step).as(Type::i64), column = min((place % step).as(Type::i64), width - 1);
-    const Scalar row =
-        evaluate(f, 0, std::span(function.results()).first(1), {{function.parameters()[1], thread.id()}})[0];
+    const auto narrow = [&](std::int64_t number) { return Scalar(b, b.constant(Type::u32, number)); };
+    const auto row_of = [&](std::int64_t thread) {
+      return evaluate(f, 0, std::span(function.results()).first(1), {{function.parameters()[1], b.integer(thread)}})[0];
+    };
+    const Scalar place = f.leading()[0].as(Type::u32), first = row_of(0),
+                 last = ((row_of(team_ - 1) - first + 1) * width - 1).as(Type::u32);
+    const Scalar offset = min(place - place / narrow(pitch) * narrow(pitch - width), last);
     Scalars values;
-    for (const auto& [array, loads] : loads_) values.push_back(evaluate(f, 0, {&array, 1})[0][row * width + column]);
+    for (const auto& [array, loads] : loads_)
+      values.push_back(evaluate(f, 0, {&array, 1})[0][first * width + offset.as(Type::i64)]);
     return values;
   }
 
@@ -288,8 +290,10 @@ std::optional<Outline> outline_with_common_loads(const Kernel& kernel, int team,
 
 std::optional<Outline> outline_with_own_rows(const Kernel& kernel, int team, std::int64_t room,
                                              const WidthOf& width_of) {
+  constexpr int resident_groups = 5;  // More would take so much shared memory that too little is left as cache.
   std::optional<ir::Graph> graph = OwnRows(kernel, team).write(room, width_of);
-  return graph ? std::optional(Outline{std::move(*graph), team, 1, team, "load the rows of their elements together"})
+  return graph ? std::optional(Outline{std::move(*graph), team, 1, team, "load the rows of their elements together",
+                                       resident_groups})
                : std::nullopt;
 }
 

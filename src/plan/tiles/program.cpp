@@ -16,9 +16,8 @@ Bounds TileProgram::size_of(std::span<const Slot> space) const {
 }
 
 int TileProgram::items_for(std::span<const Slot> space) const {
-  const int in_a_chunk = size_of(space).most < Bounds::endless ? 8 : 4;
   const std::int64_t wanted = std::max<std::int64_t>(ceil_div(size_of(space).most, team), 1);
-  return wanted <= max_items ? static_cast<int>(wanted) : in_a_chunk;
+  return wanted <= max_items ? static_cast<int>(wanted) : chunk_items;
 }
 
 int TileProgram::items_to_sort(std::span<const Slot> space) const {

@@ -56,6 +56,8 @@ struct TileProgram {
 
   int team = 1;                    // Threads.
   int threads = 1;                 // Of a group, which may have several teams.
+  int resident_groups = 1;         // That a processor must have registers for.
+  int chunk_items = 8;             // The elements that a thread takes at once, where it cannot take all of its own.
   int lanes = 1;                   // Rows that a core runs side by side.
   bool has_warps = false;          // Whether some threads can trade values without a barrier.
   bool diverges = false;           // Whether rows may differ in their extents, branches or rounds.

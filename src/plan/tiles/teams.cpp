@@ -246,6 +246,13 @@ bool place(TileProgram& program, std::span<const Output> outputs, bool has_many_
   constexpr std::int64_t usual_threads = 128;
   const bool is_gpu = teams.max_size > 1;
   const std::int64_t team = program.team;
+  // Cheap code waits for its loads, most of all in a large team, of which a processor has few.
+  int cost = 0;
+  for (const Kernel& step : program.plan.kernels) {
+    if (!program.is_one_chunk(step.produce.space))
+      cost = std::max(cost, ir::cost_of(*step.produce.function) + (is<ScanSkeleton>(step) ? 64 : 0));
+  }
+  program.chunk_items = cost <= 48 && team >= 512 ? 16 : cost <= 160 ? 8 : 2;
   program.has_warps = teams.warp > 1;
   const bool shares_group = is_gpu && team <= teams.warp;
   program.threads = static_cast<int>(
