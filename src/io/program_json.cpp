@@ -52,8 +52,8 @@ Names names_of(NodeKind /*any*/) {
 Names names_of(Transform /*any*/) { return {"forward", "inverse", "from_real", "to_real"}; }
 
 /// Which of the routines that have a body a call is of.
-enum class RoutineKind : std::uint8_t { fourier, einsum };
-Names names_of(RoutineKind /*any*/) { return {"fourier", "einsum"}; }
+enum class RoutineKind : std::uint8_t { fourier, einsum, solve, cholesky };
+Names names_of(RoutineKind /*any*/) { return {"fourier", "einsum", "solve", "cholesky"}; }
 
 template <class Enum>
 const Names& names() {
@@ -127,6 +127,10 @@ void describe(auto& io, ir::Call& call) {
   if (kind == RoutineKind::fourier) {
     auto& fourier = std::get<ir::Fourier>(call.routine);
     io("transform", fourier.transform)("axes", fourier.axes);
+    return;
+  }
+  if (kind != RoutineKind::einsum) {
+    call.routine = kind == RoutineKind::solve ? ir::Routine(ir::Solve{}) : ir::Cholesky{};
     return;
   }
   if (!std::holds_alternative<ir::Einsum>(call.routine)) call.routine = ir::Einsum{};

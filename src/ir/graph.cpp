@@ -21,6 +21,7 @@ void encode(const Routine& routine, std::vector<Word>& words) {
                             add(operand.is_complex), add_text(operand.letters);
                           add_text(op.result);
                         },
+                        [](const Solve&) {}, [](const Cholesky&) {}, [&](const Factorise& op) { add(op.is_cholesky); },
                         [](const RadixSort&) {}, [](const WordSort&) {}, [&](const Tile& op) { add(op.program); },
                         [&](const InterleavedFourier& op) { add(op.fourier.transform, op.fourier.axes, op.real); },
                         [&](const Product& op) { add(op.left, op.right, op.sum); },

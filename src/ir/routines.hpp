@@ -12,7 +12,7 @@
 
 namespace keel::detail::ir {
 
-// Tracing makes the first two. Each has a *body*, which is its meaning in other nodes: see trace/bodies.hpp.
+// Tracing makes the first four. Each has a *body*, which is its meaning in other nodes: see trace/bodies.hpp.
 
 /// A discrete Fourier transform of the last `axes` axes, with no scaling. A complex array has two fields.
 struct Fourier {
@@ -30,6 +30,12 @@ struct Einsum {
   std::vector<Operand> operands;
   std::string result;
 };
+
+/// The `x` with `a x = b`, for matrices `a` and `b`.
+struct Solve {};
+
+/// The lower Cholesky factor of a matrix.
+struct Cholesky {};
 
 // Only passes make the others, which a device runs on whole buffers. Their extras are on the host.
 
@@ -65,6 +71,13 @@ struct Product {
   Type result = Type::f32;
 };
 
+/// LAPACK's `gesv`, or its `potrf` of the lower triangle. The one array has the columns of a square matrix, those of
+/// the right sides, and a last element whose bits are 0. Afterwards it has the factors and the solutions, and those
+/// bits are not 0 if a pivot was unusable. The extras are the matrix's side and the number of right sides.
+struct Factorise {
+  bool is_cholesky = false;
+};
+
 /// The sum, minimum or maximum of a whole array that is not empty. A sum starts from 0.
 struct Reduce {
   Op op = Op::add;
@@ -81,15 +94,14 @@ struct Tile {
   std::size_t program = 0;
 };
 
-using Routine = std::variant<Fourier, Einsum, RadixSort, InterleavedFourier, Product, Reduce, WordSort, Tile>;
+using Routine = std::variant<Fourier, Einsum, Solve, Cholesky, RadixSort, InterleavedFourier, Product, Factorise,
+                             Reduce, WordSort, Tile>;
 
-inline bool has_body(const Routine& routine) {
-  return std::holds_alternative<Fourier>(routine) || std::holds_alternative<Einsum>(routine);
-}
+inline bool has_body(const Routine& routine) { return routine.index() < Routine(RadixSort{}).index(); }
 
 inline std::string_view name_of(const Routine& routine) {
-  constexpr std::array<std::string_view, std::variant_size_v<Routine>> names{"fft",     "einsum", "sort", "fft",
-                                                                             "product", "fold",   "sort", "tile"};
+  constexpr std::array<std::string_view, std::variant_size_v<Routine>> names{
+      "fft", "einsum", "solve", "cholesky", "sort", "fft", "product", "factorise", "fold", "sort", "tile"};
   return names[routine.index()];
 }
 

@@ -202,6 +202,14 @@ class NodeCheck {
            size_of(type) >= (is_floating(type) ? 4 : 8);
   }
 
+  [[nodiscard]] bool takes_matrices(std::size_t count) const {
+    return (node_.types == Types{Type::f32} || node_.types == Types{Type::f64}) && node_.rank() == 2 &&
+           inputs_.size() == count && have_rank(inputs_, 2);
+  }
+  bool operator()(const Solve& /*solve*/) const { return takes_matrices(2); }
+  bool operator()(const Cholesky& /*cholesky*/) const { return takes_matrices(1); }
+
+  bool operator()(const Factorise& /*factorise*/) const { return false; }
   bool operator()(const Precomputed& /*scalar*/) const { return false; }
   bool operator()(const FlaggedScan& /*scan*/) const { return false; }
   bool operator()(const RadixSort& /*sort*/) const { return false; }

@@ -39,7 +39,8 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
 
   const auto has_nested_fold = [&] { return std::ranges::any_of(graph.nodes, analysis::is_nesting); };
 
-  if (graph.has_nest()) {
+  const auto remove_nests = [&] {
+    if (!graph.has_nest()) return;
     graph = lower_stencils(
         expand_calls(specialise(graph, assumptions), {.assumptions = &assumptions, .only_in_nests = true}), true);
     for (bool is_first = true; graph.has_nest(); is_first = false) {
@@ -51,15 +52,20 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
       run("plan_nests", true, plan_nests, assumptions, target, options, nests);
     }
     graph = prune(std::move(graph));
-  }
+  };
+  remove_nests();
 
-  // The best order of an einsum depends on its extents.
-  const bool has_einsum = std::ranges::any_of(graph.nodes, ir::routine_of<ir::Einsum>);
-  if (has_einsum) graph = specialise(graph, assumptions);
+  // The best body of a call depends on its extents.
+  const bool has_calls = std::ranges::any_of(graph.nodes, [](const ir::Node& node) {
+    return node.as<ir::Call>() != nullptr && ir::has_body(node.as<ir::Call>()->routine);
+  });
+  if (has_calls) graph = specialise(graph, assumptions);
   const auto offers = [&](const ir::Routine& routine) {
     return !options.forces("libraries", "off") && target.offers(routine);
   };
-  run("expand_calls", graph.has<ir::Call>(), expand_calls, Expansion{.assumptions = &assumptions, .offers = offers});
+  run("expand_calls", has_calls, expand_calls,
+      Expansion{.assumptions = &assumptions, .offers = offers, .makes_nests = !options.forces("tiles", "off")});
+  remove_nests();
   const bool has_control = graph.has<ir::Control>();
 
   run("lower_stencils", graph.has<ir::Stencil>(), lower_stencils, false);
@@ -82,7 +88,7 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
       run("defer_accumulators", has_control && !options.forces("time_tiles", "off"), defer_accumulators, assumptions));
   run("sink_indices", has_control, sink_indices, assumptions, target);
   const bool is_lowered =
-      run("lower", has_writes() || graph.has<ir::Scan>() || graph.has<ir::Sort>(), lower, target, options);
+      run("lower", has_writes() || graph.has<ir::Scan>() || graph.has<ir::Sort>(), lower, assumptions, target, options);
   run("prune", has_control || is_lowered, prune);
   run("delay_updates", has_writes(), delay_updates);
   ir::verify(graph);

@@ -1,5 +1,7 @@
 #include "runtime/runtime.hpp"
 
+#include <fmt/format.h>
+
 #include <bit>
 #include "runtime/profile/watched_device.hpp"
 
@@ -59,6 +61,15 @@ void Runtime::clear_caches() {
   device_->synchronize();
   kernels_.clear();
   pool_->trim();
+}
+
+void Runtime::launch_library(std::string_view library, int launches, const std::function<void()>& call) {
+  if (Monitor* const watcher = monitor()) {
+    watcher->launch(fmt::format("{}, which chooses its own launches", library), call, [] { return Footprint{}; });
+  } else {
+    call();
+  }
+  count_launches(launches);
 }
 
 }  // namespace keel::detail::runtime

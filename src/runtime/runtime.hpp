@@ -51,6 +51,9 @@ class Runtime {
     count_launches(1);
   }
 
+  /// Calls a library, shows that to the monitor, and counts it as so many `launches`.
+  void launch_library(std::string_view library, int launches, const std::function<void()>& call);
+
   void clear(Address address, std::int64_t bytes) {
     if (bytes > 0 && !is_dry_run()) device_->clear(address, bytes);
   }

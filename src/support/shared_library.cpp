@@ -1,7 +1,10 @@
 #include "support/shared_library.hpp"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 #include <link.h>
+
+#include "support/log.hpp"
 
 namespace keel::detail {
 
@@ -25,6 +28,10 @@ void* SharedLibrary::find(const std::string& symbol) const {
 std::string SharedLibrary::path() const {
   link_map* map = nullptr;
   return dlinfo(handle_.get(), RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : name_;
+}
+
+void warn_of_absence(const DeviceError& error, std::string_view loss) {
+  warn_once(fmt::format("{} are slower, since {}", loss, error.what()));
 }
 
 }  // namespace keel::detail

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "keel/error.hpp"
 
@@ -40,5 +41,18 @@ class SharedLibrary {
   std::string name_;
   std::shared_ptr<void> handle_;
 };
+
+void warn_of_absence(const DeviceError& error, std::string_view loss);
+
+/// What `open` gives, or null with a warning if it throws. `loss` says what is slower without the library.
+template <class Api>
+const Api* open_or_warn(Api (*open)(), std::string_view loss) {
+  try {
+    return new Api(open());
+  } catch (const DeviceError& error) {
+    warn_of_absence(error, loss);
+    return nullptr;
+  }
+}
 
 }  // namespace keel::detail

@@ -3,6 +3,7 @@
 
 #include "keel/complex.hpp"
 #include "trace/bodies.hpp"
+#include "trace/lines.hpp"
 #include "trace/view.hpp"
 
 namespace keel::detail::trace {
@@ -12,14 +13,14 @@ namespace {
 template <class T>
 class Stages {
  public:
-  Stages(T sign, Location source) : sign_(sign), source_(source) {}
+  Stages(T sign, bool nests, Location source) : sign_(sign), nests_(nests), source_(source) {}
 
   [[nodiscard]] Values transformed(Fields array) const {
     const Fields extents = shape(array, source_);
     const Int n = as_int(extents.back());
-    const Values chosen = branch(
-        untyped((n & (n - 1)) == 0), {{2}, true}, [&](Fields) { return by_halving(array, sign_); },
-        [&](Fields) { return by_chirps(array); }, source_);
+    const Values chosen =
+        branch_on_sizes((n & (n - 1)) == 0, complex_array(), [&](Fields) { return by_halving(array, sign_); },
+                        [&](Fields) { return by_chirps(array); }, source_);
     return reshape_to(chosen, extents, {}, source_);
   }
 
@@ -33,6 +34,8 @@ class Stages {
 
  private:
   using Z = Expr<std::complex<T>>;
+
+  static StateLayout complex_array() { return {{2}, true}; }
 
   [[nodiscard]] Z at(Fields array, Fields row, const Int& k) const {
     return make_expr<std::complex<T>>(load(array, joined(row, Values{untyped(k)}), source_));
@@ -54,21 +57,69 @@ class Stages {
     return keel::polar(Expr<T>(1), keel::cast<T>(k) / keel::cast<T>(n) * (sign * std::numbers::pi_v<T>));
   }
 
-  /// Stockham's algorithm, for a length that is a power of two. After round s, each block of 2^(s + 1) elements is the
-  /// transform of every (n / 2^(s + 1))-th element.
+  /// For a length that is a power of two.
   [[nodiscard]] Values by_halving(Fields array, T sign) const {
+    constexpr std::int64_t max_on_chip = 2048;
+    const Fields extents = shape(array, source_);
+    if (!nests_ || extents.size() + 2 > max_rank) return by_rounds(array, twiddles_for(as_int(extents.back()), sign));
+    const auto whole = [&](Fields) { return row_by_row(array, sign); };
+    const auto in_pieces = [&](Fields) { return by_four_steps(array, sign); };
+    return reshape_to(
+        branch_on_sizes(as_int(extents.back()) <= max_on_chip, complex_array(), whole, in_pieces, source_), extents, {},
+        source_);
+  }
+
+  [[nodiscard]] Values twiddles_for(const Int& n, T sign) const {
+    return generate({}, n, [&](Fields /*row*/, const Int& k) {
+      return half_turns(sign, 2 * keel::select(k + k > n, k - n, k), n);
+    });
+  }
+
+  [[nodiscard]] Values row_by_row(Fields array, T sign) const {
+    const Fields extents = shape(array, source_);
+    const Values twiddles = twiddles_for(as_int(extents.back()), sign);
+    const auto of_row = [&](Fields index) {
+      Values row = joined(array);
+      for (const Value& i : index) row = row_of(row, i, source_);
+      return by_rounds(row, twiddles);
+    };
+    return reshape_to(generate_states(extents.first(extents.size() - 1), complex_array(), of_row, source_), extents, {},
+                      source_);
+  }
+
+  /// A long row as a matrix: transforms of its columns, a twiddle, and transforms of its rows (Bailey, 1990).
+  [[nodiscard]] Values by_four_steps(Fields array, T sign) const {
+    const Fields extents = shape(array, source_);
+    const std::size_t last = extents.size() - 1;
+    const Int n = as_int(extents[last]), height = Int(1) << (bit_length(n >> 1) >> 1),
+              width = n >> (bit_length(n >> 1) >> 1);
+    const auto transposed = [&](Fields matrix) { return MovedAxes(matrix, -2, source_).moved(matrix); };
+    const Values columns =
+        row_by_row(transposed(reshape_to(array, with_axes(extents, last, {height, width}), {}, source_)), sign);
+    const Values turned = generate(columns, height, [&](Fields row, const Int& k) {
+      const Int turn = as_int(row.back()) * k;
+      return at(columns, row, k) * half_turns(sign, 2 * keel::select(turn + turn > n, turn - n, turn), n);
+    });
+    return reshape_to(transposed(row_by_row(transposed(turned), sign)), extents, {}, source_);
+  }
+
+  /// Stockham's algorithm. After round s, each block of 2^(s + 1) elements is the transform of every
+  /// (n / 2^(s + 1))-th element. Rounds go in pairs, so that the second can write where the first has read.
+  [[nodiscard]] Values by_rounds(Fields array, Fields twiddles) const {
     const Int n = as_int(shape(array, source_).back()), half = n >> 1, rounds = bit_length(half);
-    const Values twiddles = generate({}, half, [&](Fields /*row*/, const Int& k) { return half_turns(sign, k, half); });
-    const auto round = [&](Fields in) {
-      const Int s = as_int(in[0]), block = Int(1) << s;
+    const auto round = [&](const Int& s, Fields from) {
       return generate(array, n, [&](Fields row, const Int& j) {
-        const Int k = j & (block - 1), from = (j >> (s + 1) << s) + k;
-        const Z even = at(in.subspan(1), row, from);
-        const Z odd = at(in.subspan(1), row, from + half) * at(twiddles, {}, k << (rounds - 1 - s));
-        return keel::select((j & block) == 0, even + odd, even - odd);
+        const Int block = Int(1) << s, even = (j >> (s + 1) << s) + (j & (block - 1));
+        return at(from, row, even) +
+               at(from, row, even + half) * at(twiddles, {}, (j & (2 * block - 1)) << (rounds - 1 - s));
       });
     };
-    return for_loop(zero(), untyped(rounds), array, {{2}, true}, round, source_);
+    const auto pair = [&](Fields in) { return round(2 * as_int(in[0]) + 1, round(2 * as_int(in[0]), in.subspan(1))); };
+    const Values paired = for_loop(zero(), untyped(rounds >> 1), array, complex_array(), pair, source_);
+    const auto finished = [&](Fields) { return round(rounds - 1, paired); };
+    return reshape_to(
+        branch_on_sizes((rounds & 1) == 1, complex_array(), finished, [&](Fields) { return paired; }, source_),
+        shape(array, source_), {}, source_);
   }
 
   /// Bluestein's algorithm. Since 2 j k = j^2 + k^2 - (k - j)^2, the transform is a convolution with a chirp, and that
@@ -100,12 +151,13 @@ class Stages {
   }
 
   T sign_;
+  bool nests_;
   Location source_;
 };
 
 template <class T>
-Values by_stages(Transform transform, Fields array, Fields extents, Location source) {
-  const Stages<T> stages(transform == Transform::forward || transform == Transform::from_real ? -1 : 1, source);
+Values by_stages(Transform transform, Fields array, Fields extents, bool nests, Location source) {
+  const Stages<T> stages(transform == Transform::forward || transform == Transform::from_real ? -1 : 1, nests, source);
   if (transform == Transform::to_real) return {stages.transformed(stages.completed(array, as_int(extents.back())))[0]};
   if (transform != Transform::from_real) return stages.transformed(array);
   const Values whole = stages.transformed(spread({array[0], untyped(Expr<T>(0))}, source));
@@ -116,9 +168,9 @@ Values by_stages(Transform transform, Fields array, Fields extents, Location sou
 
 }  // namespace
 
-Values fourier_by_stages(const ir::Fourier& fourier, Fields array, Fields shape, Location source) {
+Values fourier_by_stages(const ir::Fourier& fourier, Fields array, Fields shape, bool nests, Location source) {
   return (type_of(array[0], source) == Type::f32 ? by_stages<float> : by_stages<double>)(fourier.transform, array,
-                                                                                         shape, source);
+                                                                                         shape, nests, source);
 }
 
 }  // namespace keel::detail::trace

@@ -125,15 +125,25 @@ class Quantiles {
   }
 
   [[nodiscard]] Values by_sorting() const {
-    const Values sorted = sort(array_, {}, along_, Order::ascending, source_);
+    // Floating elements are sorted by their bits, which is less work than to keep equal zeros and NaNs in order. A NaN
+    // then comes first or last.
+    using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+    const auto flipped = [](const Expr<Bits>& bits) {
+      return bits ^ (bits >> (8 * int{sizeof(T)} - 1) & std::numeric_limits<Bits>::max());
+    };
+    const bool by_bits = is_floating(trace::type_of(array_[0]));
+    const auto to_key = [&](Fields in) { return Values{untyped(flipped(keel::bit_cast<Bits>(real(in.back()))))}; };
+    const Values keys = by_bits ? trace::map_indexed({lines_.shape, {}}, array_, to_key, source_) : array_;
+    const Values sorted = sort(keys, {}, along_, Order::ascending, source_);
     return for_each_line([&](Fields line) {
       const Place place = place_in(line);
       const auto at = [&](const Int& i) {
-        return real(trace::load(sorted, lines_.index_at(line, keel::min(i, place.end - 1)), source_)[0]);
+        const Value key = trace::load(sorted, lines_.index_at(line, keel::min(i, place.end - 1)), source_)[0];
+        return by_bits ? keel::bit_cast<T>(flipped(lift<Bits>(key))) : real(key);
       };
       const auto found = [&] {
         return interpolated(place, at(place.begin + place.rank), at(place.begin + place.rank + 1),
-                            isnan(at(place.end)));
+                            isnan(at(place.begin)) | isnan(at(place.end)));
       };
       return trace::choose(
           place.begin < place.end, 1, found, [&] { return interpolated(place, 0, 0, true); }, source_);

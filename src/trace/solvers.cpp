@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "keel/keel.hpp"
+#include "trace/bodies.hpp"
 #include "trace/lines.hpp"
 #include "trace/view.hpp"
 
@@ -16,11 +17,6 @@ template <class F>
 Value in_the_name_of(Location source, Type type, const F& f) {
   const trace::Attribution attribution(source);
   return type == Type::f32 ? fields_of(f(float{}))[0] : fields_of(f(double{}))[0];
-}
-
-template <class T, std::size_t R>
-ArrayExpr<T, R> typed(const Value& array, Fields shape, Fields checks, Location source) {
-  return make_array_expr<T, R>(trace::reshape_to({&array, 1}, shape, checks, source));
 }
 
 template <class T>
@@ -100,28 +96,96 @@ Values check_square(Fields shape, const char* name, Location source) {
       [&] { return fmt::format("{} needs a square matrix, and this has shape [{{}}, {{}}]", name); }, shape);
 }
 
+/// The matrix, and the right sides if there are any, in shapes that are known to fit.
+Values checked(Fields system, Location source) {
+  const Values shape = shape_of(system[0], source), sides = shape_of(system.back(), source);
+  Values checks = check_square(shape, system.size() > 1 ? "solve" : "cholesky", source);
+  extend(checks, trace::check_equal(Fields(shape).first(1), Fields(sides).first(1),
+                                    "solve: the matrix has {0} rows, and the right side {1}", source));
+  const Value n = trace::guard(checks, {shape[0]})[0];
+  Values arrays = trace::reshape_to(system.first(1), Values{n, n}, {}, source);
+  if (system.size() > 1)
+    extend(arrays,
+           trace::reshape_to(system.last(1), Values{n, sides.size() > 1 ? sides[1] : trace::one()}, {}, source));
+  return arrays;
+}
+
+Values call(const ir::Routine& routine, Fields system, Location source) {
+  const Values arrays = checked(system, source);
+  return trace::make(ir::Call{routine}, {trace::type_of(arrays[0])},
+                     {.inputs = arrays, .shape = shape_of(arrays.back(), source)}, source);
+}
+
 }  // namespace
 
-Value solve(const Value& matrix, const Value& right_side, Location source) {
-  const Values shape = shape_of(matrix, source), sides = shape_of(right_side, source);
-  const Values checks = joined(check_square(shape, "solve", source),
-                               trace::check_equal(Fields(shape).first(1), Fields(sides).first(1),
-                                                  "solve: the matrix has {0} rows, and the right side {1}", source));
-  const Value n = trace::guard(checks, {shape[0]})[0];
-  const Value x = in_the_name_of(source, trace::type_of(matrix), [&]<class T>(T /*real*/) {
-    return gauss(typed<T, 2>(matrix, Values{n, n}, {}, source),
-                 typed<T, 2>(right_side, Values{n, sides.size() > 1 ? sides[1] : trace::one()}, {}, source), source);
-  });
-  return trace::reshape_to({&x, 1}, sides, {}, source)[0];
+Values trace::solver_by_columns(Fields system, Location source) {
+  const Values arrays = checked(system, source);
+  return {in_the_name_of(source, type_of(arrays[0]), [&]<class T>(T /*real*/) {
+    const auto matrix = [&](std::size_t k) { return make_array_expr<T, 2>(Fields(arrays).subspan(k, 1)); };
+    return arrays.size() > 1 ? gauss(matrix(0), matrix(1), source) : factor(matrix(0), source);
+  })};
 }
 
-Value cholesky(const Value& matrix, Location source) {
-  const Values shape = shape_of(matrix, source);
-  const Value n = trace::guard(check_square(shape, "cholesky", source), {shape[0]})[0];
-  return in_the_name_of(source, trace::type_of(matrix), [&]<class T>(T /*real*/) {
-    return factor(typed<T, 2>(matrix, Values{n, n}, {}, source), source);
+Values trace::solver_as_nest(Fields system, Location source) {
+  const Values batches = collect(system, [&](const Value& array) {
+    return reshape_to({&array, 1}, joined(Values{one()}, shape_of(array, source)), {}, source)[0];
   });
+  const auto of_row = [&](Fields index) {
+    return solver_by_columns(collect(batches,
+                                     [&](const Value& batch) {
+                                       return row_of({&batch, 1}, index[0], source)[0];
+                                     }),
+                             source);
+  };
+  return reshape_to(generate_states({&one(), 1}, {{1}, true}, of_row, source), shape_of(system.back(), source), {},
+                    source);
 }
+
+// Where the library meets an unusable pivot, Keel's own solver finds it again, and reports it.
+Values trace::solver_by_library(Fields system, Location source) {
+  const Values arrays = checked(system, source);
+  const bool is_cholesky = arrays.size() == 1;
+  const Type type = type_of(arrays[0]);
+  const Int n = as_int(shape_of(arrays[0], source)[0]),
+            sides = is_cholesky ? Int(0) : as_int(shape_of(arrays[1], source)[1]);
+  const Values size{untyped(n * (n + sides) + 1)};
+  const auto packed = [&](Fields index) {
+    const Int column = quotient(as_int(index[0]), keel::max(n, 1), source), row = as_int(index[0]) - column * n;
+    const auto in = [&](const Value& array, const Int& j) {
+      return [&, j] { return load({&array, 1}, Values{untyped(row), untyped(j)}, source); };
+    };
+    return choose(
+        as_int(index[0]) + 1 == as_int(size[0]), 1, [&] { return Values{number(type, 0.0, source)}; },
+        [&] { return choose(column < n, 1, in(arrays[0], column), in(arrays.back(), column - n), source); }, source);
+  };
+  const Values factors = make(ir::Call{ir::Factorise{is_cholesky}}, {type},
+                              {.inputs = map_indexed({size, {}}, {}, packed, source),
+                               .extras = Values{untyped(n), untyped(sides)},
+                               .shape = size},
+                              source);
+  const auto at = [&](const Int& place) { return load(factors, {&untyped(place), 1}, source)[0]; };
+  const auto element = [&](Fields index) {
+    const Int i = as_int(index[0]), j = as_int(index[1]);
+    return Values{is_cholesky ? select(untyped(j <= i), at(j * n + i), number(type, 0.0, source), source)
+                              : at((n + j) * n + i)};
+  };
+  const Value status = at(n * (n + sides));
+  const Bool has_succeeded = type == Type::f32 ? keel::bit_cast<std::int32_t>(lift<float>(status)) == 0
+                                               : keel::bit_cast<std::int64_t>(lift<double>(status)) == 0;
+  return branch(
+      untyped(has_succeeded), {{1}, true},
+      [&](Fields) {
+        return map_indexed({shape_of(arrays.back(), source), {}}, {}, element, source);
+      },
+      [&](Fields) { return solver_by_columns(arrays, source); }, source);
+}
+
+Value solve(const Value& matrix, const Value& right_side, Location source) {
+  return trace::reshape_to(call(ir::Solve{}, Values{matrix, right_side}, source), shape_of(right_side, source), {},
+                           source)[0];
+}
+
+Value cholesky(const Value& matrix, Location source) { return call(ir::Cholesky{}, {&matrix, 1}, source)[0]; }
 
 Value solve_tridiagonal(const Value& lower, const Value& diagonal, const Value& upper, const Value& right_side,
                         std::int64_t axis, Location source) {

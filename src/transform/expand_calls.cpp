@@ -84,6 +84,16 @@ bool takes_batches(const ir::Graph& graph, const ir::Node& node) {
          std::ranges::all_of(joined(node.shape(), graph[node.inputs()[0]].shape()), is_given);
 }
 
+Refs expand_solver(Rewriter& out, const ir::Node& node, const Expansion& expansion) {
+  constexpr std::int64_t max_side_on_chip = 64;
+  const std::optional<Scalar> side =
+      expansion.makes_nests ? expansion.assumptions->value_of(out.graph, node.shape()[0]) : std::nullopt;
+  const auto body = side && expansion.assumptions->holds(*side <= max_side_on_chip) ? trace::solver_as_nest
+                    : expansion.offers(ir::Factorise{})                             ? trace::solver_by_library
+                                                                                    : trace::solver_by_columns;
+  return write_body(out, node, [&](Fields system, Fields /*shape*/) { return body(system, node.source); });
+}
+
 Refs expand(Rewriter& out, const ir::Node& node, const Expansion& expansion) {
   constexpr std::uint32_t max_library_axes = 3;
   if (const auto* einsum = ir::routine_of<ir::Einsum>(node)) {
@@ -94,13 +104,14 @@ Refs expand(Rewriter& out, const ir::Node& node, const Expansion& expansion) {
       return trace::einsum_by_pairs(*einsum, inputs, extents, node.source);
     });
   }
+  if (ir::routine_of<ir::Fourier>(node) == nullptr) return expand_solver(out, node, expansion);
   const ir::InterleavedFourier routine{*ir::routine_of<ir::Fourier>(node), node.types[0]};
   return write_body(out, node, [&](Fields array, Fields shape) {
     const bool has_room = node.rank() < max_rank || routine.real == Type::f32;
     if (routine.fourier.axes <= max_library_axes && has_room && expansion.offers(routine))
       return trace::fourier_interleaved(routine, array, shape, node.source);
-    return (routine.fourier.axes > 1 ? trace::fourier_by_axes : trace::fourier_by_stages)(routine.fourier, array, shape,
-                                                                                          node.source);
+    if (routine.fourier.axes > 1) return trace::fourier_by_axes(routine.fourier, array, shape, node.source);
+    return trace::fourier_by_stages(routine.fourier, array, shape, expansion.makes_nests, node.source);
   });
 }
 

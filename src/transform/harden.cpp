@@ -96,7 +96,7 @@ class Fit {
     return are_alike() & have_shape(ir::into(node_), node_.shape()) & are_equal(space().first(common), node_.shape());
   }
 
-  /// An `einsum` checks its own operands, and any body checks the shape of its result.
+  /// An `einsum` or a solver checks its own operands, and any body checks the shape of its result.
   Scalar operator()(const ir::Call& /*call*/) {
     const auto* fourier = ir::routine_of<ir::Fourier>(node_);
     if (fourier == nullptr) return always(f_);

@@ -180,7 +180,8 @@ Refs permute_by_size(Rewriter& out, const ir::Node& old, const std::vector<int>&
 
 }  // namespace
 
-ir::Graph lower(const ir::Graph& graph, const tuning::Target& target, const tuning::Options& options) {
+ir::Graph lower(const ir::Graph& graph, Assumptions& assumptions, const tuning::Target& target,
+                const tuning::Options& options) {
   const std::vector<int> users = graph.user_counts();
   return Rewriter::run(graph, [&](Rewriter& out, Id /*id*/, const ir::Node& node) -> std::optional<Refs> {
     const auto* scan = node.as<ir::Scan>();
@@ -189,7 +190,7 @@ ir::Graph lower(const ir::Graph& graph, const tuning::Target& target, const tuni
     out.checks = out(node.checks());
     if (scan != nullptr)
       return scan->segmented ? std::optional(lower_segmented_scan(out, out.translated(node), target)) : std::nullopt;
-    if (permute == nullptr) return lower_sort(out, out.translated(node));
+    if (permute == nullptr) return lower_sort(out, out.translated(node), assumptions);
     if (!permute->collides || !target.permutes_with_atomics) return std::nullopt;
 
     const analysis::OperatorTraits traits(permute->combine.get(), node.types.size());

@@ -42,11 +42,14 @@ Refs sort_by_field(GraphBuilder& out, Ref keys, const Refs& values) {
   return radix_sort(out, joined(Refs{keys}, values), out.integer(is_narrow_float(type) ? 32 : 8 * size_of(type)));
 }
 
+Ref bit_length(GraphBuilder& out, Ref number) {
+  return each(out, number, [](const Scalar& n) { return 64 - apply(Op::countl_zero, n | 1).as(Type::i64); });
+}
+
 /// `values` in the order of keys that lie from -1 to below `bound`.
 Ref sort_by_small_keys(GraphBuilder& out, Ref keys, Ref bound, Ref values) {
   const Ref raised = each(out, keys, [](const Scalar& key) { return (key + 1).as(Type::u64); });
-  const Ref bits = each(out, bound, [](const Scalar& n) { return 64 - apply(Op::countl_zero, n | 1).as(Type::i64); });
-  return radix_sort(out, {raised, values}, bits)[1];
+  return radix_sort(out, {raised, values}, bit_length(out, bound))[1];
 }
 
 /// Sorts the positions by each key from the last to the first, and then by row. Each sort is stable, and so keeps what
@@ -62,17 +65,45 @@ Ref order_of(GraphBuilder& out, const ir::Node& node, const Refs& fields) {
   return sort_by_small_keys(out, rows[0], out.product(node.shape().first(node.rank() - 1)), order);
 }
 
+/// With at most two *columns*, of which the row's number may be the first, each sort carries the other along. Nothing
+/// is then gathered.
+Refs sort_columns(GraphBuilder& out, const ir::Node& node, Refs fields, Type row_type) {
+  for (std::size_t k = 0; k < fields.size(); ++k) {
+    if (size_of(node.types[k]) < 4 || (k < node.as<ir::Sort>()->keys && is_floating(node.types[k])))
+      fields[k] = each(out, fields[k], encoded);
+  }
+  const auto bits_of = [&](Type type) { return out.integer(is_narrow_float(type) ? 32 : 8 * size_of(type)); };
+  if (node.rank() > 1) {
+    const Refs rows = out.map(joined(node.shape()), [&](ir::FunctionWriter& f) {
+      Scalar row = f.leading()[0];
+      for (std::size_t k = 1; k + 1 < node.rank(); ++k) row = row * f.capture(node.shape()[k]) + f.leading()[k];
+      return Scalars{row.as(row_type)};
+    });
+    const Refs by_key = radix_sort(out, joined(fields, out.flattened(rows)), bits_of(node.types[0]));
+    const Ref last_row =
+        each(out, out.product(node.shape().first(node.rank() - 1)), [](const Scalar& n) { return max(n - 1, 0); });
+    fields[0] = radix_sort(out, {by_key[1], by_key[0]}, bit_length(out, last_row))[1];
+  } else {
+    if (node.as<ir::Sort>()->keys == 2)
+      std::ranges::reverse_copy(radix_sort(out, {fields[1], fields[0]}, bits_of(node.types[1])), fields.begin());
+    fields = radix_sort(out, fields, bits_of(node.types[0]));
+  }
+  for (std::size_t k = 0; k < fields.size(); ++k) {
+    if (size_of(node.types[k]) < 4)
+      fields[k] = each(out, fields[k], [&](const Scalar& key) { return decoded(key, node.types[k]); });
+  }
+  return fields;
+}
+
 }  // namespace
 
-Refs lower_sort(GraphBuilder& out, const ir::Node& node) {
+Refs lower_sort(GraphBuilder& out, const ir::Node& node, analysis::Assumptions& assumptions) {
   const Refs fields = out.flattened(node.inputs());
-  const bool is_direct = node.rank() == 1 && node.as<ir::Sort>()->keys == 1 &&
-                         (fields.size() == 1 || (fields.size() == 2 && size_of(node.types[1]) >= 4));
-  if (!is_direct) return out.reshape(out.gather(fields, order_of(out, node, fields)), joined(node.shape()));
-  Refs sorted = sort_by_field(out, fields[0], {fields.begin() + 1, fields.end()});
-  if (size_of(node.types[0]) < 4)
-    sorted[0] = each(out, sorted[0], [&](const Scalar& key) { return decoded(key, node.types[0]); });
-  return sorted;
+  if (fields.size() + (node.rank() > 1 ? 1 : 0) > 2)
+    return out.reshape(out.gather(fields, order_of(out, node, fields)), joined(node.shape()));
+  const std::optional<Scalar> rows = assumptions.size_of(out.graph, node.shape().first(node.rank() - 1));
+  const Type row_type = rows && assumptions.holds(*rows < assumptions.real(0x1p32)) ? Type::u32 : Type::u64;
+  return out.reshape(sort_columns(out, node, fields, row_type), joined(node.shape()));
 }
 
 Ref order_of_small_keys(GraphBuilder& out, Ref keys, Ref bound) {

@@ -3,11 +3,12 @@
 // Its keys and values have 4 or 8 bytes, and there is no NaN but the plain one.
 #pragma once
 
+#include "analysis/assumptions.hpp"
 #include "transform/rewrite.hpp"
 
 namespace keel::detail::transform {
 
-Refs lower_sort(ir::GraphBuilder& out, const ir::Node& node);
+Refs lower_sort(ir::GraphBuilder& out, const ir::Node& node, analysis::Assumptions& assumptions);
 
 /// The positions of `int64` keys in sorted order. The keys lie from -1 to below `bound`.
 Ref order_of_small_keys(ir::GraphBuilder& out, Ref keys, Ref bound);

@@ -24,6 +24,9 @@ struct Expansion {
 
   /// Whether to replace only the calls in nests, and of those only what cannot be batched as it is.
   bool only_in_nests = false;
+
+  /// Whether a body may have nests.
+  bool makes_nests = false;
 };
 
 /// Replaces each call that has a body by a routine that the device offers, or else by that body.
@@ -79,7 +82,8 @@ ir::Graph sink_indices(const ir::Graph& graph, Assumptions& assumptions, const t
 /// Writes what no skeleton does in terms of what one does. Afterwards a segmented scan is a `FlaggedScan`, a sort calls
 /// `RadixSort`, every permute that collides suits the target, and one with no extras leaves the places that it does
 /// not write undefined.
-ir::Graph lower(const ir::Graph& graph, const tuning::Target& target, const tuning::Options& options);
+ir::Graph lower(const ir::Graph& graph, Assumptions& assumptions, const tuning::Target& target,
+                const tuning::Options& options);
 
 /// Moves each permute after the readers of the array that it starts from.
 ir::Graph delay_updates(const ir::Graph& graph);

@@ -22,7 +22,7 @@ struct Target {
   /// Whether the device can repeat a loop's rounds, and run its test, without the host.
   bool replays_loops = false;
 
-  /// Whether it can run an `ir::Product`, an `ir::InterleavedFourier` or an `ir::Reduce`. Asking may open a library.
+  /// Whether it can run one of the routines that only passes make, other than a sort. Asking may open a library.
   std::function<bool(const ir::Routine&)> offers = [](const ir::Routine&) { return false; };
 
   /// The matrix products that its routine does faster than fused code.
@@ -43,11 +43,14 @@ struct Target {
 
   /// What can run a tile program.
   struct Teams {
+    static constexpr std::int64_t max_sorted = 1 << 14;  // Elements.
+
     int max_size = 1;             // Threads.
     int warp = 1;                 // Up to so many need no barrier of a whole group, so a group can have several teams.
     int lanes = 1;                // On the CPU, the most rows that a core runs side by side.
     std::int64_t chip_bytes = 0;  // Of a group's shared memory, or of a core's stack.
-    std::int64_t threads = 0;     // That keep the device busy.
+    std::int64_t max_chip_bytes = 0;  // Of a group that has a processor to itself, if that is more.
+    std::int64_t threads = 0;         // That keep the device busy.
   } teams{};
 };
 

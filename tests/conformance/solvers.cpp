@@ -37,6 +37,24 @@ TEST_CASE("cholesky finds the lower factor", "[solve]") {
   }
 }
 
+TEST_CASE("one large matrix is solved with a library and without", "[solve]") {
+  constexpr int64_t n = 70;
+  const auto a = entries(Shape<2>{n, n}, 1), x = entries(Shape<2>{n, 3}, 2);
+  const auto l = tabulate(Shape<2>{n, n}, [](int64_t i, int64_t j) {
+    return j > i ? 0.0F : j == i ? 3.0F : static_cast<float>(noise_below(9, 3 * i + 7 * j)) / 64;
+  });
+  const auto b = interpreter().run(matmul(a, x));
+  const auto square = interpreter().run(matmul(l, transpose(l)));
+  const auto singular = interpreter().run(update(a, 9, Range{}, fill(n, 0.0)));
+  for (const auto& [name, own] : strategies("libraries")) {
+    CAPTURE(name);
+    CHECK(compare(own.run(solve(a, b)), x, close));
+    CHECK(compare(own.run(cholesky(square)), l, {.relative = 1e-5, .absolute = 1e-5}));
+    CHECK_THROWS_WITH(own.run(solve(singular, b)).to_vector(), contains("pivot 69 is"));
+    CHECK_THROWS_WITH(own.run(cholesky(-square)).to_vector(), contains("pivot 0 is -9"));
+  }
+}
+
 TEST_CASE("solve_tridiagonal solves each line, along any axis", "[solve]") {
   for (const Shape<2> shape : {Shape<2>{3, 0}, {2, 1}, {35, 2}, {18, 67}, {2, 3000}}) {
     INFO("lines " << shape[0] << " of " << shape[1]);

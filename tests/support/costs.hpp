@@ -25,7 +25,7 @@ using Kernels = std::vector<std::string>;
 /// The lines of a plan's text that read `kernel N: ...`, each cut down to the name of its skeleton.
 inline Kernels kernels_in(const std::string& plan) {
   static const Kernels skeletons{"map",    "stencil", "fold",  "segmented fold", "scan", "permute", "sort",
-                                 "filter", "nested",  "sweep", "product",        "fft",  "tile"};
+                                 "filter", "nested",  "sweep", "product",        "fft",  "tile",    "factorise"};
   Kernels kernels;
   std::istringstream lines(plan);
   for (std::string line; std::getline(lines, line);) {

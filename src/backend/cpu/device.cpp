@@ -59,6 +59,7 @@ class Device final : public runtime::Device {
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   [[nodiscard]] tuning::Target target() const override {
     const auto offers = [](const ir::Routine& routine) {
+      if (std::holds_alternative<ir::Factorise>(routine)) return has_lapack();
       const auto* product = std::get_if<ir::Product>(&routine);
       return product != nullptr && product->result == product->sum;
     };

@@ -23,7 +23,7 @@ target_compile_definitions(keel PRIVATE KEEL_HAS_CUDA KEEL_CUDA_LIBRARY_DIR="${C
 set_property(GLOBAL PROPERTY KEEL_HAS_CUDA TRUE)
 
 # The libraries themselves are opened at run time.
-foreach(library IN ITEMS "CUBLAS;cublasLt.h" "CUFFT;cufftXt.h")
+foreach(library IN ITEMS "CUBLAS;cublasLt.h" "CUFFT;cufftXt.h" "CUSOLVER;cusolverDn.h")
   list(POP_FRONT library name header)
   find_path(${name}_folder ${header} PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE)
   if(${name}_folder)

@@ -11,6 +11,7 @@
 #include "backend/cuda/cub.hpp"
 #include "backend/cuda/cublas.hpp"
 #include "backend/cuda/cufft.hpp"
+#include "backend/cuda/cusolver.hpp"
 #include "backend/cuda/event.hpp"
 #include "backend/cuda/graphs.hpp"
 #include "backend/cuda/module.hpp"
@@ -55,6 +56,7 @@ class Device final : public gpu::Device {
     tuning::Target found = gpu::Device::target();
     found.offers = [this](const ir::Routine& routine) {
       if (const auto* reduce = std::get_if<ir::Reduce>(&routine)) return cub_offers(*reduce, *stream_);
+      if (std::holds_alternative<ir::Factorise>(routine)) return has_cusolver();
       const auto* product = std::get_if<ir::Product>(&routine);
       return product != nullptr ? cublas_.offers(*product) : has_cufft();
     };
@@ -136,6 +138,7 @@ class Device final : public gpu::Device {
     if (std::holds_alternative<ir::Product>(call->routine)) return cublas_.make_launcher(kernel, runtime);
     if (std::holds_alternative<ir::InterleavedFourier>(call->routine))
       return make_fourier_launcher(kernel, runtime, stream_);
+    if (std::holds_alternative<ir::Factorise>(call->routine)) return make_factor_launcher(kernel, runtime, stream_);
     runtime::LauncherPtr cub = make_cub_launcher(kernel, runtime, *stream_);
     return cub ? std::move(cub) : gpu::Device::make_launcher(kernel, runtime);
   }

@@ -5,8 +5,6 @@
 #include <bit>
 #include <filesystem>
 
-#include "support/log.hpp"
-
 namespace keel::detail::cuda {
 
 const SharedLibrary& open_toolkit_library(const std::string& name) {
@@ -19,21 +17,10 @@ const SharedLibrary& open_toolkit_library(const std::string& name) {
   }
 }
 
-void warn_of_absence(const DeviceError& error, std::string_view loss) {
-  warn_once(fmt::format("{} are slower, since {}", loss, error.what()));
-}
-
 void LibraryLauncher::launch(std::size_t scratch_bytes, int launches,
                              const std::function<void(void* scratch)>& work) const {
   const runtime::BufferPtr scratch = runtime_.pool().allocate(static_cast<std::int64_t>(scratch_bytes), kernel_.source);
-  const auto run = [&] { work(std::bit_cast<void*>(scratch->address())); };
-  if (runtime::Monitor* const monitor = runtime_.monitor()) {
-    monitor->launch(fmt::format("{}, which chooses its own launches", library_), run,
-                    [] { return runtime::Footprint{}; });
-  } else {
-    run();
-  }
-  runtime_.count_launches(launches);
+  runtime_.launch_library(library_, launches, [&] { work(std::bit_cast<void*>(scratch->address())); });
 }
 
 void* pointer(const runtime::Invocation& invocation, ir::Id argument) {

@@ -13,19 +13,6 @@ namespace keel::detail::cuda {
 /// Throws `NotInstalled` if neither has it. It is never closed, as with the driver.
 const SharedLibrary& open_toolkit_library(const std::string& name);
 
-void warn_of_absence(const DeviceError& error, std::string_view loss);
-
-/// What `open` gives, or null with a warning if it throws. `loss` says what is slower without the library.
-template <class Api>
-const Api* open_or_warn(Api (*open)(), std::string_view loss) {
-  try {
-    return new Api(open());
-  } catch (const DeviceError& error) {
-    warn_of_absence(error, loss);
-    return nullptr;
-  }
-}
-
 class LibraryLauncher : public runtime::Launcher {
  public:
   /// `library` is a literal.

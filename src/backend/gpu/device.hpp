@@ -43,6 +43,7 @@ class Device : public runtime::Device {
             .teams = {.max_size = std::min(limits().max_threads, limits().has_cuda_skeletons ? 1024 : 128),
                       .warp = limits().has_cuda_skeletons ? 32 : 1,
                       .chip_bytes = limits().shared_bytes,
+                      .max_chip_bytes = limits().large_shared_bytes,
                       .threads = 1024 * std::int64_t{limits().processors}}};
   }
   std::unique_ptr<runtime::Launcher> make_launcher(const plan::Kernel& kernel, runtime::Runtime& runtime) override;

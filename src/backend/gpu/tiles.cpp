@@ -20,7 +20,9 @@ class TileProgramLauncher final : public runtime::Launcher {
             {.tiling = {.threads = program_.threads, .run = 1, .runs = 1, .resident_groups = program_.resident_groups},
              .files = {"skeleton/tile.h"},
              .entries = {"run_tiles"},
-             .hooks = codegen::tile_source(job.kernel, true, job.runtime.options().sizes)}) {}
+             .constants = {{"IS_LARGE", program_.large_shared_bytes > 0}},
+             .hooks = codegen::tile_source(job.kernel, true, job.runtime.options().sizes),
+             .large_shared_bytes = program_.large_shared_bytes}) {}
 
   [[nodiscard]] std::int64_t rounds_to_take(const runtime::Invocation& offer) const override {
     return element_count(offer.space, {}) <= skeleton_.max_size ? 1 : 0;

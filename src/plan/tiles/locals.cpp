@@ -49,6 +49,16 @@ class Assigner {
     return static_cast<Id>(program_.locals.size() - 1);
   }
 
+  /// The next value of a loop's state goes where the last one was, if that is no longer needed.
+  Id local_for(Slot slot) {
+    const auto home = homes_.find(slot);
+    if (home == homes_.end() || std::ranges::any_of(live_, [&](Slot other) { return local_of(other) == home->second; }))
+      return new_local(slot);
+    Local& local = program_.locals[home->second];
+    local.capacity = std::max(local.capacity, program_.size_of(shape_of(slot)).most);
+    return home->second;
+  }
+
   void copy(std::vector<Step>& steps, Slot from, Id to) {
     Local& local = program_.locals[to];
     local.capacity = std::max(local.capacity, program_.size_of(shape_of(from)).most);
@@ -81,7 +91,7 @@ class Assigner {
   void place_results(std::vector<Step>& steps, std::size_t number, const Slots& last_uses) {
     const Kernel kernel = plan_.kernels[number];  // A copy adds kernels.
     for (const Kernel::Allocation& allocation : kernel.allocations) {
-      if (is_array(allocation.slot)) hold(allocation.slot, new_local(allocation.slot));
+      if (is_array(allocation.slot)) hold(allocation.slot, local_for(allocation.slot));
     }
     for (const Permute* permute : kernel.permutes()) {
       for (std::size_t k = 0; k < permute->targets.size(); ++k) {
@@ -132,6 +142,7 @@ class Assigner {
       walk(loop.blocks[0]);
       live_ = before;
     }
+    for (const auto& [k, local] : state) homes_.emplace(plan_.blocks[body].results[k].slot, local);
     walk(body);
     end_round(plan_.blocks[body], state);
     live_ = before;
@@ -162,6 +173,7 @@ class Assigner {
   Plan& plan_;
   const Decisions& decisions_;
   std::set<Slot> live_;
+  std::map<Slot, Id> homes_;  // For the results of loops' bodies.
 };
 
 }  // namespace

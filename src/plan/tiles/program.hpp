@@ -54,14 +54,15 @@ struct TileProgram {
   /// For each output: whether the rows are its last axes. Neighbouring rows then write neighbouring elements.
   std::vector<bool> has_rows_last;
 
-  int team = 1;                    // Threads.
-  int threads = 1;                 // Of a group, which may have several teams.
-  int resident_groups = 1;         // That a processor must have registers for.
-  int chunk_items = 8;             // The elements that a thread takes at once, where it cannot take all of its own.
-  int lanes = 1;                   // Rows that a core runs side by side.
-  bool has_warps = false;          // Whether some threads can trade values without a barrier.
-  bool diverges = false;           // Whether rows may differ in their extents, branches or rounds.
-  std::int64_t scratch_bytes = 0;  // For each row.
+  int team = 1;             // Threads.
+  int threads = 1;          // Of a group, which may have several teams.
+  int resident_groups = 1;  // That a processor must have registers for.
+  int chunk_items = 8;      // The elements that a thread takes at once, where it cannot take all of its own.
+  int lanes = 1;            // Rows that a core runs side by side.
+  bool has_warps = false;   // Whether some threads can trade values without a barrier.
+  bool diverges = false;    // Whether rows may differ in their extents, branches or rounds.
+  std::int64_t large_shared_bytes = 0;  // If a group needs more shared memory than it gets without asking.
+  std::int64_t scratch_bytes = 0;       // For each row.
 
   /// Whether elements that are loaded at the same time belong to one row, and not to neighbouring rows.
   [[nodiscard]] bool reads_along_rows() const { return team >= 16 || (threads == 1 && lanes == 1); }

@@ -58,7 +58,18 @@ struct Demands {
     if (step.consume && !is_of_whole_space(step))
       own_line = std::max(own_line, size / std::max<std::int64_t>(shared, 1));
     collides = collides || (is<PermuteSkeleton>(step) && step.permutes()[0]->collides && size > 1);
+    shuffles = shuffles || (depth > 0 && loads_out_of_order(step));
     follows_rows = follows_rows || loads_along_rows(program, step);
+  }
+
+  /// Whether the distance between the places that neighbouring elements load from varies.
+  static bool loads_out_of_order(const Kernel& step) {
+    const ir::Function& function = *step.produce.function;
+    const analysis::Accesses accesses(function);
+    return std::ranges::any_of(function.values, [&](const ir::Instruction& load) {
+      return load.op == Op::load &&
+             !accesses.stride(load.operands[1], std::span(function.parameters()).first(1 + step.produce.space.size()));
+    });
   }
 
   /// Whether neighbouring rows read neighbouring elements of an input.
@@ -83,7 +94,7 @@ struct Demands {
   std::int64_t sorted = 0, scanned_bytes = 0;
   std::int64_t whole_line = 0, own_line = 0;  // The longest that is folded or scanned by the team, and by a thread.
   std::int64_t ordered_line = 0;              // The longest of the first kind that a core must take in order.
-  bool collides = false, follows_rows = false;
+  bool collides = false, follows_rows = false, shuffles = false;
 };
 
 int gpu_team(const Demands& demands, const Rows& rows, const tuning::Target::Teams& teams, const tuning::Sizes& sizes) {
@@ -96,7 +107,12 @@ int gpu_team(const Demands& demands, const Rows& rows, const tuning::Target::Tea
   if (!demands.follows_rows) team = std::max(team, std::min(sector, power_above(demands.width) / 4));
   if (demands.follows_rows && std::max(demands.width, demands.sorted) <= max_sorted_alone) team = 1;
   // A larger team fills the device, but waits for its threads in each round of a loop.
-  while (team < demands.width && !rows.are_at_least(teams.threads / (loops ? 8 : 1) / team)) team *= 2;
+  while (team < demands.width && !rows.are_at_least(teams.threads /
+                                                    (!loops                     ? 1
+                                                     : demands.width > 4 * team ? 4
+                                                                                : 8) /
+                                                    team))
+    team *= 2;
   const auto most = static_cast<std::int64_t>(std::bit_floor(static_cast<unsigned>(teams.max_size)));
   team = sizes.get("tile.group_size", std::min(team, most), tuning::powers_of_two(1, most));
   if (demands.collides) team = 1;
@@ -107,7 +123,7 @@ int gpu_team(const Demands& demands, const Rows& rows, const tuning::Target::Tea
 int cpu_lanes(const TileProgram& program, const Demands& demands, const Rows& rows, const tuning::Target::Teams& teams,
               const tuning::Sizes& sizes) {
   const bool only_folds_row = demands.whole_line == demands.work && demands.ordered_line == 0;
-  const bool pays = demands.sorted > 0 || demands.follows_rows ||
+  const bool pays = demands.sorted > 0 || demands.follows_rows || (demands.shuffles && demands.width <= 4096) ||
                     demands.width <= (demands.scans > 1                           ? 1024
                                       : demands.loop_depth > 0 && !only_folds_row ? 256
                                                                                   : 24);
@@ -261,12 +277,21 @@ bool place(TileProgram& program, std::span<const Output> outputs, bool has_many_
          chip_bytes_of(program) * (program.threads / team) > teams.chip_bytes)
     program.threads /= 2;
   const std::int64_t sharers = is_gpu ? program.threads / team : program.lanes;
-  const std::int64_t room =
-      is_gpu && team == 1 ? 4 * max_private_elements * 4 : teams.chip_bytes / sharers - 4 * program.trading_words();
+  const std::int64_t trading_bytes = 4 * program.trading_words();
+  const bool takes_processor =
+      sharers == 1 && trading_bytes > teams.chip_bytes && trading_bytes + teams.chip_bytes <= teams.max_chip_bytes;
+  const std::int64_t room = is_gpu && team == 1 ? 4 * max_private_elements * 4
+                            : takes_processor   ? teams.chip_bytes
+                                                : teams.chip_bytes / sharers - trading_bytes;
   if (room < 0) return false;
   const std::int64_t max_bytes = is_gpu && team == 1 ? 4 * max_private_elements : room;
   place_outputs(program, outputs, max_bytes, follows_rows);
   place_locals(program, room, max_bytes);
+  if (!takes_processor) return true;
+  program.large_shared_bytes = trading_bytes;
+  for (const Local& local : program.locals)
+    program.large_shared_bytes += local.home == Home::chip ? bytes_of(&local) : 0;
+  program.large_shared_bytes = round_up(program.large_shared_bytes, 64);
   return true;
 }
 
@@ -275,14 +300,16 @@ bool place(TileProgram& program, std::span<const Output> outputs, bool has_many_
 std::optional<std::string_view> choose_team(TileProgram& program, std::span<const Output> outputs, const Rows& rows,
                                             const tuning::Target& target, const tuning::Options& options) {
   constexpr std::string_view too_long = "its rows are too long for a team";
-  constexpr std::int64_t max_work = 1 << 30, max_sorted_by_core = 1 << 14;
+  constexpr std::int64_t max_work = 1 << 30;
   const tuning::Target::Teams& teams = target.teams;
   const bool is_gpu = teams.max_size > 1;
   const Demands demands(program);
   if (is_gpu) program.team = gpu_team(demands, rows, teams, options.sizes);
   if (!is_gpu) program.lanes = cpu_lanes(program, demands, rows, teams, options.sizes);
   const std::int64_t team = program.team;
-  const std::int64_t max_sorted = !is_gpu ? max_sorted_by_core : team == 1 ? max_pinned_extent : team * max_items;
+  const std::int64_t max_sorted = !is_gpu     ? tuning::Target::Teams::max_sorted
+                                  : team == 1 ? max_pinned_extent
+                                              : team * max_items;
   if (demands.work > max_work || demands.sorted > max_sorted || demands.own_line > max_chain ||
       demands.whole_line > max_chain * (is_gpu || program.lanes > 1 || demands.ordered_line > 0 ? team : vector_parts))
     return too_long;

@@ -199,7 +199,8 @@ class Selection {
                         (node.as<ir::Fold>() != nullptr && is_member(node.inputs()[0].node));
     }
     // A longer row is better off with the whole device.
-    constexpr double max_sorted = 1 << 14, max_scanned = 1 << 12, max_scanned_in_lanes = 24, max_folded = 1 << 20;
+    constexpr double max_sorted = tuning::Target::Teams::max_sorted, max_scanned = 1 << 12, max_scanned_in_lanes = 24,
+                     max_folded = 1 << 20;
     const auto fits = [&](Id id) {
       const ir::Node& node = graph_.nodes[id];
       if (node.as<ir::Fold>() != nullptr) return is_within(node, cluster, max_folded);
