@@ -81,8 +81,9 @@ ir::Graph transformed(const ir::Graph& traced, analysis::Assumptions& assumption
   clean_up(run("lower_contractions",
                std::ranges::any_of(graph.nodes, [&](const ir::Node& node) { return may_contract(graph, node); }),
                lower_contractions, assumptions, target, options));
-  run("plan_rows", !options.forces("tiles", "off") && has_row_work(graph), plan_rows, assumptions, target, options,
-      nests);
+  const bool may_tile = !options.forces("tiles", "off");
+  if (may_tile && target.teams.max_chip_bytes > 0 && graph.has<ir::Sort>()) graph = halve_sorts(graph, assumptions);
+  run("plan_rows", may_tile && has_row_work(graph), plan_rows, assumptions, target, options, nests);
   run("hoist_invariants", has_control, hoist_invariants, assumptions);
   clean_up(
       run("defer_accumulators", has_control && !options.forces("time_tiles", "off"), defer_accumulators, assumptions));

@@ -108,10 +108,10 @@ class Stages {
   [[nodiscard]] Values by_rounds(Fields array, Fields twiddles) const {
     const Int n = as_int(shape(array, source_).back()), half = n >> 1, rounds = bit_length(half);
     const auto round = [&](const Int& s, Fields from) {
+      const Int block = Int(1) << s;
       return generate(array, n, [&](Fields row, const Int& j) {
-        const Int block = Int(1) << s, even = (j >> (s + 1) << s) + (j & (block - 1));
-        return at(from, row, even) +
-               at(from, row, even + half) * at(twiddles, {}, (j & (2 * block - 1)) << (rounds - 1 - s));
+        const Int even = ((j >> 1) & -block) + (j & (block - 1));
+        return at(from, row, even) + at(from, row, even + half) * at(twiddles, {}, (j & (2 * block - 1)) * (half >> s));
       });
     };
     const auto pair = [&](Fields in) { return round(2 * as_int(in[0]) + 1, round(2 * as_int(in[0]), in.subspan(1))); };

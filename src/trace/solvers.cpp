@@ -1,6 +1,8 @@
 // Linear systems, written in Keel itself. Under `vmap` each becomes a tile program.
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "keel/keel.hpp"
 #include "trace/bodies.hpp"
 #include "trace/lines.hpp"
@@ -63,6 +65,14 @@ ArrayExpr<T, 2> factor(const ArrayExpr<T, 2>& a, Location source) {
   }));
 }
 
+/// The power of two that brings a positive number between 1 and 2.
+template <class T>
+Expr<T> inverse_magnitude(const Expr<T>& x) {
+  using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+  constexpr Bits one = std::bit_cast<Bits>(T{1}), exponent = std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
+  return bit_cast<T>(2 * one - (bit_cast<Bits>(x) & exponent));
+}
+
 /// Thomas's algorithm, with each of its three recurrences as a scan (Stone, 1973).
 template <class T>
 ArrayExpr<T> thomas(const ArrayExpr<T>& lower, const ArrayExpr<T>& diagonal, const ArrayExpr<T>& upper,
@@ -72,15 +82,18 @@ ArrayExpr<T> thomas(const ArrayExpr<T>& lower, const ArrayExpr<T>& diagonal, con
   const auto left = generate(n, [&](const Int& i) { return select(i > 0, lower(i) * scale(i), 0); });
   const auto right = generate(n, [&](const Int& i) { return select(i < n - 1, upper(i) * scale(i), 0); });
 
-  // c(i) = right(i) / (1 - left(i) c(i - 1)). Maps c -> (p c + q) / (r c + 1) compose to one of the same form.
+  // c(i) = right(i) / (1 - left(i) c(i - 1)). Maps c -> (p c + q) / (r c + s) compose as matrices do. A power of two
+  // keeps their entries in range, with neither a division nor a rounding.
   const auto then_fraction = [](const auto& f, const auto& g) {
-    const auto norm = 1 / (get<2>(g) * get<1>(f) + 1);
-    return std::tuple{(get<0>(g) * get<0>(f) + get<1>(g) * get<2>(f)) * norm,
-                      (get<0>(g) * get<1>(f) + get<1>(g)) * norm, (get<2>(g) * get<0>(f) + get<2>(f)) * norm};
+    const auto q = get<0>(g) * get<1>(f) + get<1>(g) * get<3>(f), s = get<2>(g) * get<1>(f) + get<3>(g) * get<3>(f);
+    const auto norm = inverse_magnitude(abs(q) + abs(s));
+    return std::tuple{(get<0>(g) * get<0>(f) + get<1>(g) * get<2>(f)) * norm, q * norm,
+                      (get<2>(g) * get<0>(f) + get<3>(g) * get<2>(f)) * norm, s * norm};
   };
-  const auto fractions = map(left, right, [](const auto& l, const auto& r) { return std::tuple{T{0}, r, -l}; });
-  const auto before = std::get<1>(unzip(exclusive_scan(fractions, std::tuple{T{0}, T{0}, T{0}}, then_fraction)));
-  const auto inverse_pivots = 1 / (1 - left * before);
+  const auto fractions = map(left, right, [](const auto& l, const auto& r) { return std::tuple{T{0}, r, -l, T{1}}; });
+  const auto before = exclusive_scan(fractions, std::tuple{T{1}, T{0}, T{0}, T{1}}, then_fraction);
+  const auto inverse_pivots =
+      map(before, left, [](const auto& c, const auto& l) { return get<3>(c) / (get<3>(c) - l * get<1>(c)); });
 
   // y(i) = (b(i) / diagonal(i) - left(i) y(i - 1)) / pivot(i), and x(i) = y(i) - c(i) x(i + 1).
   const auto then = [](const auto& f, const auto& g) {

@@ -71,13 +71,27 @@ ir::Node with_fewer_operands(const ir::Graph& graph, ir::Node node) {
   return node;
 }
 
-/// A reshape of a reshape reads the source of that one.
-ir::Node without_inner_reshape(const ir::Graph& graph, ir::Node node) {
-  if (node.as<ir::Reshape>() == nullptr) return node;
+/// Whether it is a view that only puts the axes in another order, or cuts them short.
+bool is_transpose(const ir::Graph& graph, const ir::Node& node) {
+  const auto* view = node.as<ir::Reindex>();
+  bool is_plain = view != nullptr && view->axes.size() == node.rank();
+  for (std::size_t k = 0; is_plain && k < node.rank(); ++k)
+    is_plain = std::ranges::count(view->axes, k) == 1 && graph.is_constant(ir::offset(node, k), 0) &&
+               graph.is_constant(ir::step(node, k), 1);
+  return is_plain;
+}
+
+/// A reshape of a reshape, or a transpose of a transpose, reads the source of that one.
+ir::Node without_inner_view(const ir::Graph& graph, ir::Node node) {
+  if (!analysis::is_view(node)) return node;
   const ir::Node& inner = graph[node.inputs()[0]];
-  if (inner.as<ir::Reshape>() == nullptr || !inner.checks().empty() ||
-      std::ranges::any_of(node.inputs(), [&](Ref input) { return &graph[input] != &inner; }))
+  const bool are_transposes = is_transpose(graph, node) && is_transpose(graph, inner);
+  if ((!are_transposes && (node.as<ir::Reshape>() == nullptr || inner.as<ir::Reshape>() == nullptr)) ||
+      !inner.checks().empty() || std::ranges::any_of(node.inputs(), [&](Ref input) { return &graph[input] != &inner; }))
     return node;
+  if (are_transposes)
+    node.operation = ir::Reindex{
+        collect(inner.as<ir::Reindex>()->axes, [&](Id axis) { return node.as<ir::Reindex>()->axes[axis]; })};
   for (Ref& input : std::span(node.all).first(node.inputs().size())) input = inner.inputs()[input.result];
   return node;
 }
@@ -103,7 +117,7 @@ ir::Graph simplify(const ir::Graph& graph) {
     if (const auto same = same_as.find(id); same != same_as.end()) return out.keep(id), Refs{out(same->second)};
     if (old.as<ir::Parameter>() != nullptr || old.as<ir::Control>() != nullptr || old.as<ir::Constant>() != nullptr)
       return std::nullopt;
-    ir::Node node = with_fewer_operands(out.graph, without_inner_reshape(out.graph, out.translated(old)));
+    ir::Node node = with_fewer_operands(out.graph, without_inner_view(out.graph, out.translated(old)));
     const auto [twin, is_new] = known.try_emplace(identity_of(node));
     if (is_new || !out.graph.encloses(out.graph.nodes[twin->second].home, out.home))
       twin->second = out.put(std::move(node))[0].node;

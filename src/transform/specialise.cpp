@@ -163,6 +163,8 @@ class KnownScalars {
     };
     if (!node.inputs().empty())
       unify_shapes(node.inputs(), node.as<ir::Map>() != nullptr ? node.shape() : graph_[node.inputs()[0]].shape());
+    if (node.as<ir::Reshape>() != nullptr && graph_[node.inputs()[0]].rank() == node.rank())
+      unify_shapes(node.inputs(), node.shape());
     if (const auto* view = node.as<ir::Reindex>()) {
       for (std::size_t k = 0; k < view->axes.size(); ++k) {
         if (view->axes[k] != ir::none) unify(graph_[node.inputs()[0]].shape()[k], node.shape()[view->axes[k]]);

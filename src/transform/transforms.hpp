@@ -70,6 +70,9 @@ ir::Graph lower_contractions(const ir::Graph& graph, Assumptions& assumptions, c
 /// Writes each sum of products as a fold whose first axis is the one that its operands are split along.
 ir::Graph align_contractions(const ir::Graph& graph);
 
+/// Sorts rows of up to twice the length that a team can sort as two halves, and merges those.
+ir::Graph halve_sorts(const ir::Graph& graph, Assumptions& assumptions);
+
 /// Moves the work that no round changes out of loops.
 ir::Graph hoist_invariants(const ir::Graph& graph, Assumptions& assumptions);
 

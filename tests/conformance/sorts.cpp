@@ -83,6 +83,17 @@ TEST_CASE("each row is sorted by itself, by keys that are tuples", "[sort]") {
   }
 }
 
+TEST_CASE("long rows are sorted stably, on the chip, as two halves and by the whole device", "[sort][large]") {
+  for (const int64_t length : {16'000, 16'385, 32'768, 40'001}) {
+    CAPTURE(length);
+    const auto keys = by_position(Shape<2>{3, length}, [](int64_t i) {
+      return i % 1001 == 0 ? std::numeric_limits<float>::quiet_NaN() : static_cast<float>(noise_below(999, i) - 500);
+    });
+    CHECK(compare_with_interpreter(context(), sort(keys)));
+    CHECK(compare_with_interpreter(context(), argsort(keys)));
+  }
+}
+
 TEST_CASE("sort_by_key carries values of any kind", "[sort]") {
   const Array<int> keys{3, 1, 2, 1};
   CHECK(gives(get<1>(sort_by_key(keys, Array{true, false, true, true})), {false, true, true, true}));

@@ -82,8 +82,8 @@ TEST_CASE("softmax is one tile program, unless tiles is off") {
 }
 
 TEST_CASE("a step of gradient descent reads its matrix once") {
-  const Array<float, 2> xs = context().run(fill({10'000, 64}, 0.5f));
-  const Array<float> weights = context().run(fill(64, 0.25f));
+  const Array<float, 2> xs = context().run(fill({10'000, 600}, 0.5f));
+  const Array<float> weights = context().run(fill(600, 0.25f));
   CHECK(kernels_of(matmul(tanh(matmul(xs, weights)), xs)) == Kernels{"tile", "fold"});
 }
 

@@ -12,8 +12,6 @@
 namespace keel::detail::codegen {
 namespace {
 
-using plan::vector_parts;
-
 /// The pairs of places that Batcher's merge exchange compares, in order (Knuth, algorithm 5.2.2M).
 std::vector<std::pair<int, int>> sorting_network(int size) {
   std::vector<std::pair<int, int>> pairs;
@@ -76,6 +74,7 @@ void TileWriter::for_each(Space space, bool may_repeat, bool is_independent,
 }
 
 void TileWriter::write_map(const plan::Kernel& step) {
+  if (crosses_lanes(step)) return write_map_by_blocks(step);
   for_each(step.produce.space, may_repeat(step.produce), true,
            [&](const Position& position) { for_each_lane([&] { run_stage(step, step.produce, position); }); });
 }
@@ -107,8 +106,8 @@ void TileWriter::write_lines(const plan::Kernel& step) {
   const std::vector<Op> basic = analysis::OperatorTraits(step.combine.get(), step.value_types.size()).basic;
   const bool has_neutral = folds && !basic.empty();
   // A core with one row gives each lane of its vectors a total of its own.
-  const bool has_parts = !is_for_gpu_ && program_.lanes == 1 && program_.folds_in_any_order(step, vector_parts) &&
-                         program_.size_of(along).most >= vector_parts;
+  const bool has_parts = !is_for_gpu_ && program_.lanes == 1 && program_.folds_in_any_order(step, plan::vector_parts) &&
+                         program_.size_of(along).most >= plan::vector_parts;
 
   for_each(joined(space.first(first), space.subspan(end)), false, false, [&](const Position& kept) {
     const auto position_of = [&](const Names& within) {
@@ -127,7 +126,7 @@ void TileWriter::write_lines(const plan::Kernel& step) {
     if (has_neutral) for_each_lane([&] { assign(totals, neutral); });
 
     if (has_parts) {
-      fold_in_parts(step, size_of(along), totals, has_neutral, [&](const std::string& k) {
+      fold_in_parts(step, along, totals, has_neutral, [&](const std::string& k) {
         Position position = position_of(coordinates_of(k, along));
         if (along.size() == space.size()) position.flat = k;
         return position;
@@ -160,30 +159,6 @@ void TileWriter::add_to_line(const plan::Kernel& step, const Position& position,
            is_first.empty() ? combined[k] : fmt::format("{} ? {} : {}", is_first, values[k], combined[k]));
   });
   if (!before.empty()) block("", [&] { run_stage(step, *step.consume, position, joined(before, totals)); });
-}
-
-void TileWriter::fold_in_parts(const plan::Kernel& step, const std::string& length, const Names& totals,
-                               bool has_neutral, const std::function<Position(const std::string&)>& position_of) {
-  const auto parts_at = [&](std::string_view index) {
-    Names parts;
-    while (parts.size() < totals.size()) parts.push_back(fmt::format("parts{}[{}]", parts.size(), index));
-    return parts;
-  };
-  for (std::size_t k = 0; k < totals.size(); ++k)
-    line("{} {};", stored_name(step.value_types[k]), parts_at("PARTS")[k]);
-  block("FOR_EACH_PART(PARTS)", [&] { assign(parts_at("part"), totals); });
-  const auto add_parts = [&] { add_to_line(step, position_of("(done + part)"), parts_at("part"), ""); };
-  line("i64 done = {};", has_neutral ? "0" : "PARTS");
-  if (!has_neutral)
-    block("FOR_EACH_PART(PARTS)",
-          [&] { assign(parts_at("part"), run_stage(step, step.produce, position_of("part"))); });
-  block(fmt::format("for (; done + PARTS <= {}; done += PARTS)", length),
-        [&] { block("FOR_EACH_PART(PARTS)", add_parts); });
-  block(fmt::format("FOR_EACH_PART(PARTS) if (done + part < {})", length), add_parts);
-  for (int half = vector_parts / 2; half > 0; half /= 2)
-    block(fmt::format("FOR_EACH_PART({})", half),
-          [&] { assign(parts_at("part"), combine(step, parts_at("part"), parts_at(fmt::format("{} + part", half)))); });
-  assign(totals, parts_at("0"));
 }
 
 /// A short array is sorted by straight code, of which the compiler drops what no result needs. A longer one is sorted

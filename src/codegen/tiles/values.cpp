@@ -88,6 +88,7 @@ std::string TileWriter::element(Slot slot, std::string_view index) const {
   if (local.home == Home::scratch && is_for_gpu_ && program_.team == 1)
     return fmt::format("m{}[(i64)({}) * rows]", number, index);
   if (is_for_gpu_) return fmt::format("m{}[(int)({})]", number, index);
+  if (is_in_block_) return fmt::format("block{}[lane * TILE_LANES + part]", number);
   return fmt::format("m{}[({}) * TILE_LANES + lane]", number, index);
 }
 
@@ -225,9 +226,8 @@ std::string TileWriter::write() && {
     });
   }
 
-  const std::string constants =
-      fmt::format("#define TEAM_SIZE {}\n#define TILE_LANES {}\n#define PARTS {}\n#define DIVERGES {:d}\n",
-                  program_.team, program_.lanes, plan::vector_parts, program_.diverges);
+  const std::string constants = fmt::format("#define TEAM_SIZE {}\n#define TILE_LANES {}\n#define DIVERGES {:d}\n",
+                                            program_.team, program_.lanes, program_.diverges);
   const std::string chip = fmt::format("typedef struct {{\n{}  u32 words[TEAMS][{}];\n}} Chip;\n\n", chip_,
                                        std::max<std::int64_t>(program_.trading_words(), 1));
   return constants + std::string(kernel_file(is_for_gpu_ ? "block/team.h" : "cpu/lanes.h")) + head_ +

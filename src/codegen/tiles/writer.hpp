@@ -89,9 +89,13 @@ class TileWriter {
   void write_lines(const plan::Kernel& step);
   void add_to_line(const plan::Kernel& step, const Position& position, const Names& totals,
                    const std::string& is_first);
-  void fold_in_parts(const plan::Kernel& step, const std::string& length, const Names& totals, bool has_neutral,
-                     const std::function<Position(const std::string&)>& position_of);
   void write_own_sort(const plan::Kernel& step);
+
+  // vector_steps.cpp: where a core's vectors run along a row.
+  void fold_in_parts(const plan::Kernel& step, Space along, const Names& totals, bool has_neutral,
+                     const std::function<Position(const std::string&)>& position_of);
+  [[nodiscard]] bool crosses_lanes(const plan::Kernel& step) const;
+  void write_map_by_blocks(const plan::Kernel& step);
 
   // team_steps.cpp: what the threads of a team do together.
   void for_each_chunk(Space space, const Body& body);
@@ -111,6 +115,7 @@ class TileWriter {
 
   std::string head_, chip_, text_;
   int depth_ = 1, loops_ = 0;
+  bool is_in_block_ = false;  // Whether the locals are read and written in their transposed blocks.
   std::map<Slot, plan::TileProgram::Scalar> scalars_;
   std::set<const plan::Kernel*> declared_;
   std::set<ir::Id> read_, written_;  // The locals that the team has used since its last barrier.

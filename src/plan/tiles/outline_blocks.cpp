@@ -221,11 +221,12 @@ class OwnRows : BlockForm {
     return std::move(*this).finish([&](std::span<const Id> roots) {
       return out.map(space, [&](ir::FunctionWriter& f) {
         ir::Builder& b = f.builder();
+        const Scalar start = (element_of(f, f.leading()[0]) - element_of(f, 0)) * pitch;
         return evaluate(f, 0, roots, {{width_, b.integer(*width)}},
                         [&](Id id, const Ids& /*operands*/) -> std::optional<Id> {
                           if (!rows.contains(id)) return std::nullopt;
                           const Scalar column(b, b.function().regions[b.current_region()].parameters[0]);
-                          return f.load(rows.at(id), {f.leading()[0] * pitch + column}).id();
+                          return f.load(rows.at(id), {start + column}).id();
                         });
       });
     });
@@ -257,14 +258,17 @@ class OwnRows : BlockForm {
     }
   }
 
+  Scalar element_of(ir::FunctionWriter& f, const Scalar& thread) const {
+    return evaluate(f, 0, std::span(function.results()).first(1),
+                    {{function.parameters()[1], thread.id(f.builder())}})[0];
+  }
+
   Scalars load_rows(ir::FunctionWriter& f, std::int64_t width, std::int64_t pitch) const {
     ir::Builder& b = f.builder();
     const auto narrow = [&](std::int64_t number) { return Scalar(b, b.constant(Type::u32, number)); };
-    const auto row_of = [&](std::int64_t thread) {
-      return evaluate(f, 0, std::span(function.results()).first(1), {{function.parameters()[1], b.integer(thread)}})[0];
-    };
-    const Scalar place = f.leading()[0].as(Type::u32), first = row_of(0),
-                 last = ((row_of(team_ - 1) - first + 1) * width - 1).as(Type::u32);
+
+    const Scalar place = f.leading()[0].as(Type::u32), first = element_of(f, 0),
+                 last = ((element_of(f, team_ - 1) - first + 1) * width - 1).as(Type::u32);
     const Scalar offset = min(place - place / narrow(pitch) * narrow(pitch - width), last);
     Scalars values;
     for (const auto& [array, loads] : loads_)

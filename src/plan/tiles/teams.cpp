@@ -211,11 +211,15 @@ void place_outputs(TileProgram& program, std::span<const Output> outputs, std::i
     Local& local = program.locals[output.local];
     const bool is_large = local.capacity * size_of(local.type) > max_bytes;
     const bool has_its_size = local.capacity == program.size_of(output.shape).most && !program.diverges;
-    if (local.home == Home::chip && has_its_size && (is_large || !usage[output.local].is_read)) {
-      program.has_rows_last.back() =
-          (usage[output.local].is_permuted || (follows_rows && !program.reads_along_rows())) &&
-          local.capacity > max_pinned_extent &&
-          (program.team < 32 && (program.team > 1 || program.lanes > 1 || program.threads > 1));
+    // A core would read rows that lie side by side in an output with a stride.
+    const bool is_made_there =
+        local.home == Home::chip && has_its_size &&
+        (!usage[output.local].is_read || (is_large && (program.lanes == 1 || usage[output.local].is_permuted)));
+    program.has_rows_last.back() =
+        ((is_made_there && usage[output.local].is_permuted) || (follows_rows && !program.reads_along_rows())) &&
+        has_its_size && local.capacity > max_pinned_extent &&
+        (program.team < 32 && (program.team > 1 || program.lanes > 1 || program.threads > 1));
+    if (is_made_there) {
       local.home = Home::output;
       local.place = number;
     } else {
@@ -307,9 +311,9 @@ std::optional<std::string_view> choose_team(TileProgram& program, std::span<cons
   if (is_gpu) program.team = gpu_team(demands, rows, teams, options.sizes);
   if (!is_gpu) program.lanes = cpu_lanes(program, demands, rows, teams, options.sizes);
   const std::int64_t team = program.team;
-  const std::int64_t max_sorted = !is_gpu     ? tuning::Target::Teams::max_sorted
-                                  : team == 1 ? max_pinned_extent
-                                              : team * max_items;
+  const std::int64_t max_sorted = std::min(tuning::Target::Teams::max_sorted, !is_gpu     ? max_work
+                                                                              : team == 1 ? max_pinned_extent
+                                                                                          : team * max_items);
   if (demands.work > max_work || demands.sorted > max_sorted || demands.own_line > max_chain ||
       demands.whole_line > max_chain * (is_gpu || program.lanes > 1 || demands.ordered_line > 0 ? team : vector_parts))
     return too_long;

@@ -223,7 +223,7 @@ class Selection {
   /// One pass in place of two pays if the rows are many, and a team can hold the totals. A core must fill its vectors
   /// from one row.
   bool suits_blocks(const RowCluster& cluster) {
-    constexpr double min_rows = 1 << 13, max_width = 1 << 12, min_width_on_core = 47;
+    constexpr double min_rows = 1 << 13, max_width = 1 << 12, min_width_on_core = 512;
     const auto is_wide = [&](Id total) { return graph_.nodes[total].rank() > 0; };
     const auto fits = [&](Id total) {
       const ir::Node& node = graph_.nodes[total];
