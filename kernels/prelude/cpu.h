@@ -40,7 +40,9 @@ DEVICE f32 fetch_add(f32* place, f32 x) { return exchange(place, *place + x); }
 
 // The processor overlaps the rounds of a nested fold by itself.
 #define UNROLL_SOME
-#define LANES 64
+
+// Unrolled first, g++ would leave a short loop scalar.
+#define ROLLED _Pragma("GCC unroll 1")
 
 // Goes inside a loop whose vector form would not repay the time to compile it.
 #define STAY_SCALAR() __asm__ volatile("")

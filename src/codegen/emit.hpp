@@ -25,7 +25,7 @@ struct Code {
 
 /// What the skeleton around a function provides.
 struct Setting {
-  /// The length from which a fold that can be vectorised keeps LANES totals.
+  /// The length from which a fold that can be vectorised keeps a total for each lane.
   std::optional<std::int64_t> lanes_from{};
   /// By argument: the expression for a load from it, given the indices.
   std::map<ir::Word, std::function<std::string(std::span<const std::string>)>> readers{};

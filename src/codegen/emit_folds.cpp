@@ -13,6 +13,9 @@ namespace {
 
 using ir::Id;
 
+/// The totals that a core keeps for a fold, in its vectors.
+constexpr int lane_count = 16;
+
 /// Whether a region has no check and no loop of its own, so that it can run on after a failure, and be vectorised.
 bool is_straight(const ir::Function& function, Id region) {
   return region == ir::none || std::ranges::all_of(function.regions[region].body, [&](Id id) {
@@ -94,27 +97,38 @@ void Emitter::fold_in_turn(const Fold& fold, const Names& total) {
                         max_length(function_, fold.id).value_or(0) <= 2048 / std::max(cost, 32);
   const char* hint = !fold.is_straight || cost > (reads_chip ? 200 : 100) || loads > 8 ? ""
                      : reads_chip && is_brief                                          ? "UNROLL "
-                     : reads_chip && cost <= 32                          ? "UNROLL_MANY "
+                     : reads_chip && cost <= 32                                        ? "UNROLL_MANY "
                                                                                        : "UNROLL_SOME ";
   block(hint + head, [&] { add_element(fold, total, fmt::format("at{}", fold.id), fmt::format("j{} > 0", fold.id)); });
 }
 
 void Emitter::fold_in_lanes(const Fold& fold, const Names& total) {
+  constexpr int count = lane_count;
   Names lanes;
   for (const Type type : fold.types) {
     lanes.push_back(fmt::format("lanes{}_{}", fold.id, lanes.size()));
-    line("{} {}[LANES];", ir::name_of(type), lanes.back());
+    line("{} {}[{}];", ir::name_of(type), lanes.back(), count);
   }
-  block("for (int lane = 0; lane < LANES; ++lane)", [&] { assign(suffixed(lanes, "[lane]"), total); });
-  block(fmt::format("for (i64 done = 0; done < count{}; done += LANES)", fold.id), [&] {
-    line("const i64 width = min_of(count{} - done, LANES);", fold.id);
-    block("INDEPENDENT for (i64 lane = 0; lane < width; ++lane)",
-          [&] { add_element(fold, suffixed(lanes, "[lane]"), fmt::format("first{} + done + lane", fold.id), ""); });
+  const auto for_each_lane = [&](int width, const std::function<void()>& body) {
+    block(fmt::format("ROLLED INDEPENDENT for (i64 lane = 0; lane < {}; ++lane)", width), body);
+  };
+  const Names own = suffixed(lanes, "[lane]");
+  const auto add = [&] { add_element(fold, own, fmt::format("first{} + done + lane", fold.id), ""); };
+  for_each_lane(count, [&] { assign(own, total); });
+  line("i64 done = 0;");
+  block(fmt::format("for (; done + {0} <= count{1}; done += {0})", count, fold.id), [&] { for_each_lane(count, add); });
+  // The last step reaches back into the one before it, and leaves out what it repeats.
+  block(fmt::format("if (done < count{})", fold.id), [&] {
+    line("const int repeated = (int)(done + {0} - count{1}); done = count{1} - {0};", count, fold.id);
+    for_each_lane(count, [&] {
+      const Names next = declare_total(fold, "next");
+      assign(next, own);
+      add_element(fold, next, fmt::format("first{} + done + lane", fold.id), "");
+      for (std::size_t k = 0; k < own.size(); ++k) line("{0} = (int)lane < repeated ? {0} : {1};", own[k], next[k]);
+    });
   });
-  block("for (int width = LANES / 2; width > 0; width /= 2)", [&] {
-    block("INDEPENDENT for (int lane = 0; lane < width; ++lane)",
-          [&] { accumulate(fold, suffixed(lanes, "[lane]"), suffixed(lanes, "[width + lane]"), ""); });
-  });
+  for (int width = count / 2; width > 0; width /= 2)
+    for_each_lane(width, [&] { accumulate(fold, own, suffixed(lanes, fmt::format("[{} + lane]", width)), ""); });
   assign(total, suffixed(lanes, "[0]"));
 }
 
@@ -132,7 +146,8 @@ void Emitter::emit_fold(Id id, const std::string& length) {
   const auto fold_stretch = [&](const Names& part) {
     const auto in_turn = [&] { fold_in_turn(fold, part); };
     if (!setting_.lanes_from || !fold.is_straight || fold.basic.empty()) return in_turn();
-    block(fmt::format("if ({} >= {})", length, literal(Type::i64, ir::to_word(*setting_.lanes_from))),
+    block(fmt::format("if ({} >= {})", length,
+                      literal(Type::i64, ir::to_word(std::max<std::int64_t>(*setting_.lanes_from, lane_count)))),
           [&] { fold_in_lanes(fold, part); });
     block("else", in_turn);
   };

@@ -103,23 +103,33 @@ class Stages {
     return reshape_to(transposed(row_by_row(transposed(turned), sign)), extents, {}, source_);
   }
 
-  /// Stockham's algorithm. After round s, each block of 2^(s + 1) elements is the transform of every
-  /// (n / 2^(s + 1))-th element. Rounds go in pairs, so that the second can write where the first has read.
+  /// A round of Stockham's algorithm. Before it, each block of 2^`done` elements is the transform of every
+  /// (n / 2^`done`)-th element, and it joins 2^`bits` such blocks.
+  [[nodiscard]] Values round(Fields from, Fields twiddles, const Int& done, int bits) const {
+    const Int n = as_int(shape(from, source_).back()), block = Int(1) << done, part = n >> bits, step = part >> done;
+    return generate(from, n, [&](Fields row, const Int& j) {
+      const Int first = ((j >> bits) & -block) + (j & (block - 1)), turn = (j & ((block << bits) - 1)) * step;
+      Z total = at(from, row, first);
+      for (int t = 1; t < 1 << bits; ++t)
+        total = total + at(from, row, first + t * part) * at(twiddles, {}, (t * turn) & (n - 1));
+      return total;
+    });
+  }
+
+  /// Rounds go in pairs, so that the second can write where the first has read.
   [[nodiscard]] Values by_rounds(Fields array, Fields twiddles) const {
-    const Int n = as_int(shape(array, source_).back()), half = n >> 1, rounds = bit_length(half);
-    const auto round = [&](const Int& s, Fields from) {
-      const Int block = Int(1) << s;
-      return generate(array, n, [&](Fields row, const Int& j) {
-        const Int even = ((j >> 1) & -block) + (j & (block - 1));
-        return at(from, row, even) + at(from, row, even + half) * at(twiddles, {}, (j & (2 * block - 1)) * (half >> s));
-      });
+    const Int bits = bit_length(as_int(shape(array, source_).back()) >> 1);
+    const auto pair = [&](Fields in) {
+      return round(round(in.subspan(1), twiddles, 4 * as_int(in[0]), 2), twiddles, 4 * as_int(in[0]) + 2, 2);
     };
-    const auto pair = [&](Fields in) { return round(2 * as_int(in[0]) + 1, round(2 * as_int(in[0]), in.subspan(1))); };
-    const Values paired = for_loop(zero(), untyped(rounds >> 1), array, complex_array(), pair, source_);
-    const auto finished = [&](Fields) { return round(rounds - 1, paired); };
-    return reshape_to(
-        branch_on_sizes((rounds & 1) == 1, complex_array(), finished, [&](Fields) { return paired; }, source_),
-        shape(array, source_), {}, source_);
+    Values rows = for_loop(zero(), untyped(bits >> 2), array, complex_array(), pair, source_);
+    for (const int last : {2, 1}) {
+      const auto one_more = [&](Fields) { return round(rows, twiddles, bits & -(2 * last), last); };
+      rows = reshape_to(
+          branch_on_sizes((bits & last) != 0, complex_array(), one_more, [&](Fields) { return rows; }, source_),
+          shape(array, source_), {}, source_);
+    }
+    return rows;
   }
 
   /// Bluestein's algorithm. Since 2 j k = j^2 + k^2 - (k - j)^2, the transform is a convolution with a chirp, and that

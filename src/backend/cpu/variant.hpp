@@ -30,7 +30,7 @@ struct Job {
   }
 
   /// The length from which a nested fold is spread over vector lanes, which are the CPU's group.
-  [[nodiscard]] std::int64_t lanes_from() const { return plan::min_shared_length(runtime.options()); }
+  [[nodiscard]] std::int64_t lanes_from() const { return plan::min_shared_length(runtime.options(), 16); }
 
   const plan::Kernel& kernel;
   runtime::Runtime& runtime;

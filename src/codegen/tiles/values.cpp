@@ -136,7 +136,8 @@ void TileWriter::declare_locals() {
       line("{} m{}[{}] = {{0}};", type, k,
            std::bit_ceil(static_cast<std::uint64_t>(ceil_div(capacity, program_.team))));
     if (local.home == Home::chip && program_.team == 1)
-      line("{}{} m{}[{}];", is_for_gpu_ ? "" : "alignas(64) ", type, k, capacity * program_.lanes);
+      line("{}{} m{}[{}];", is_for_gpu_ ? "" : "alignas(64) ", type, k,
+           (capacity + (program_.lanes > 1 && capacity % 64 == 0 ? 5 : 0)) * program_.lanes);
     if (local.home == Home::chip && program_.team > 1) {
       chip_ += fmt::format("  {} m{}[TEAMS][{}] __attribute__((aligned(16)));\n", type, k, pitch_of(local));
       line("SHARED {0}* const m{1} = chip->m{1}[team_id()];", type, k);

@@ -25,6 +25,19 @@ void TileWriter::fold_in_parts(const plan::Kernel& step, Space along, const Name
   const auto for_each_part = [&](int count, const Body& body) { block(fmt::format("FOR_EACH_PART({})", count), body); };
   const auto add_parts = [&] { add_to_line(step, position_of("(done + part)"), parts_at("part"), ""); };
 
+  // The last step reaches back into the one before it, and leaves out what it repeats.
+  const auto add_rest = [&] {
+    if (bounds.least < plan::vector_parts)
+      return block(fmt::format("FOR_EACH_PART({}) if (done + part < {})", plan::vector_parts, length), add_parts);
+    line("const int repeated = (int)(done + {0} - {1}); done = {1} - {0};", plan::vector_parts, length);
+    for_each_part(plan::vector_parts, [&] {
+      const Names parts = parts_at("part"), next = declare_per_lane("next", step.value_types);
+      assign(next, parts);
+      add_to_line(step, position_of("(done + part)"), next, "");
+      for (std::size_t k = 0; k < parts.size(); ++k) line("{0} = (int)part < repeated ? {0} : {1};", parts[k], next[k]);
+    });
+  };
+
   for (std::size_t k = 0; k < totals.size(); ++k)
     line("alignas(64) {} {};", stored_name(step.value_types[k]), parts_at(std::to_string(most))[k]);
   for_each_part(most, [&] {
@@ -35,8 +48,7 @@ void TileWriter::fold_in_parts(const plan::Kernel& step, Space along, const Name
     if (count == most || count == plan::vector_parts)
       block(fmt::format("for (; done + {0} <= {1}; done += {0})", count, length),
             [&] { for_each_part(count, add_parts); });
-    if (count == plan::vector_parts)
-      block(fmt::format("FOR_EACH_PART({}) if (done + part < {})", count, length), add_parts);
+    if (count == plan::vector_parts) block(fmt::format("if (done < {})", length), add_rest);
     for_each_part(count / 2, [&] {
       assign(parts_at("part"), combine(step, parts_at("part"), parts_at(fmt::format("{} + part", count / 2))));
     });
@@ -73,7 +85,8 @@ bool TileWriter::crosses_lanes(const plan::Kernel& step) const {
   return crosses;
 }
 
-/// It goes along each row of a square block, and the locals' parts of that are transposed before and after.
+/// It goes along each row of a square block, and the locals' parts of that are transposed before and after. The last
+/// block reaches back into the one before it.
 void TileWriter::write_map_by_blocks(const plan::Kernel& step) {
   const Space space = step.produce.space;
   const std::string width = scalar(space.back());
@@ -88,8 +101,8 @@ void TileWriter::write_map_by_blocks(const plan::Kernel& step) {
       return Position{fmt::format("({} * {} + {})", outer.flat, width, k), joined(outer.coordinates, Names{k})};
     };
     const std::string corner = position_of("done").flat;
-    line("i64 done = 0;");
-    block(fmt::format("for (; done + TILE_LANES <= {}; done += TILE_LANES)", width), [&] {
+    block(fmt::format("for (i64 wanted = 0; wanted < {}; wanted += TILE_LANES)", width), [&] {
+      line("const i64 done = min_of(wanted, {} - TILE_LANES);", width);
       for (const auto& [local, role] : locals) {
         line("alignas(64) {} block{}[TILE_LANES * TILE_LANES];", stored_name(program_.locals[local].type), local);
         if (role == plan::Argument::Role::read)
@@ -105,8 +118,6 @@ void TileWriter::write_map_by_blocks(const plan::Kernel& step) {
           line("transpose_block(m{0} + {1} * TILE_LANES, block{0});", local, corner);
       }
     });
-    block(fmt::format("for (; done < {}; ++done)", width),
-          [&] { for_each_lane([&] { run_stage(step, step.produce, position_of("done")); }); });
   });
 }
 

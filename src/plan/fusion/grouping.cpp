@@ -20,6 +20,12 @@ std::span<const Ref> space_of(const ir::Graph& graph, const ir::Node& node) {
   return is_producer(node) || node.as<ir::Call>() != nullptr ? node.shape() : graph[node.inputs()[0]].shape();
 }
 
+/// Whether it is the load of a tile program's row, which a core then transposes into its lanes by itself.
+bool is_short_row(const ir::Graph& graph, const ir::Node& node) {
+  return node.as<ir::Map>() != nullptr && node.as<ir::Map>()->is_stored && node.rank() == 1 &&
+         graph[node.shape()[0]].as<ir::Constant>() != nullptr;
+}
+
 }  // namespace
 
 bool is_basic_total(const ir::Node& node) {
@@ -146,6 +152,7 @@ Grouping::Admission Grouping::admit(FusionGroup& group, Id id, const Needs& need
   constexpr std::string_view has_other_form = "the two need kernels of different kinds";
   const ir::Node& node = graph_.nodes[id];
   if (!(group.bulk + inlining_.bulk(id)).fits()) return "together they have more code or arguments than a kernel may";
+  if (!is_producer(node) && is_short_row(graph_, graph_.nodes[group.first])) return has_other_form;
   if (joins_scatters(group, id, needs) && (!updates_.stands_alone(id) || !group.is_awaited))
     return is_producer(node) ? &group.producers : &group.collectives;
   if (updates_.stands_alone(id)) return "it writes in place, after the other readers of its array";

@@ -130,10 +130,10 @@ void mark_certain(const ir::Function& function, Id region, std::vector<bool>& ce
   }
 }
 
-std::int64_t min_shared_length(const tuning::Options& options) {
+std::int64_t min_shared_length(const tuning::Options& options, std::int64_t usual) {
   if (options.forces("nested", "group")) return 0;
   return options.forces("nested", "thread") ? std::numeric_limits<std::int64_t>::max()
-                                            : options.sizes.get("nested.least_length", 64);
+                                            : options.sizes.get("nested.least_length", usual);
 }
 
 ir::FunctionPtr merge_sibling_folds(ir::FunctionPtr function) {

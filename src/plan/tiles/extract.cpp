@@ -225,8 +225,11 @@ void store_shared_rows(ir::Graph& graph, analysis::Assumptions& assumptions) {
   std::vector<int> readers(graph.nodes.size());
   for (const ir::Node& node : graph.nodes) {
     const ir::Ids operands = collect(node.inputs(), &Ref::node);
-    for (const Id operand : std::set(operands.begin(), operands.end()))
-      readers[operand] += node.home == 0 && (node.rank() > 0 || node.as<ir::Map>() == nullptr) ? 1 : 0;
+    for (const Id operand : std::set(operands.begin(), operands.end())) {
+      const bool is_short =
+          graph.nodes[operand].rank() == 1 && graph[graph.nodes[operand].shape()[0]].as<ir::Constant>() != nullptr;
+      if (node.rank() > 0 || node.as<ir::Map>() == nullptr) readers[operand] += node.home == 0 ? 1 : is_short ? 2 : 0;
+    }
   }
   const auto is_input = [&](Ref operand) {
     return graph[operand].rank() == 0 || graph[operand].as<ir::Parameter>() != nullptr;

@@ -48,7 +48,7 @@ class Chooser {
     if (options_.forces("nested", "thread")) return std::nullopt;
     const std::int64_t limit =
         options_.forces("nested", "group") ? std::int64_t{1} << 62 : size("nested.most_elements", 64 * processors_);
-    if (has_at_least(limit) || !may_reach(min_shared_length(options_))) return std::nullopt;
+    if (has_at_least(limit) || !may_reach(min_shared_length(options_, 64))) return std::nullopt;
     // A thread should have enough elements to repay the trading of totals.
     const int large = team("nested_long.group_size", 512);
     const bool is_long = length_ ? may_reach(large * size("nested_long.least_per_thread", 64))

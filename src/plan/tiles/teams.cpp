@@ -126,6 +126,7 @@ int cpu_lanes(const TileProgram& program, const Demands& demands, const Rows& ro
   const bool pays = demands.sorted > 0 || demands.follows_rows || (demands.shuffles && demands.width <= 4096) ||
                     demands.width <= (demands.scans > 1                           ? 1024
                                       : demands.loop_depth > 0 && !only_folds_row ? 256
+                                      : demands.passes > 2                        ? 63
                                                                                   : 24);
   auto lanes =
       static_cast<int>(sizes.get("tile.group_size", pays ? teams.lanes : 1, tuning::powers_of_two(1, 4 * teams.lanes)));
@@ -211,15 +212,14 @@ void place_outputs(TileProgram& program, std::span<const Output> outputs, std::i
     Local& local = program.locals[output.local];
     const bool is_large = local.capacity * size_of(local.type) > max_bytes;
     const bool has_its_size = local.capacity == program.size_of(output.shape).most && !program.diverges;
-    // A core would read rows that lie side by side in an output with a stride.
-    const bool is_made_there =
-        local.home == Home::chip && has_its_size &&
-        (!usage[output.local].is_read || (is_large && (program.lanes == 1 || usage[output.local].is_permuted)));
-    program.has_rows_last.back() =
-        ((is_made_there && usage[output.local].is_permuted) || (follows_rows && !program.reads_along_rows())) &&
-        has_its_size && local.capacity > max_pinned_extent &&
-        (program.team < 32 && (program.team > 1 || program.lanes > 1 || program.threads > 1));
-    if (is_made_there) {
+    const Usage& used = usage[output.local];
+    const bool may_be_made_there = local.home == Home::chip && has_its_size && (is_large || !used.is_read);
+    const bool has_rows_last = program.has_rows_last.back() =
+        ((may_be_made_there && used.is_permuted) || (follows_rows && !program.reads_along_rows())) && has_its_size &&
+        local.capacity > max_pinned_extent && program.team < 32 &&
+        (program.team > 1 || program.lanes > 1 || program.threads > 1);
+    // A core's copy transposes whole blocks of its lanes.
+    if (may_be_made_there && (program.lanes == 1 || has_rows_last || local.capacity < vector_parts)) {
       local.home = Home::output;
       local.place = number;
     } else {
@@ -256,7 +256,9 @@ void place_locals(TileProgram& program, std::int64_t room, std::int64_t max_byte
     room -= room_for(program, *local);
     if (room >= 0 && bytes_of(local) <= max_bytes) continue;
     local->home = Home::scratch;
-    local->place = std::exchange(program.scratch_bytes, program.scratch_bytes + bytes_of(local));
+    // A gap keeps the rows of a core's locals in different sets of its cache.
+    local->place =
+        std::exchange(program.scratch_bytes, program.scratch_bytes + bytes_of(local) + (program.lanes > 1 ? 64 : 0));
   }
 }
 
