@@ -1,7 +1,6 @@
 // The loops of a tile program on a core, which runs TILE_LANES rows side by side in the lanes of its vectors.
 
 #define FOR_EACH_LANE ROLLED INDEPENDENT for (i64 lane = 0; lane < TILE_LANES; ++lane)
-#define FOR_EACH_PART(count) ROLLED INDEPENDENT for (i64 part = 0; part < count; ++part)
 
 #define FOR_EACH_ROW ROLLED for (i64 lane = 0; lane < TILE_LANES; ++lane)
 

@@ -43,6 +43,7 @@ DEVICE f32 fetch_add(f32* place, f32 x) { return exchange(place, *place + x); }
 
 // Unrolled first, g++ would leave a short loop scalar.
 #define ROLLED _Pragma("GCC unroll 1")
+#define FOR_EACH_PART(count) ROLLED INDEPENDENT for (i64 part = 0; part < count; ++part)
 
 // Goes inside a loop whose vector form would not repay the time to compile it.
 #define STAY_SCALAR() __asm__ volatile("")

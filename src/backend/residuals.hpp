@@ -14,7 +14,7 @@ struct Residuals {
   std::int64_t slots = 0;
 };
 
-/// Makes them for each launch of a permute, or of siblings.
+/// Makes them for each launch of a kernel with permutes.
 class ResidualMaker {
  public:
   ResidualMaker(const plan::Kernel& kernel, runtime::Runtime& runtime);

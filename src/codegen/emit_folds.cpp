@@ -6,15 +6,14 @@
 #include "analysis/operators.hpp"
 #include "codegen/c_text.hpp"
 #include "codegen/emitter.hpp"
+#include "codegen/vector_fold.hpp"
+#include "plan/tiles/program.hpp"
 #include "support/utility.hpp"
 
 namespace keel::detail::codegen {
 namespace {
 
 using ir::Id;
-
-/// The totals that a core keeps for a fold, in its vectors.
-constexpr int lane_count = 16;
 
 /// Whether a region has no check and no loop of its own, so that it can run on after a failure, and be vectorised.
 bool is_straight(const ir::Function& function, Id region) {
@@ -32,10 +31,6 @@ std::optional<std::int64_t> max_length(const ir::Function& function, Id fold) {
     if (function[id].op == Op::constant) return ir::from_word<std::int64_t>(function[id].immediate);
   }
   return std::nullopt;
-}
-
-Emitter::Names suffixed(const Emitter::Names& names, std::string_view suffix) {
-  return collect(names, [&](const std::string& name) { return fmt::format("{}{}", name, suffix); });
 }
 
 }  // namespace
@@ -69,13 +64,13 @@ void Emitter::accumulate(const Fold& fold, const Names& total, const Names& late
   if (!always) block("else", [&] { assign(total, later); });
 }
 
-void Emitter::add_element(const Fold& fold, const Names& total, const std::string& index, std::string_view has_begun) {
+Emitter::Names Emitter::emit_element(const Fold& fold, const std::string& index) {
   const ir::Ids& element = emit_region(fold.produce, {&index, 1});
   if (const std::string tag = first_tag(element); !tag.empty()) {
     line("ts{0} = {1} > ts{0} ? {1} : ts{0};", fold.id, tag);
     if (!fold.is_straight) line("if (ts{}) break;", fold.id);
   }
-  accumulate(fold, total, names_of(element), has_begun);
+  return names_of(element);
 }
 
 void Emitter::fold_in_turn(const Fold& fold, const Names& total) {
@@ -99,37 +94,23 @@ void Emitter::fold_in_turn(const Fold& fold, const Names& total) {
                      : reads_chip && is_brief                                          ? "UNROLL "
                      : reads_chip && cost <= 32                                        ? "UNROLL_MANY "
                                                                                        : "UNROLL_SOME ";
-  block(hint + head, [&] { add_element(fold, total, fmt::format("at{}", fold.id), fmt::format("j{} > 0", fold.id)); });
+  block(hint + head, [&] {
+    accumulate(fold, total, emit_element(fold, fmt::format("at{}", fold.id)), fmt::format("j{} > 0", fold.id));
+  });
 }
 
 void Emitter::fold_in_lanes(const Fold& fold, const Names& total) {
-  constexpr int count = lane_count;
-  Names lanes;
-  for (const Type type : fold.types) {
-    lanes.push_back(fmt::format("lanes{}_{}", fold.id, lanes.size()));
-    line("{} {}[{}];", ir::name_of(type), lanes.back(), count);
-  }
-  const auto for_each_lane = [&](int width, const std::function<void()>& body) {
-    block(fmt::format("ROLLED INDEPENDENT for (i64 lane = 0; lane < {}; ++lane)", width), body);
-  };
-  const Names own = suffixed(lanes, "[lane]");
-  const auto add = [&] { add_element(fold, own, fmt::format("first{} + done + lane", fold.id), ""); };
-  for_each_lane(count, [&] { assign(own, total); });
-  line("i64 done = 0;");
-  block(fmt::format("for (; done + {0} <= count{1}; done += {0})", count, fold.id), [&] { for_each_lane(count, add); });
-  // The last step reaches back into the one before it, and leaves out what it repeats.
-  block(fmt::format("if (done < count{})", fold.id), [&] {
-    line("const int repeated = (int)(done + {0} - count{1}); done = count{1} - {0};", count, fold.id);
-    for_each_lane(count, [&] {
-      const Names next = declare_total(fold, "next");
-      assign(next, own);
-      add_element(fold, next, fmt::format("first{} + done + lane", fold.id), "");
-      for (std::size_t k = 0; k < own.size(); ++k) line("{0} = (int)lane < repeated ? {0} : {1};", own[k], next[k]);
-    });
-  });
-  for (int width = count / 2; width > 0; width /= 2)
-    for_each_lane(width, [&] { accumulate(fold, own, suffixed(lanes, fmt::format("[{} + lane]", width)), ""); });
-  assign(total, suffixed(lanes, "[0]"));
+  VectorFold{
+      .types = fold.types,
+      .length = fmt::format("count{}", fold.id),
+      .parts = plan::vector_parts,
+      .may_reach_back = true,
+      .starts_from_elements = false,
+      .line = [&](const std::string& text) { line("{}", text); },
+      .block = [&](const std::string& head, const std::function<void()>& body) { block(head, body); },
+      .element = [&](const std::string& k) { return emit_element(fold, fmt::format("first{} + {}", fold.id, k)); },
+      .combine = [&](const Names& into, const Names& later) { accumulate(fold, into, later, ""); }}
+      .write(total);
 }
 
 void Emitter::emit_fold(Id id, const std::string& length) {
@@ -146,9 +127,10 @@ void Emitter::emit_fold(Id id, const std::string& length) {
   const auto fold_stretch = [&](const Names& part) {
     const auto in_turn = [&] { fold_in_turn(fold, part); };
     if (!setting_.lanes_from || !fold.is_straight || fold.basic.empty()) return in_turn();
-    block(fmt::format("if ({} >= {})", length,
-                      literal(Type::i64, ir::to_word(std::max<std::int64_t>(*setting_.lanes_from, lane_count)))),
-          [&] { fold_in_lanes(fold, part); });
+    block(
+        fmt::format("if ({} >= {})", length,
+                    literal(Type::i64, ir::to_word(std::max<std::int64_t>(*setting_.lanes_from, plan::vector_parts)))),
+        [&] { fold_in_lanes(fold, part); });
     block("else", in_turn);
   };
   if (constexpr std::int64_t min_stretch = 1024; max_length(function_, id).value_or(min_stretch + 1) <= min_stretch) {

@@ -55,7 +55,7 @@ class Emitter {
   Names declare_total(const Fold& fold, std::string_view prefix);
   void fold_in_turn(const Fold& fold, const Names& total);
   void fold_in_lanes(const Fold& fold, const Names& total);
-  void add_element(const Fold& fold, const Names& total, const std::string& index, std::string_view has_begun);
+  Names emit_element(const Fold& fold, const std::string& index);
   void accumulate(const Fold& fold, const Names& total, const Names& later, std::string_view has_begun);
 
   const ir::Function& function_;

@@ -35,11 +35,17 @@ Refs radix_sort(GraphBuilder& out, const Refs& fields, Ref bits) {
   return out.add(ir::Call{ir::RadixSort{}}, out.types_of(fields), {fields, Refs{bits}, {}, out.shape_of(fields[0])});
 }
 
-/// The keys as `encoded` and sorted, and then the values.
-Refs sort_by_field(GraphBuilder& out, Ref keys, const Refs& values) {
-  const Type type = out.graph.type_of(keys);
-  if (is_floating(type) || size_of(type) < 4) keys = each(out, keys, encoded);
-  return radix_sort(out, joined(Refs{keys}, values), out.integer(is_narrow_float(type) ? 32 : 8 * size_of(type)));
+/// A field as one that a device sorts by, or carries along.
+Ref as_column(GraphBuilder& out, Ref field, bool is_key) {
+  const Type type = out.graph.type_of(field);
+  return size_of(type) < 4 || (is_key && is_floating(type)) ? each(out, field, encoded) : field;
+}
+
+/// The bits that count in the column of a key.
+Ref bits_of(GraphBuilder& out, Type type) { return out.integer(is_narrow_float(type) ? 32 : 8 * size_of(type)); }
+
+Ref sorted_by(GraphBuilder& out, Ref keys, Ref values) {
+  return radix_sort(out, {as_column(out, keys, true), values}, bits_of(out, out.graph.type_of(keys)))[1];
 }
 
 Ref bit_length(GraphBuilder& out, Ref number) {
@@ -57,8 +63,8 @@ Ref sort_by_small_keys(GraphBuilder& out, Ref keys, Ref bound, Ref values) {
 Ref order_of(GraphBuilder& out, const ir::Node& node, const Refs& fields) {
   const Refs count = out.shape_of(fields[0]);
   const Id keys = node.as<ir::Sort>()->keys;
-  Ref order = sort_by_field(out, fields[keys - 1], {out.positions(count[0])})[1];
-  for (Id k = keys - 1; k-- > 0;) order = sort_by_field(out, out.gather({fields[k]}, order)[0], {order})[1];
+  Ref order = sorted_by(out, fields[keys - 1], out.positions(count[0]));
+  for (Id k = keys - 1; k-- > 0;) order = sorted_by(out, out.gather({fields[k]}, order)[0], order);
   if (node.rank() == 1) return order;
   const Refs rows =
       out.map(count, [&](ir::FunctionWriter& f) { return Scalars{f.element(order) / f.capture(node.shape().back())}; });
@@ -68,25 +74,21 @@ Ref order_of(GraphBuilder& out, const ir::Node& node, const Refs& fields) {
 /// With at most two *columns*, of which the row's number may be the first, each sort carries the other along. Nothing
 /// is then gathered.
 Refs sort_columns(GraphBuilder& out, const ir::Node& node, Refs fields, Type row_type) {
-  for (std::size_t k = 0; k < fields.size(); ++k) {
-    if (size_of(node.types[k]) < 4 || (k < node.as<ir::Sort>()->keys && is_floating(node.types[k])))
-      fields[k] = each(out, fields[k], encoded);
-  }
-  const auto bits_of = [&](Type type) { return out.integer(is_narrow_float(type) ? 32 : 8 * size_of(type)); };
+  for (std::size_t k = 0; k < fields.size(); ++k) fields[k] = as_column(out, fields[k], k < node.as<ir::Sort>()->keys);
   if (node.rank() > 1) {
     const Refs rows = out.map(joined(node.shape()), [&](ir::FunctionWriter& f) {
       Scalar row = f.leading()[0];
       for (std::size_t k = 1; k + 1 < node.rank(); ++k) row = row * f.capture(node.shape()[k]) + f.leading()[k];
       return Scalars{row.as(row_type)};
     });
-    const Refs by_key = radix_sort(out, joined(fields, out.flattened(rows)), bits_of(node.types[0]));
+    const Refs by_key = radix_sort(out, joined(fields, out.flattened(rows)), bits_of(out, node.types[0]));
     const Ref last_row =
         each(out, out.product(node.shape().first(node.rank() - 1)), [](const Scalar& n) { return max(n - 1, 0); });
     fields[0] = radix_sort(out, {by_key[1], by_key[0]}, bit_length(out, last_row))[1];
   } else {
     if (node.as<ir::Sort>()->keys == 2)
-      std::ranges::reverse_copy(radix_sort(out, {fields[1], fields[0]}, bits_of(node.types[1])), fields.begin());
-    fields = radix_sort(out, fields, bits_of(node.types[0]));
+      std::ranges::reverse_copy(radix_sort(out, {fields[1], fields[0]}, bits_of(out, node.types[1])), fields.begin());
+    fields = radix_sort(out, fields, bits_of(out, node.types[0]));
   }
   for (std::size_t k = 0; k < fields.size(); ++k) {
     if (size_of(node.types[k]) < 4)

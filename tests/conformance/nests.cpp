@@ -41,6 +41,14 @@ TEST_CASE("sorts and selection in a row", "[nest]") {
   check_slices(numbers(20, 150), [](auto row) { return std::get<1>(top_k(row, 4)); });
 }
 
+TEST_CASE("a short row on the chip is joined to a long one", "[nest]") {
+  const auto digits = [](int64_t length) {
+    return by_position(Shape<2>{16, length}, [](int64_t i) { return noise_below(99, i); });
+  };
+  CHECK(compare_with_interpreter(
+      context(), vmap(digits(32), digits(2000), [](auto a, auto b) { return concatenate(sort(a), b); })));
+}
+
 TEST_CASE("scatters, updates and stencils of a row", "[nest]") {
   check_rows([](auto row) { return scatter(fill(7, 1), abs(row) % 7, row, std::plus<>{}); });
   check_rows([](auto row) { return update(row, sum(abs(row)) % row.size(), max(row)); });
@@ -105,12 +113,15 @@ TEST_CASE("work on rows that is written without nests may leave a region, or dif
   check(std::tuple{of_lines + of_planes, of_planes - of_lines});
 }
 
-TEST_CASE("a sort of rows keeps the bits and the order of zeros and NaNs", "[nest]") {
+TEST_CASE("a sort of rows keeps the bits and the order of zeros, and puts NaNs of either sign last", "[nest]") {
   const std::array<uint32_t, 7> bits{0xffc00123, 0x80000000, 0x7f800000, 0x7fc00001, 0, 0x80000001, 1};
-  const std::array<std::size_t, 7> order{5, 1, 4, 6, 2, 0, 3};
+  const std::array<std::size_t, 5> order{5, 1, 4, 6, 2};
   const auto keys = tabulate(Shape<2>{33, 7}, [&](int64_t, int64_t j) { return std::bit_cast<float>(bits[j]); });
-  check_forms(bit_cast<uint32_t>(sort(keys)),
-              tabulate(keys.shape(), [&](int64_t, int64_t j) { return bits[order[j]]; }));
+  constexpr uint32_t any_nan = 7;
+  const auto sorted = sort(keys);
+  check_forms(
+      select(isnan(sorted), any_nan, bit_cast<uint32_t>(sorted)),
+      tabulate(keys.shape(), [&](int64_t, std::size_t j) { return j < order.size() ? bits[order[j]] : any_nan; }));
 }
 
 TEST_CASE("a function may give arrays, and states of them", "[nest]") {

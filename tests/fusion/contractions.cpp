@@ -10,7 +10,7 @@ Matrix ones(int64_t rows, int64_t columns) { return context().run(fill({rows, co
 
 Kernels large_product() {
   const bool has_routine = context().device().backend == "cpu" || context().device().backend == "cuda";
-  return {has_routine ? "product" : "nested"};
+  return {has_routine ? "product" : "tile"};
 }
 
 std::vector<Matrix> spellings(const Matrix& a, const Matrix& b) {

@@ -32,7 +32,7 @@ TEST_CASE("a sort of stored integers is nothing but the sort") {
 TEST_CASE("a nested fold stores nothing of the size of both its ranges") {
   const auto xs = Array(std::vector<float>(2000, 1));
   const auto all_pairs = map(xs, [&](auto x) { return sum(sin(xs * x)); });
-  CHECK(kernels_of(all_pairs) == Kernels{"nested"});
+  CHECK(kernels_of(all_pairs) == Kernels{context().device().backend == "cpu" ? "nested" : "tile"});
   CHECK(cost_of(all_pairs).peak_bytes < 100'000);
 }
 
@@ -43,7 +43,7 @@ TEST_CASE("a GPU stages each element's own row, also beside the state of a loop"
         const auto distance = [&](auto p) { return sum(abs(slice(points, p, Range{}) - slice(centres, 0, Range{}))); };
         return fill({2, points.extent(1)}, sum(generate(points.extent(0), distance)));
       });
-  const bool stages = context().explain(moved).find("with its row in shared memory") != std::string::npos;
+  const bool stages = context().explain(moved).find("load the rows of their elements together") != std::string::npos;
   CHECK(stages == (context().device().backend != "cpu"));
 }
 

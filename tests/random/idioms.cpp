@@ -1,4 +1,5 @@
 // Recipes for the forms that the planner has special kernels for, and that single steps would seldom add up to.
+#include "keel/keel.hpp"
 #include "random/operands.hpp"
 #include "random/operators.hpp"
 
@@ -25,7 +26,10 @@ Made row_passes(Writer& writer, Dice& dice) {
     const Values beside = detail::replicate(totals, -1, extents_of(xs).back(), writer.at());
     xs = {plain_map(writer, *own, xs.shape, {xs.fields[0], beside.back()}), xs.shape};
   }
-  return xs;
+  if (!dice.one_in(3)) return xs;
+  // As in a step of gradient descent, which sums over all the rows.
+  return Thing{detail::reduce(Reduction::sum, Values{blend(Type::i32, xs.fields)}, along_axis(0), writer.at()),
+               {xs.shape.begin() + 1, xs.shape.end()}};
 }
 
 /// Histograms, folds and a map of one array.
@@ -89,12 +93,36 @@ Made all_pairs(Writer& writer, Dice& dice) {
   return Thing{detail::map(std::array{Fields(xs.fields)}, for_element, writer.at()), xs.shape};
 }
 
+/// For each row, a system that is far from singular and whose solution is small integers. So rounding makes it exact.
+Made linear_system(Writer& writer, Dice& dice) {
+  using Vector = ArrayExpr<double>;
+  const Thing xs = writer.array(dice, 2, 2);
+  const std::int64_t side = std::min(xs.shape[1].most, dice.one_of<std::int64_t>({3, 8, 17})),
+                     kind = dice.between(0, 2);
+  if (volume(xs.shape) * side * side > writer.room()) return std::nullopt;
+  const auto digits = detail::make_array_expr<double, 2>(
+      Values{as(Type::f64, compute(Op::floor_mod, blend(Type::i32, xs.fields), integer(5)))});
+  const auto rounded = vmap(digits, [&](const Vector& row) -> Vector {
+    const auto n = min(row.size(), side);
+    const Vector x = slice(row, Range{0, n});
+    const auto a = generate({n, n}, [&](auto i, auto j) {
+      return select(i == j, 80.0, select(kind < 2 || abs(i - j) == 1, abs(x(i) - x(j)), 0.0));
+    });
+    const auto band = [&](int k) { return generate(n, [&](auto i) { return a(i, clamp(i + k, 0, n - 1)); }); };
+    if (kind == 0) return solve(a, matmul(a, x));
+    if (kind == 1) return matmul(matmul(cholesky(a), transpose(cholesky(a))), x);
+    return solve_tridiagonal(band(-1), band(0), band(1), matmul(a, x));
+  });
+  return Thing{joined(detail::fields_of(cast<int>(round(rounded)))), {xs.shape[0], {side, dice.bits()}}};
+}
+
 }  // namespace
 
 Recipes idiom_recipes() {
   return {{"row passes", row_passes, {6, 0, 0}},
           {"siblings", siblings, {3, 0, 0}},
           {"nearest row", nearest_row, {3, 0, 0}},
+          {"linear system", linear_system, {2, 0, 0}},
           {"all pairs", all_pairs, {6, 0, 0}}};
 }
 

@@ -4,6 +4,7 @@
 #include "analysis/accesses.hpp"
 #include "codegen/c_text.hpp"
 #include "codegen/tiles/writer.hpp"
+#include "codegen/vector_fold.hpp"
 
 namespace keel::detail::codegen {
 
@@ -14,46 +15,17 @@ void TileWriter::fold_in_parts(const plan::Kernel& step, Space along, const Name
                                const std::function<Position(const std::string&)>& position_of) {
   constexpr int many_parts = 4 * plan::vector_parts;
   const plan::Bounds bounds = program_.size_of(along);
-  const int most =
-      (has_neutral ? bounds.most : bounds.least) >= 4 * std::int64_t{many_parts} ? many_parts : plan::vector_parts;
-  const std::string length = size_of(along);
-  const auto parts_at = [&](std::string_view index) {
-    Names parts;
-    while (parts.size() < totals.size()) parts.push_back(fmt::format("parts{}[{}]", parts.size(), index));
-    return parts;
-  };
-  const auto for_each_part = [&](int count, const Body& body) { block(fmt::format("FOR_EACH_PART({})", count), body); };
-  const auto add_parts = [&] { add_to_line(step, position_of("(done + part)"), parts_at("part"), ""); };
-
-  // The last step reaches back into the one before it, and leaves out what it repeats.
-  const auto add_rest = [&] {
-    if (bounds.least < plan::vector_parts)
-      return block(fmt::format("FOR_EACH_PART({}) if (done + part < {})", plan::vector_parts, length), add_parts);
-    line("const int repeated = (int)(done + {0} - {1}); done = {1} - {0};", plan::vector_parts, length);
-    for_each_part(plan::vector_parts, [&] {
-      const Names parts = parts_at("part"), next = declare_per_lane("next", step.value_types);
-      assign(next, parts);
-      add_to_line(step, position_of("(done + part)"), next, "");
-      for (std::size_t k = 0; k < parts.size(); ++k) line("{0} = (int)part < repeated ? {0} : {1};", parts[k], next[k]);
-    });
-  };
-
-  for (std::size_t k = 0; k < totals.size(); ++k)
-    line("alignas(64) {} {};", stored_name(step.value_types[k]), parts_at(std::to_string(most))[k]);
-  for_each_part(most, [&] {
-    assign(parts_at("part"), has_neutral ? totals : run_stage(step, step.produce, position_of("part")));
-  });
-  line("i64 done = {};", has_neutral ? 0 : most);
-  for (int count = most; count > 1; count /= 2) {
-    if (count == most || count == plan::vector_parts)
-      block(fmt::format("for (; done + {0} <= {1}; done += {0})", count, length),
-            [&] { for_each_part(count, add_parts); });
-    if (count == plan::vector_parts) block(fmt::format("if (done < {})", length), add_rest);
-    for_each_part(count / 2, [&] {
-      assign(parts_at("part"), combine(step, parts_at("part"), parts_at(fmt::format("{} + part", count / 2))));
-    });
-  }
-  assign(totals, parts_at("0"));
+  const bool is_long = (has_neutral ? bounds.most : bounds.least) >= 4 * std::int64_t{many_parts};
+  VectorFold{.types = step.value_types,
+             .length = size_of(along),
+             .parts = is_long ? many_parts : plan::vector_parts,
+             .may_reach_back = bounds.least >= plan::vector_parts,
+             .starts_from_elements = !has_neutral,
+             .line = [&](const std::string& text) { line("{}", text); },
+             .block = [&](const std::string& head, const Body& body) { block(head, body); },
+             .element = [&](const std::string& k) { return run_stage(step, step.produce, position_of(k)); },
+             .combine = [&](const Names& into, const Names& later) { assign(into, combine(step, into, later)); }}
+      .write(totals);
 }
 
 /// Whether a map moves rows between the lanes of locals and arrays in which each row's elements lie together.
@@ -71,6 +43,8 @@ bool TileWriter::crosses_lanes(const plan::Kernel& step) const {
     if (!program_.local_of.contains(slot)) continue;
     const ir::Id index = load.operands[1];
     const Home home = program_.local(slot).home;
+    // A local that is shorter than the space is only read under a branch, and has no whole blocks beyond its end.
+    if (home != Home::input && program_.local(slot).capacity < program_.size_of(stage.space).most) return false;
     const bool is_contiguous = home == Home::input && accesses.has_unit_stride(index, along);
     if (home == Home::input ? !is_contiguous && accesses.depends(index, along)
                             : index != along[0] || home == Home::output)

@@ -20,7 +20,8 @@ std::span<const Ref> space_of(const ir::Graph& graph, const ir::Node& node) {
   return is_producer(node) || node.as<ir::Call>() != nullptr ? node.shape() : graph[node.inputs()[0]].shape();
 }
 
-/// Whether it is the load of a tile program's row, which a core then transposes into its lanes by itself.
+/// Whether a map loads a row of a tile program, and that row is short: `pin_small_extents` makes constants only of such
+/// lengths. A core transposes the row into its lanes block by block, which it cannot do inside a fold or a scan.
 bool is_short_row(const ir::Graph& graph, const ir::Node& node) {
   return node.as<ir::Map>() != nullptr && node.as<ir::Map>()->is_stored && node.rank() == 1 &&
          graph[node.shape()[0]].as<ir::Constant>() != nullptr;

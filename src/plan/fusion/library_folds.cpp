@@ -32,7 +32,7 @@ std::optional<Op> lone_operation(const ir::Graph& graph, const FusionGroup& grou
                                                                                                     : std::nullopt;
 }
 
-/// Between the two sizes the library's second launch shows, and the skeleton has none.
+/// At middling sizes the library loses, since it takes two launches where the skeleton takes one.
 bool suits_library(const ir::Scalar& size, const Options& options, analysis::Assumptions& assumptions) {
   const auto limit = [&](std::string_view name, std::int64_t usual) {
     return assumptions.real(static_cast<double>(options.sizes.get(name, usual)));

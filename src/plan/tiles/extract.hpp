@@ -38,7 +38,7 @@ std::vector<T> with_last(std::vector<T> items, ir::Id axis) {
 /// Makes constants of the small extents that are known, so that their loops unroll and their arrays fit registers.
 ir::Graph pin_small_extents(const ir::Graph& graph, analysis::Assumptions& assumptions);
 
-/// Has a row that several operations read loaded once.
+/// Loads a row once if several operations read it, or if a loop does and `pin_small_extents` has found it short.
 void store_shared_rows(ir::Graph& graph, analysis::Assumptions& assumptions);
 
 inline constexpr std::int64_t max_pinned_extent = 64;

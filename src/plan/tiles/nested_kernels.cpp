@@ -23,10 +23,7 @@ class Chooser {
         assumptions_(assumptions),
         processors_(std::max<std::int64_t>(decisions.target.teams.threads / threads_per_processor, 1)) {
     for (const Slot extent : kernel_.produce.space) {
-      const auto is_it = [&](const Argument& argument) {
-        return argument.role == Argument::Role::scalar && argument.slot == extent;
-      };
-      if (std::ranges::none_of(kernel_.arguments, is_it))
+      if (argument_for(kernel_, extent) == kernel_.arguments.size())
         kernel_.arguments.push_back({Argument::Role::scalar, Type::i64, extent});
     }
     size_ = assumptions.size_of(decisions.graph,
@@ -56,7 +53,7 @@ class Chooser {
     return as_tile(outline_for_teams(kernel_, is_long ? large : team("nested_short.group_size", 64)), limit - 1);
   }
 
-  /// Unless there would be too few teams, or they would be mostly empty.
+  /// Each thread takes a patch of elements, unless the teams would be too few to fill the device, or mostly empty.
   std::optional<Kernel> in_patches() {
     const int rows = patch_rows_for(kernel_.produce, options_);
     if (rows < 2) return std::nullopt;

@@ -74,13 +74,16 @@ Ids Outliner::used_within(Id control) const {
   return joined(used);
 }
 
+std::size_t argument_for(const Kernel& kernel, Slot scalar) {
+  const auto is_it = [&](const Argument& argument) {
+    return argument.role == Argument::Role::scalar && argument.slot == scalar;
+  };
+  return static_cast<std::size_t>(std::ranges::find_if(kernel.arguments, is_it) - kernel.arguments.begin());
+}
+
 Scalars extents_in(ir::Builder& builder, const Kernel& kernel) {
   return collect(kernel.produce.space, [&](Slot extent) {
-    const auto is_it = [&](const Argument& argument) {
-      return argument.role == Argument::Role::scalar && argument.slot == extent;
-    };
-    return Scalar(
-        builder, builder.argument(Type::i64, std::ranges::find_if(kernel.arguments, is_it) - kernel.arguments.begin()));
+    return Scalar(builder, builder.argument(Type::i64, argument_for(kernel, extent)));
   });
 }
 
@@ -144,7 +147,7 @@ class TeamForm : Outliner {
     return add_map(region, function.regions[region].results);
   }
 
-  /// Such a loop cannot be held, and would run again in each round.
+  /// Whether a branch or loop uses the result of a loop that cannot be held, which would then run again in each step.
   [[nodiscard]] bool needs_guarded_loop(Id control) const {
     const std::vector<bool> needed =
         ir::needed_by(function, used_within(control), [&](Id id) { return held.contains(id) || stands_alone(id); });

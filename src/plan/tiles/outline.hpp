@@ -72,6 +72,9 @@ class Outliner {
   std::map<ir::Word, ir::Ref> arguments_;
 };
 
+/// The number of the argument with that scalar, or else the number of arguments.
+std::size_t argument_for(const Kernel& kernel, Slot scalar);
+
 /// The extents of a kernel's space, in a function with its arguments. It has an argument for each.
 ir::Scalars extents_in(ir::Builder& builder, const Kernel& kernel);
 

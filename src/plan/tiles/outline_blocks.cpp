@@ -1,7 +1,7 @@
 // The forms of a kernel with nested folds in which a team takes a block of elements, and loads for all of them.
 //
-//   map(i) { reduce(n) { f(x(i), y(k)) } }   →   loop (chunk) { s = y[chunk]; total = map(thread) { total + reduce {
-//   f(x(i), s(k)) } } }
+//   map(i) { reduce(n) { f(x(i), y(k)) } }
+//   →   loop (chunk) { s = y[chunk]; total = map(thread) { total + reduce { f(x(i), s(k)) } } }
 //
 // Beyond an edge, a thread computes the last element again, and stores the same result.
 #include <algorithm>

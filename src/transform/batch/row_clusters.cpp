@@ -166,7 +166,7 @@ class Selection {
   }
 
  private:
-  /// Its sorts and scans.
+  /// How many of its members are sorts or scans.
   [[nodiscard]] std::ptrdiff_t count_in_order(const RowCluster& cluster) const {
     return std::ranges::count_if(cluster.members, [&](Id id) {
       return graph_.nodes[id].as<ir::Sort>() != nullptr || graph_.nodes[id].as<ir::Scan>() != nullptr;
