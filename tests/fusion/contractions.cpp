@@ -48,7 +48,7 @@ TEST_CASE("transposes, slices, batches and 16-bit floats cost a product no copy"
   CHECK(kernels_of(matmul(slice(a, Range{7, 399}, Range{100, 400}), slice(a, Range{50, 350}, Range{}))) ==
         large_product());
   CHECK(kernels_of(einsum<"bhid,bhjd->bhij">(heads, heads)) == large_product());
-  CHECK(kernels_of(matmul(heads, ones(200, 100))) == large_product());
+  CHECK(kernels_of(matmul(heads, ones(200, 300))) == large_product());
   CHECK(kernels_of(matmul(ones(100, 200), heads)) == large_product());
   CHECK(kernels_of(matmul(halves, transpose(halves))) == large_product());
   if (context().device().backend == "cuda") CHECK(kernels_of(cast<half>(matmul(halves, halves))) == large_product());
