@@ -64,6 +64,14 @@ TEST_CASE("a filter of a row has a length of its own", "[nest]") {
   });
 }
 
+TEST_CASE("an operator may use a scalar that is computed from its row", "[nest]") {
+  check_rows([](auto row) {
+    const auto shift = concatenate(row, fill(1, 5))(0) * 2;
+    const auto shifted = [&](auto a, auto b) { return a + b + shift; };
+    return inclusive_scan(row, shifted) + fold(row, -shift, shifted);
+  });
+}
+
 TEST_CASE("loops over a row", "[nest]") {
   check_rows([](auto row) {
     return for_loop(0, 4, row, [](auto k, auto x) { return cast<int>((roll(x, 1) + sum(x) + k) % 97); });

@@ -125,6 +125,7 @@ Seeds program_seeds() {
             return update(xs, 1, Range{0, 2}, slice(xs, Range{0, 2}, 1));
           }),
           saved([](GridExpr xs) { return flatten(transpose(xs)); }),
+          saved([](ArrayExpr<float, 2> a, ArrayExpr<float> b) { return solve(cholesky(a), b); }),
           saved([](GridExpr xs) { return xs - replicate(fold(xs, Axis{1}, 0, std::plus<>{}), Axis{1}, xs.extent(1)); }),
           saved([&](GridExpr xs, Expr<int> rounds) { return for_loop(0, rounds, xs, blur); })};
 }

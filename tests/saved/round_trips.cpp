@@ -3,16 +3,12 @@
 
 #include "saved/everything.hpp"
 #include "support/folder.hpp"
+#include "support/interpreter.hpp"
 
 namespace keel::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-const Context& interpreter() {
-  static const Context reference({.device = "interpreter"});
-  return reference;
-}
 
 TEST_CASE("a program with every kind of node gives the same after loading") {
   const Folder folder;
@@ -60,6 +56,17 @@ TEST_CASE("constants keep their bits") {
   const auto loaded =
       context().load<std::tuple<Array<double>, Array<double>, Array<int64_t>>(Array<double>)>(folder / "f");
   CHECK(compare(loaded(xs), interpreter().compile(program)(xs)));
+}
+
+TEST_CASE("solvers are saved and loaded") {
+  const Folder folder;
+  const auto program = [](ArrayExpr<double, 2> a, ArrayExpr<double> b) { return solve(cholesky(a), b); };
+  context().compile(program).save(folder / "f");
+  const auto loaded = context().load<Array<double>(Array<double, 2>, Array<double>)>(folder / "f");
+  constexpr int64_t side = 70;
+  const auto a = tabulate(Shape<2>{side, side}, [](int64_t i, int64_t j) { return i == j ? 4.0 : 0.0; });
+  const Array<double> b(std::vector(side, 6.0));
+  CHECK(compare(loaded(a, b), Array<double>(std::vector(side, 3.0))));
 }
 
 TEST_CASE("a deep graph is saved and loaded") {

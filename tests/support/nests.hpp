@@ -2,13 +2,9 @@
 #pragma once
 
 #include "support/checks.hpp"
+#include "support/interpreter.hpp"
 
 namespace keel::test {
-
-inline const Context& interpreter() {
-  static const Context context({.device = "interpreter"});
-  return context;
-}
 
 /// Checks that `expression` gives `expected` in every form.
 template <class X>

@@ -10,6 +10,7 @@
 #include "codegen/declarations.hpp"
 #include "codegen/embedded.hpp"
 #include "codegen/tiles/writer.hpp"
+#include "ir/splice.hpp"
 
 namespace keel::detail::codegen {
 namespace {
@@ -18,6 +19,31 @@ std::vector<std::string> fields_of(std::string_view value, std::size_t count) {
   std::vector<std::string> fields;
   while (fields.size() < count) fields.push_back(fmt::format("{}.field{}", value, fields.size()));
   return fields;
+}
+
+/// What an operator uses that does not depend on its operands, other than constants.
+ir::Ids invariants_of(const ir::Function& combine) {
+  const analysis::Accesses accesses(combine);
+  const auto is_invariant = [&](ir::Id id) {
+    return combine[id].op != Op::constant && !accesses.depends(id, combine.parameters()) && combine[id].home == 0;
+  };
+  const std::vector<bool> is_needed = ir::needed_by(combine, combine.results(), is_invariant);
+  ir::Ids found;
+  for (ir::Id id = 0; id < combine.values.size(); ++id) {
+    if (is_needed[id] && is_invariant(id)) found.push_back(id);
+  }
+  return found;
+}
+
+/// The operator, which takes its `invariants` as parameters before its operands.
+ir::FunctionPtr closed(const ir::Function& combine, const ir::Ids& invariants) {
+  ir::Builder b;
+  std::map<ir::Id, ir::Id> parameters;
+  for (const ir::Id id : joined(invariants, combine.parameters())) parameters[id] = b.parameter(combine[id].type);
+  const ir::Ids results = ir::splice_given(b, combine, 0, combine.results(), [&](ir::Id id) {
+    return parameters.contains(id) ? std::optional(parameters.at(id)) : std::nullopt;
+  });
+  return std::move(b).finish(results);
 }
 
 }  // namespace
@@ -63,29 +89,28 @@ void TileWriter::for_each_item(Space space, int items, bool may_repeat,
   });
 }
 
-/// Includes the primitives for a step's value and operator, once, and defines the scalars that it `captured`. Gives the
-/// suffix of their names.
+/// Includes the primitives for a step's value and operator, once, and computes the scalars that the operator
+/// `captured`. Gives the suffix of their names.
 std::string TileWriter::declare_primitives(const plan::Kernel& step, std::span<const Type> types, int items) {
   const std::string number = std::to_string(&step - plan_.kernels.data());
-  std::string members, operation;
-  Names captured;
-  std::map<ir::Id, std::string> given;
-  for (ir::Id id = 0; step.combine && id < step.combine->values.size(); ++id) {
-    const ir::Instruction& value = (*step.combine)[id];
-    const ir::Instruction& argument = value.op == Op::load ? (*step.combine)[value.operands[0]] : value;
-    if (argument.op != Op::argument ||
-        (value.op != Op::load && step.arguments[argument.immediate].role != plan::Argument::Role::scalar))
-      continue;
-    members += fmt::format("  {} v{};\n", ir::name_of(value.type), id);
-    captured.push_back(scalar(step.arguments[argument.immediate].slot));
-    given[id] = fmt::format("captured.v{}", id);
+  const ir::Ids captured = step.combine ? invariants_of(*step.combine) : ir::Ids{};
+  const Names variables = collect(captured, [](ir::Id id) { return fmt::format("captured.v{}", id); });
+  line("Captured{} captured = {{0}};", number);
+  if (!captured.empty()) {
+    block("", [&] {
+      const Code code = code_of(step, *step.combine, Names(2 * types.size(), "0"), captured);
+      add_code(code);
+      assign(variables, code.results);
+    });
   }
-  line("const Captured{} captured = {{{}}};", number, fmt::join(joined(captured, Names{"0"}), ", "));
   if (!declared_.insert(&step).second) return number;
 
+  std::string members, operation;
+  for (const ir::Id id : captured) members += fmt::format("  {} v{};\n", ir::name_of((*step.combine)[id].type), id);
   const Names left = fields_of("left", types.size()), right = fields_of("right", types.size());
   if (step.combine) {
-    const Code code = emit(*step.combine, joined(left, right), step.combine->results(), 0, given);
+    const ir::FunctionPtr combine = closed(*step.combine, captured);
+    const Code code = emit(*combine, joined(variables, left, right), combine->results());
     operation = code.statements + fmt::format("const Value{} combined = {{{}}};\nreturn combined;\n", number,
                                               fmt::join(code.results, ", "));
   } else {
