@@ -33,4 +33,4 @@ keel_plant_in_library(input_updated_in_place 0 runtime/execute/launches.cpp "use
 
 keel_plant_in_kernels(carry_on_the_wrong_side cpu 0 "combine(args, before, values[j])" "combine(args, values[j], before)")
 keel_plant_in_kernels(odd_element_lost cpu 0 "to.set(half, from[count - 1])" "to.set(half, from[count - 2])")
-keel_plant_in_kernels(segment_ends_at_a_seam emulator 312 "ends[opening] > begin" "ends[opening] >= begin")
+keel_plant_in_kernels(segment_ends_at_a_seam emulator 27 "ends[opening] > begin" "ends[opening] >= begin")
