@@ -104,6 +104,7 @@ void TileWriter::write_rounds(const plan::Control& loop, const Body& round) {
 
 // Later steps trust what earlier ones gave, as an index or as the bound of a loop.
 void TileWriter::stop_on_failure(bool is_known_to_all) {
+  if (is_known_to_all && program_.team > 1) line("REJOIN();");
   line("if ({}) return;", is_known_to_all || program_.team == 1 ? "failed" : "any_in_team(failed, words)");
 }
 
