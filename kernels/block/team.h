@@ -29,6 +29,20 @@ DEVICE u32 word_of_rank(u32 word, int rank) {
 #define word_of_rank(word, rank) (word)
 #endif
 
+// Whole chunks have a loop without bounds tests, and one more chunk takes the rest. PoCL compiles all that follows a
+// conditional barrier twice, so there a single loop takes every chunk.
+#ifdef NO_GPU
+#define FOR_WHOLE_CHUNKS(size, chunk) if (0)
+#define FOR_OTHER_CHUNKS(size, chunk) \
+  NO_UNROLL                           \
+  for (; base < size; base += chunk)
+#else
+#define FOR_WHOLE_CHUNKS(size, chunk) \
+  NO_UNROLL                           \
+  for (; base + chunk <= size; base += chunk)
+#define FOR_OTHER_CHUNKS(size, chunk) if (base < size)
+#endif
+
 #define IN_WARP (TEAM_SIZE < WARP ? TEAM_SIZE : WARP)
 
 #if TEAM_SIZE > 1

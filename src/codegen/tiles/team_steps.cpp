@@ -58,9 +58,8 @@ void TileWriter::for_each_chunk(Space space, const Body& body) {
   const int chunk = program_.team * program_.items_for(space);
   block("", [&] {
     line("{} base = 0;", is_endless(space) ? "i64" : "int");
-    block(fmt::format("NO_UNROLL for (; base + {0} <= {1}; base += {0})", chunk, size_of(space)),
-          [&] { write_chunk(true); });
-    block(fmt::format("if (base < {})", size_of(space)), [&] { write_chunk(false); });
+    block(fmt::format("FOR_WHOLE_CHUNKS({}, {})", size_of(space), chunk), [&] { write_chunk(true); });
+    block(fmt::format("FOR_OTHER_CHUNKS({}, {})", size_of(space), chunk), [&] { write_chunk(false); });
   });
 }
 

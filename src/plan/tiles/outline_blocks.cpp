@@ -182,7 +182,7 @@ class CommonLoads : BlockForm {
     b.close_region(ir::ids_of(b, evaluate(f, function[id].regions[0], element.results, given)));
     const Id join = b.open_region();
     b.close_region(combined(b.parameters(ir::types_of(function, combine.parameters))));
-    const Ids part = b.control(Op::reduce, {count.id()}, {produce, join});
+    Ids part = b.control(Op::reduce, {count.id()}, {produce, join});
 
     const Ids before = collect(totals, [&](Ref total) { return f.element(total).id(); });
     return ir::scalars(
