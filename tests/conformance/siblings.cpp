@@ -54,8 +54,8 @@ TEST_CASE("a fold's operator never sees the values of a scatter beside it", "[si
 
 TEST_CASE("a scatter stays before whatever uses it, though a sibling comes later", "[siblings][planned]") {
   const auto xs = tabulate(700, [](int64_t i) { return noise_below(100, i); });
-  const auto first = histogram(xs % 10, 10);
-  const auto grown = for_loop(0, 2, first, [](auto /*round*/, auto counts) { return counts * 2; });
+  auto first = histogram(xs % 10, 10);
+  auto grown = for_loop(0, 2, first, [](auto /*round*/, auto counts) { return counts * 2; });
   const auto chosen = cond(
       sum(xs) > 5, [&] { return first; }, [&] { return grown; });
   CHECK(compare_with_interpreter(context(),

@@ -71,7 +71,8 @@ class FactorLauncher final : public LibraryLauncher {
     if (handle_ == nullptr) check(api()->cusolverDnCreate(&handle_));
     check(api()->cusolverDnSetStream(handle_, stream_->handle()));
     auto* const matrix = static_cast<char*>(pointer(invocation, call().to[0]));
-    int* const status = std::bit_cast<int*>(matrix + n * (n + sides) * bytes);
+    const auto as_status = [](void* place) { return static_cast<int*>(place); };
+    int* const status = as_status(matrix + n * (n + sides) * bytes);
     const cudaDataType type = real_ == Type::f32 ? CUDA_R_32F : CUDA_R_64F;
     const bool is_cholesky = std::get<ir::Factorise>(call().routine).is_cholesky;
     std::size_t device_bytes = 0, host_bytes = 0;
@@ -91,7 +92,7 @@ class FactorLauncher final : public LibraryLauncher {
                                     host_space_.data(), host_bytes, status));
       if (sides > 0)
         check(api()->cusolverDnXgetrs(handle_, nullptr, CUBLAS_OP_N, n, sides, type, matrix, n, pivots, type,
-                                      matrix + n * n * bytes, n, std::bit_cast<int*>(pivots + n)));
+                                      matrix + n * n * bytes, n, as_status(pivots + n)));
     });
   }
 
